@@ -1,0 +1,20 @@
+module github.com/pgtext/pgtext
+
+go 1.26.0
+
+require (
+	github.com/fergusstrange/embedded-postgres/v2 v2.0.1
+	github.com/jackc/pgx/v5 v5.13.0
+	github.com/klauspost/compress v1.20.5
+	github.com/lib/pq v1.12.3
+	golang.org/x/sync v0.25.0
+)
+
+require (
+	github.com/jackc/pgpassfile v1.0.0 // indirect
+	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
+	github.com/jackc/puddle/v2 v2.2.3 // indirect
+	golang.org/x/text v0.44.0 // indirect
+)
+
+tool github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres

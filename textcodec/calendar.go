@@ -1,0 +1,92 @@
+package textcodec
+
+const (
+	secondsPerDay = 86400
+	daysPerCycle  = 146097 // in 400 years
+
+	// Days are counted from 1 March of year 0, which puts a leap day last in its year.
+	unixDay     = 719468
+	postgresDay = unixDay + 10957
+	// postgresEpoch is 2000-01-01 in Unix seconds.
+	postgresEpoch = (postgresDay - unixDay) * secondsPerDay
+
+	// The days whose year is AD and has four digits.
+	firstPlainDay = 306
+	plainDays     = 3652059
+)
+
+// splitDay divides a day number below 2^30 into a year and a day of that year, both starting on 1 March.
+//
+// A century has 146097/4 days and a year 1461/4, and adding 3 before dividing gives the odd day to the last of four.
+// 2939745 is 2^32/1461, close enough within one century (Neri and Schneider, "Euclidean affine functions").
+func splitDay(day uint32) (year, yearDay uint32) {
+	quarters := 4*day + 3
+	century := quarters / daysPerCycle
+	years := uint64(quarters%daysPerCycle|3) * 2939745
+	return 100*century + uint32(years>>32), uint32(years) / (4 * 2939745)
+}
+
+// january is the day of such a year on which the calendar year changes.
+const january = 306
+
+// monthAndDay returns the calendar month and day. From March on, every five months have 153 days.
+func monthAndDay(yearDay uint32) (month, day uint32) {
+	month = (5*yearDay + 2) / 153
+	return (month+2)%12 + 1, yearDay - (153*month+2)/5 + 1
+}
+
+// monthDays holds "-MM-DD " for each day of such a year. The top byte is 1 from January on, to add to the year.
+var monthDays = func() (t [512]uint64) {
+	for i := range uint32(366) {
+		month, day := monthAndDay(i)
+		t[i] = '-' | pair(month)<<8 | '-'<<24 | pair(day)<<32 | ' '<<48 | uint64(i/january)<<56
+	}
+	return t
+}()
+
+// plainDate returns "YYYY" and "-MM-DD " for a day in the years 1 to 9999.
+func plainDate(day uint32) (year uint32, monthDay uint64) {
+	year, yearDay := splitDay(day)
+	monthDay = monthDays[yearDay%512]
+	year += uint32(monthDay >> 56)
+	century := year * 5243 >> 19 // year/100 below 43,699
+	return uint32(pair(century) | pair(year-100*century)<<16), monthDay
+}
+
+// A date is a day as PostgreSQL names it, with no year 0.
+type date struct {
+	year       uint64
+	month, day uint32
+	weekday    uint32 // from Sunday
+	bc         bool
+}
+
+func dateOf(day int64) date {
+	cycles, rest := floorDiv(day, daysPerCycle)
+	years, yearDay := splitDay(uint32(rest))
+	d := date{weekday: uint32(rest+3) % 7} // a cycle is whole weeks, and starts on a Wednesday
+	d.month, d.day = monthAndDay(yearDay)
+	year := 400*cycles + int64(years+yearDay/january)
+	if year <= 0 {
+		year, d.bc = 1-year, true
+	}
+	d.year = uint64(year)
+	return d
+}
+
+func (d *date) appendYear(dst []byte) []byte {
+	return appendPair(appendPadded2(dst, d.year/100), uint32(d.year%100))
+}
+
+func (d *date) appendEra(dst []byte) []byte {
+	if d.bc {
+		return append(dst, " BC"...)
+	}
+	return dst
+}
+
+func floorDiv(a, b int64) (quotient, remainder int64) {
+	quotient, remainder = a/b, a%b
+	negative := remainder >> 63
+	return quotient + negative, remainder + b&negative
+}

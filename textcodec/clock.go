@@ -1,0 +1,63 @@
+package textcodec
+
+import "math/bits"
+
+// AppendTimeMicros appends a time given as in PostgreSQL's binary format: microseconds since midnight, up to and
+// including 24:00:00. The result for a value outside that range is its duration, with a sign and as many hours as
+// it takes.
+func AppendTimeMicros(dst []byte, micros int64) []byte {
+	size := uint64(micros)
+	if micros < 0 {
+		dst, size = append(dst, '-'), -size
+	}
+	seconds := size / 1e6
+	if seconds >= 100*3600 {
+		dst, seconds = AppendUint(dst, seconds/(100*3600)), seconds%(100*3600)
+	}
+	return appendClock(dst, uint32(seconds), uint32(size%1e6))
+}
+
+// AppendTimeTZMicros appends a timetz given as in PostgreSQL's binary format: microseconds since midnight,
+// and an offset in seconds west of UTC, which is the opposite of Go's sign.
+func AppendTimeTZMicros(dst []byte, micros int64, secondsWest int32) []byte {
+	return appendOffset(AppendTimeMicros(dst, micros), -int64(secondsWest))
+}
+
+// clock returns "HH:MM:SS" for less than 100 hours.
+func clock(seconds uint32) uint64 {
+	minutes, hours := seconds/60, seconds/3600
+	return pair(hours) | ':'<<16 | pair(minutes-60*hours)<<24 | ':'<<40 | pair(seconds-60*minutes)<<48
+}
+
+// fraction returns ".ffffff" for micros < 1e6, and its length without trailing zeros: 0 if nothing is left.
+func fraction(micros uint32) (text uint64, length int) {
+	hundreds, tenThousands := micros/100, micros/1e4
+	text = '.' | pair(tenThousands)<<8 | pair(hundreds-100*tenThousands)<<24 | pair(micros-100*hundreds)<<40
+	// The low half of a digit's byte is its value, so the highest bit left by the mask is in the last digit to keep.
+	return text, (bits.Len64(text&0x000f0f0f0f0f0f00) + 7) / 8
+}
+
+func appendClock(dst []byte, seconds, micros uint32) []byte {
+	text, length := fraction(micros)
+	dst, b := extend(dst, 8+length)
+	// The fraction is stored to end where the text ends. The clock then covers the bytes before it.
+	le.PutUint64(b[length:], text<<(64-8*length))
+	le.PutUint64(b, clock(seconds))
+	return dst
+}
+
+// appendOffset appends +HH, +HH:MM or +HH:MM:SS, whichever is the shortest that is exact.
+func appendOffset(dst []byte, secondsEast int64) []byte {
+	sign, size := byte('+'), uint64(secondsEast)
+	if secondsEast < 0 {
+		sign, size = '-', -size
+	}
+	dst = appendPadded2(append(dst, sign), size/3600)
+	if size%3600 != 0 {
+		dst = appendPair(append(dst, ':'), uint32(size/60%60))
+	}
+	if size%60 != 0 {
+		dst = appendPair(append(dst, ':'), uint32(size%60))
+	}
+	return dst
+}

@@ -1,0 +1,61 @@
+package textcodec
+
+import "math/bits"
+
+//go:generate go run powers_gen.go
+
+// shortest returns the shortest decimal × 10^power10 that lies strictly nearer to mantissa × 2^power than to either
+// neighbouring float. Of several it takes the nearest, and of two such the even one. The decimal may end in zeros.
+// narrowBelow says that the float is a power of two, whose lower neighbour is half as far away.
+//
+// This is Raffaello Giulietti's Schubfach method, with the ends of the interval left out as PostgreSQL leaves them
+// out. power10 is chosen so that the interval is 1 to 10 units wide. It then holds at most one multiple of 10, which
+// wins, and otherwise one or both of the integers around the value.
+func shortest(mantissa uint64, power int, narrowBelow bool) (decimal uint64, power10 int) {
+	// The value and the interval's ends count quarters, so that they are integers.
+	value := 4 * mantissa
+	low, high := value-2, value+2
+	width := power * 1262611 // log10 of the width, times 2^22; exact enough for |power| <= 1500
+	if narrowBelow {
+		low++
+		width -= 524031 // log10(4/3)
+	}
+	power10 = width >> 22
+
+	scale := &powersOf10[-power10-minPower10]
+	shift := uint(power+(-power10*1741647)>>19+1) & 7 // 1 to 4; the product is log2(10^-power10), for |power10| <= 1233
+	value = scale.times(value << shift)
+	low = scale.times(low<<shift) + 1
+	high = scale.times(high<<shift) - 1
+
+	below := value / 4
+	if tens := below / 10; tens > 0 {
+		if low <= 40*tens {
+			return tens, power10 + 1
+		}
+		if 40*tens+40 <= high {
+			return tens + 1, power10 + 1
+		}
+	}
+	nearerAbove := value&3+below&1 > 2
+	if 4*below < low || nearerAbove && 4*below+4 <= high {
+		below++
+	}
+	return below, power10
+}
+
+// A scale is the first 128 bits of a power of ten, rounded up.
+type scale struct{ high, low uint64 }
+
+// times returns x × s / 2^128, with the lowest bit set if that is not an integer. Such rounding to odd keeps
+// comparisons with even numbers exact. A remainder of 1 can only come from the rounding of s.
+func (s *scale) times(x uint64) uint64 {
+	carried, _ := bits.Mul64(s.low, x)
+	whole, rest := bits.Mul64(s.high, x)
+	rest, carry := bits.Add64(rest, carried, 0)
+	whole += carry
+	if rest > 1 {
+		whole |= 1
+	}
+	return whole
+}

@@ -1,0 +1,42 @@
+package textcodec
+
+import "time"
+
+// AppendTimestampTZ appends t as a timestamptz in t's own zone, such as 2024-01-01 05:30:00.25+05:30.
+// Like the other encoders of a time.Time, it drops what is finer than a microsecond.
+func AppendTimestampTZ(dst []byte, t time.Time) []byte {
+	if t.Location() == time.UTC {
+		return appendISO(dst, t.Unix(), microsOf(t), 0, utcSuffix)
+	}
+	offset := offsetOf(t)
+	return appendISO(dst, t.Unix(), microsOf(t), offset, suffixOf(offset))
+}
+
+// AppendTimestamp appends the date and time that t shows in its own zone, as a timestamp without time zone.
+func AppendTimestamp(dst []byte, t time.Time) []byte {
+	return appendISO(dst, t.Unix(), microsOf(t), offsetOf(t), 0)
+}
+
+// AppendDate appends the date that t shows in its own zone.
+func AppendDate(dst []byte, t time.Time) []byte {
+	days, _ := floorDiv(t.Unix()+offsetOf(t), secondsPerDay)
+	return appendISODate(dst, days+unixDay)
+}
+
+// AppendTime appends the time of day that t shows in its own zone. For 24:00:00 use [AppendTimeMicros].
+func AppendTime(dst []byte, t time.Time) []byte {
+	_, seconds := floorDiv(t.Unix()+offsetOf(t), secondsPerDay)
+	return appendClock(dst, uint32(seconds), microsOf(t))
+}
+
+// AppendTimeTZ appends the time of day that t shows in its own zone, and that zone's offset.
+func AppendTimeTZ(dst []byte, t time.Time) []byte {
+	return appendOffset(AppendTime(dst, t), offsetOf(t))
+}
+
+func microsOf(t time.Time) uint32 { return uint32(t.Nanosecond()) / 1e3 }
+
+func offsetOf(t time.Time) int64 {
+	_, offset := t.Zone()
+	return int64(offset)
+}
