@@ -1,0 +1,114 @@
+// Package backend is the seam between the wrapper and what it knows of particular drivers.
+// The wrapper sees a Session, and imports no driver.
+package backend
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/column"
+)
+
+// A Call is one execution of a statement.
+type Call struct {
+	SQL  string
+	Args []driver.NamedValue
+	Stmt driver.Stmt // the driver's own, if the statement was prepared
+
+	Native     bool    // no text will be asked of the rows
+	ServerText bool    // all text must be the server's own
+	Export     *Export // set if the rows go to an export
+}
+
+// A Session runs statements on one connection, when more is wanted of them than the driver's interfaces give.
+// Its errors are the ones that the bare driver would return.
+type Session interface {
+	Query(ctx context.Context, call Call) (Rows, error)
+	// Exec also returns the command tag, or "" if there is none.
+	Exec(ctx context.Context, call Call) (driver.Result, string, error)
+	// BeforeBegin asks the server now what may not be asked during the transaction.
+	BeforeBegin(ctx context.Context) error
+	// Render tells what the driver will send for the arguments. The call that it returns must be run in place of
+	// the one given, so that no argument is evaluated twice.
+	Render(ctx context.Context, call Call) (Call, []Arg, error)
+	// HasTags reports whether the driver has command tags.
+	HasTags() bool
+}
+
+// Rows is a result that can be read both as text and as the bare driver gives it.
+type Rows interface {
+	// Driver returns the rows that know the columns and further result sets. Only this interface may move them.
+	Driver() driver.Rows
+	// Advance moves to the next row, or returns io.EOF.
+	Advance() error
+	// NextResultSet moves to the next result, or returns io.EOF.
+	NextResultSet() error
+
+	// Cell returns the text of a column of the current row.
+	Cell(i int) (column.Cell, error)
+	// Values fills dest with the current row as the bare driver gives it.
+	Values(dest []driver.Value) error
+	// Encoders returns the encoders for the values that NextRaw gives.
+	Encoders() []column.Encoder
+	// NextRaw advances, and returns the row's wire values, with nil for NULL. They last until the next row.
+	NextRaw() ([][]byte, error)
+
+	Close() error
+	// Tag returns the command tag once the rows are closed, or "" if there is none.
+	Tag() string
+
+	columnScanner
+}
+
+// An Arg is a statement's argument as the server gets it.
+type Arg struct {
+	Text    string
+	Null    bool
+	Type    string // the parameter's type, as SQL, if it is known
+	Proviso string // if set, Text is right only on this condition
+	Unknown string // if set, there is no text, and this is the argument's Go type
+}
+
+// An Opener starts a Session on a connection of the driver that it was registered for.
+type Opener func(ctx context.Context, conn driver.Conn) (Session, error)
+
+// The packages that define the connections of the drivers with a Session of their own.
+const (
+	PgxPackage = "github.com/jackc/pgx/v5/stdlib"
+	PqPackage  = "github.com/lib/pq"
+)
+
+var openers = map[string]Opener{}
+
+// Register is called from an init function.
+func Register(driverPackage string, open Opener) { openers[driverPackage] = open }
+
+// Open returns the Session for a connection. It refuses pgx and lib/pq unless their Opener is linked in,
+// since their Go values alone would give a different text.
+func Open(ctx context.Context, conn driver.Conn) (Session, error) {
+	t := reflect.TypeOf(conn)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	const missing = `pgtext: to wrap %s, add: import _ "github.com/pgtext/pgtext/%s"`
+	switch path := t.PkgPath(); {
+	case openers[path] != nil:
+		return openers[path](ctx, conn)
+	case path == PgxPackage:
+		return nil, fmt.Errorf(missing, "pgx", "pgxtext")
+	case path == PqPackage:
+		return nil, fmt.Errorf(missing, "lib/pq", "pqtext")
+	case strings.HasPrefix(path, "github.com/jackc/pgx/"):
+		return nil, fmt.Errorf("pgtext: cannot wrap %s: only %s is supported", path, PgxPackage)
+	}
+	return generic{conn}, nil
+}
+
+// A Copier is a Session whose driver runs COPY FROM as a prepared statement: an Exec for each row,
+// and one without arguments to finish.
+type Copier interface {
+	IsCopy(stmt driver.Stmt) bool
+}

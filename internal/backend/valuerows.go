@@ -1,0 +1,107 @@
+package backend
+
+import (
+	"database/sql/driver"
+	"io"
+	"time"
+
+	"github.com/pgtext/pgtext/internal/column"
+)
+
+// ValueRows makes Rows of any driver's rows, by encoding the Go values that it decodes.
+type ValueRows struct {
+	Inner driver.Rows
+	// BytesAreText says that bytes in a column with no type name are text, not a blob.
+	BytesAreText bool
+	// Infinities, if set, are the times that the driver gives for -infinity and infinity.
+	Infinities *[2]time.Time
+
+	row  []driver.Value
+	text *column.Values // made when text is first wanted
+}
+
+// Driver implements Rows.
+func (r *ValueRows) Driver() driver.Rows { return r.Inner }
+
+// Advance implements Rows.
+func (r *ValueRows) Advance() error {
+	if r.row == nil {
+		r.row = make([]driver.Value, len(r.Inner.Columns()))
+	}
+	if r.text != nil {
+		r.text.Reset()
+	}
+	return r.advance()
+}
+
+// NextResultSet implements Rows.
+func (r *ValueRows) NextResultSet() error {
+	sets, ok := r.Inner.(driver.RowsNextResultSet)
+	if !ok {
+		return io.EOF
+	}
+	r.row, r.text = nil, nil
+	return sets.NextResultSet()
+}
+
+func (r *ValueRows) values() *column.Values {
+	if r.text == nil {
+		r.text = column.NewValues(len(r.Inner.Columns()), r.typeName)
+		r.text.Infinities = r.Infinities
+	}
+	return r.text
+}
+
+func (r *ValueRows) typeName(i int) (name string) {
+	if names, ok := r.Inner.(driver.RowsColumnTypeDatabaseTypeName); ok {
+		name = names.ColumnTypeDatabaseTypeName(i)
+	}
+	if name == "" && r.BytesAreText {
+		return "TEXT"
+	}
+	return name
+}
+
+// Cell implements Rows.
+func (r *ValueRows) Cell(i int) (column.Cell, error) {
+	value, err := r.value(i)
+	return r.values().Cell(i, value), err
+}
+
+// Values implements Rows.
+func (r *ValueRows) Values(dest []driver.Value) (err error) {
+	for i := 0; i < len(dest) && err == nil; i++ {
+		dest[i], err = r.value(i)
+	}
+	return err
+}
+
+// Encoders implements Rows.
+func (r *ValueRows) Encoders() []column.Encoder { return r.values().Encoders }
+
+// NextRaw implements Rows.
+func (r *ValueRows) NextRaw() ([][]byte, error) {
+	if err := r.Advance(); err != nil {
+		return nil, err
+	}
+	text := r.values()
+	for i := range r.row {
+		value, err := r.value(i)
+		if err == nil {
+			err = text.Copy(i, value)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return text.Raw, nil
+}
+
+// Close implements Rows.
+func (r *ValueRows) Close() error {
+	r.row, r.text = nil, nil
+	return r.Inner.Close()
+}
+
+// Tag implements Rows.
+func (r *ValueRows) Tag() string { return "" }

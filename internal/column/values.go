@@ -1,0 +1,120 @@
+package column
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"fmt"
+	"time"
+	"unicode/utf8"
+)
+
+// Values turns the Go values of a driver's rows into text.
+type Values struct {
+	// Encoders and Raw describe the row that Copy has built, as if it had come over the wire.
+	Encoders []Encoder
+	Raw      [][]byte
+
+	// Location, if set, is the zone in which a timestamptz is printed.
+	Location *time.Location
+	// Infinities, if set, are the times that the driver gives for -infinity and infinity.
+	Infinities *[2]time.Time
+
+	named   []bool
+	scratch Scratch
+}
+
+// NewValues prepares for columns of which typeName gives the driver's type name, or "" if it has none.
+func NewValues(columns int, typeName func(i int) string) *Values {
+	v := &Values{Encoders: make([]Encoder, columns), Raw: make([][]byte, columns), named: make([]bool, columns)}
+	for i := range columns {
+		name := typeName(i)
+		v.Encoders[i] = Encoder{Type: TypeOfName(name), Loose: true}
+		v.named[i] = name != ""
+	}
+	return v
+}
+
+// Reset starts a new row.
+func (v *Values) Reset() { v.scratch.Reset() }
+
+// Cell returns the cell for the value of column i. It may refer to the driver's memory.
+func (v *Values) Cell(i int, value driver.Value) Cell {
+	e := &v.Encoders[i]
+	if !v.named[i] {
+		e.Type = typeOfValue(value)
+	}
+	var grown []byte
+	switch x := value.(type) {
+	case nil:
+		return Cell{}
+	case string:
+		return Cell{Form: String, Value: value}
+	case []byte:
+		if x == nil {
+			x = []byte{}
+		}
+		if e.Type == Bytea {
+			return Cell{Form: Blob, Bytes: x, Value: value}
+		}
+		return Cell{Form: Text, Bytes: x}
+	case time.Time:
+		grown = v.appendTime(v.scratch.Buffer(), x, e.Type)
+	default:
+		var ok bool
+		if grown, ok = AppendValue(v.scratch.Buffer(), value, e.Type); !ok {
+			return Cell{Form: Opaque, Value: value}
+		}
+	}
+	return Cell{Form: Text, Bytes: v.scratch.Keep(grown)}
+}
+
+func (v *Values) appendTime(dst []byte, t time.Time, as Type) []byte {
+	// These are compared with ==, which also compares locations, so that fewer real values are taken for them.
+	switch {
+	case v.Infinities != nil && t == v.Infinities[0]: //nolint:staticcheck // see above
+		return append(dst, "-infinity"...)
+	case v.Infinities != nil && t == v.Infinities[1]: //nolint:staticcheck // see above
+		return append(dst, "infinity"...)
+	case v.Location != nil && (as < Date || as > Timestamp):
+		t = t.In(v.Location)
+	}
+	return appendTime(dst, t, as)
+}
+
+// Copy makes the value of column i part of Raw, in memory that is not the driver's.
+func (v *Values) Copy(i int, value driver.Value) error {
+	return v.CopyCell(i, v.Cell(i, value))
+}
+
+// CopyCell is Copy for a value that is a cell already.
+func (v *Values) CopyCell(i int, c Cell) error {
+	// Without a type name, bytes are a bytea only if they cannot be text: lib/pq has no name for an enum.
+	v.Encoders[i].Binary = c.Form == Blob && (v.named[i] || !IsText(c.Bytes))
+	switch c.Form {
+	case Null:
+		v.Raw[i] = nil
+	case Opaque:
+		return fmt.Errorf("pgtext: a value of Go type %T has no PostgreSQL text", c.Value)
+	case String:
+		text, _ := c.Value.(string)
+		v.Raw[i] = v.scratch.Keep(append(v.scratch.Buffer(), text...))
+	case Blob:
+		v.Encoders[i].Type = Bytea
+		fallthrough
+	case Text:
+		v.Raw[i] = v.scratch.Keep(append(v.scratch.Buffer(), c.Bytes...))
+	}
+	return nil
+}
+
+// IsText reports whether a UTF-8 database could hold b as text.
+func IsText(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
+
+// A Dest is a Scan destination that copies one column into Values.Raw.
+type Dest struct {
+	Values *Values
+	Index  int
+}
+
+// Scan implements sql.Scanner.
+func (d *Dest) Scan(src any) error { return d.Values.Copy(d.Index, src) }

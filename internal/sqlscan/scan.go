@@ -1,0 +1,129 @@
+// Package sqlscan splits SQL into tokens, enough to tell code from quoted text and comments, and quotes text for it.
+// It assumes standard_conforming_strings, which is the server's default.
+package sqlscan
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+)
+
+// A Kind is a class of token.
+type Kind uint8
+
+// The kinds of token. A quote or comment that is never closed runs to the end.
+const (
+	Blank  Kind = iota // white space or a comment
+	Word               // a keyword, a plain name or a number
+	Name               // a quoted name
+	String             // a literal in any of its quotes
+	Param              // $1
+	Symbol             // any other single byte
+)
+
+// A Token is a piece of SQL. The tokens of a statement add up to its text.
+type Token struct {
+	Kind Kind
+	Text string
+}
+
+// Is reports whether the token is the given keyword or symbol.
+func (t Token) Is(text string) bool { return strings.EqualFold(t.Text, text) }
+
+// Number returns a Param's number.
+func (t Token) Number() int {
+	n, _ := strconv.Atoi(t.Text[1:]) // too large a number is too large either way
+	return n
+}
+
+// Tokens returns the tokens of sql.
+func Tokens(sql string) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		for rest := sql; rest != ""; {
+			kind, n := next(rest)
+			if !yield(Token{kind, rest[:n]}) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+func next(s string) (Kind, int) {
+	switch c := s[0]; {
+	case isSpace(c):
+		return Blank, span(s, 0, isSpace)
+	case strings.HasPrefix(s, "--"):
+		return Blank, span(s, 0, func(c byte) bool { return c != '\n' && c != '\r' })
+	case strings.HasPrefix(s, "/*"):
+		return Blank, commentEnd(s)
+	case c == '"':
+		return Name, quoteEnd(s, 0, false)
+	case c == '\'':
+		return String, quoteEnd(s, 0, false)
+	case c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
+		return String, quoteEnd(s, 1, true)
+	case c|0x20 == 'u' && strings.HasPrefix(s[1:], "&'"):
+		return String, quoteEnd(s, 2, false)
+	case isWord(c):
+		return Word, span(s, 0, func(c byte) bool { return isWord(c) || c == '$' })
+	case c == '$':
+		return dollar(s)
+	}
+	return Symbol, 1
+}
+
+func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
+func isDigit(c byte) bool { return c-'0' <= 9 }
+func isWord(c byte) bool  { return c|0x20-'a' < 26 || isDigit(c) || c == '_' || c >= 0x80 }
+
+func span(s string, i int, in func(byte) bool) int {
+	for i < len(s) && in(s[i]) {
+		i++
+	}
+	return i
+}
+
+// commentEnd counts depth, since block comments nest.
+func commentEnd(s string) int {
+	depth := 0
+	for i := 0; i+1 < len(s); i++ {
+		switch s[i : i+2] {
+		case "/*":
+			depth, i = depth+1, i+1
+		case "*/":
+			if depth, i = depth-1, i+1; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(s)
+}
+
+func quoteEnd(s string, start int, backslashes bool) int {
+	quote := s[start]
+	for i := start + 1; i < len(s); i++ {
+		switch {
+		case backslashes && s[i] == '\\', s[i] == quote && i+1 < len(s) && s[i+1] == quote:
+			i++
+		case s[i] == quote:
+			return i + 1
+		}
+	}
+	return len(s)
+}
+
+func dollar(s string) (Kind, int) {
+	if n := span(s, 1, isDigit); n > 1 {
+		return Param, n
+	}
+	n := span(s, 1, isWord)
+	if n == len(s) || s[n] != '$' {
+		return Symbol, 1
+	}
+	mark := s[:n+1]
+	if i := strings.Index(s[len(mark):], mark); i >= 0 {
+		return String, i + 2*len(mark)
+	}
+	return String, len(s)
+}
