@@ -1,0 +1,142 @@
+package pgtext
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/pgtext/pgtext/internal/backend"
+)
+
+var (
+	_ driver.ConnBeginTx        = (*conn)(nil)
+	_ driver.ConnPrepareContext = (*conn)(nil)
+	_ driver.ExecerContext      = (*conn)(nil)
+	_ driver.QueryerContext     = (*conn)(nil)
+	_ driver.NamedValueChecker  = (*conn)(nil)
+	_ driver.Pinger             = (*conn)(nil)
+)
+
+// Unwrap returns the driver's own connection, for use inside [database/sql.Conn.Raw].
+// It returns a connection that pgtext does not wrap as it is.
+func Unwrap(driverConn any) any {
+	if w, ok := driverConn.(wrapped); ok {
+		return w.wrapper().inner
+	}
+	return driverConn
+}
+
+type conn struct {
+	config
+	inner   driver.Conn
+	session backend.Session
+}
+
+type wrapped interface{ wrapper() *conn }
+
+func (c *conn) wrapper() *conn { return c }
+
+// database/sql keeps a connection after a cancelled transaction only if it has both ResetSession and IsValid,
+// so the wrapper has exactly those that the driver has. The other optional methods can act as if they were absent.
+type (
+	resetterConn struct {
+		*conn
+		driver.SessionResetter
+	}
+	validatorConn struct {
+		*conn
+		driver.Validator
+	}
+	resetterValidatorConn struct {
+		*conn
+		driver.SessionResetter
+		driver.Validator
+	}
+)
+
+// wrapConn closes inner if it fails.
+func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Conn, error) {
+	c := &conn{inner: inner}
+	if w, ok := inner.(wrapped); ok {
+		*c = *w.wrapper() // wrapping twice only adds options
+	}
+	c.config = c.with(opts)
+	err := c.mode.check()
+	if err == nil && c.session == nil {
+		c.session, err = backend.Open(ctx, inner)
+	}
+	if err != nil {
+		_ = inner.Close() // err is the one to report
+		return nil, err
+	}
+
+	resetter, resets := c.inner.(driver.SessionResetter)
+	validator, validates := c.inner.(driver.Validator)
+	switch {
+	case resets && validates:
+		return resetterValidatorConn{c, resetter, validator}, nil
+	case resets:
+		return resetterConn{c, resetter}, nil
+	case validates:
+		return validatorConn{c, validator}, nil
+	}
+	return c, nil
+}
+
+func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	return c.query(ctx, backend.Call{SQL: query, Args: args})
+}
+
+func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	return c.exec(ctx, backend.Call{SQL: query, Args: args})
+}
+
+func (c *conn) Prepare(query string) (driver.Stmt, error) {
+	return c.PrepareContext(context.Background(), query)
+}
+
+func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
+	w := c.watch(ctx, query, nil)
+	inner, err := backend.Prepare(ctx, c.inner, query)
+	if err != nil {
+		setTags(requestOf(ctx).tags, "")
+		w.finish("", 0, err)
+		return nil, err
+	}
+	return wrapStmt(ctx, c, inner, query), nil
+}
+
+func (c *conn) Begin() (driver.Tx, error) {
+	return c.BeginTx(context.Background(), driver.TxOptions{})
+}
+
+func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	if c.modeFor(requestOf(ctx)) != Native && !c.serverText {
+		if err := c.session.BeforeBegin(ctx); err != nil {
+			return nil, err
+		}
+	}
+	inner, err := backend.Begin(ctx, c.inner, opts)
+	if err != nil || c.log == nil {
+		return inner, err
+	}
+	return &loggedTx{ctx: ctx, conn: c, inner: inner}, nil
+}
+
+func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
+	if _, ok := arg.Value.(*backend.Probe); ok {
+		return backend.ErrWrapped
+	}
+	if checker, ok := c.inner.(driver.NamedValueChecker); ok {
+		return checker.CheckNamedValue(arg)
+	}
+	return driver.ErrSkip
+}
+
+func (c *conn) Ping(ctx context.Context) error {
+	if pinger, ok := c.inner.(driver.Pinger); ok {
+		return pinger.Ping(ctx)
+	}
+	return nil
+}
+
+func (c *conn) Close() error { return c.inner.Close() }

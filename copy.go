@@ -1,0 +1,49 @@
+package pgtext
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/textcodec"
+)
+
+// A copyStmt is lib/pq's COPY FROM. It is one statement from Prepare to its end, however many rows go through Exec.
+type copyStmt struct {
+	*stmt
+	watcher *watcher // nil once the end is reported
+	rows    int64
+}
+
+func (s *copyStmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	result, err := backend.Exec(ctx, s.conn.inner, s.call(args))
+	if err == nil && len(args) > 0 {
+		s.rows++
+		return result, nil
+	}
+	var tag string
+	if err == nil {
+		if count, countErr := result.RowsAffected(); countErr == nil { // the count in the server's tag
+			tag = string(textcodec.AppendTag(nil, "COPY", uint64(count)))
+		}
+	}
+	setTags(requestOf(ctx).tags, tag)
+	s.finish(tag, err)
+	return result, err
+}
+
+func (s *copyStmt) Exec(args []driver.Value) (driver.Result, error) {
+	return s.ExecContext(context.Background(), named(args))
+}
+
+// Close also ends the COPY, but the driver then keeps the tag to itself.
+func (s *copyStmt) Close() error {
+	err := s.inner.Close()
+	s.finish("", err)
+	return err
+}
+
+func (s *copyStmt) finish(tag string, err error) {
+	s.watcher.finish(tag, s.rows, err)
+	s.watcher = nil
+}

@@ -1,0 +1,87 @@
+package pgtext
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/dsn"
+)
+
+// An Option configures a wrapped driver. Of two that disagree, the later one counts.
+type Option func(*config)
+
+type config struct {
+	mode       Mode
+	byteValues bool
+	serverText bool
+	log        *logger
+}
+
+// WithMode sets the [Mode]. In a connection string it is pgtext_mode=text|auto|native.
+func WithMode(m Mode) Option {
+	return func(c *config) { c.mode = m }
+}
+
+// WithByteValues makes [Text] mode hand text over as []byte, not as string, so that any and Scanners see bytes.
+// A Scanner must copy what it keeps. In a connection string it is pgtext_values=bytes.
+//
+// On Go 1.26 this lets Scan into a sql.RawBytes allocate nothing and tell the empty string from NULL.
+// Go 1.27 does both without it.
+func WithByteValues() Option {
+	return func(c *config) { c.byteValues = true }
+}
+
+// WithServerText makes pgx always ask the server for text, instead of encoding binary results on the client.
+// It is slower, but needs no check of the zone data, and is exact even for a statement that changes TimeZone or
+// DateStyle while it runs. Other drivers ignore it. In a connection string it is pgtext_server_text=on.
+func WithServerText() Option {
+	return func(c *config) { c.serverText = true }
+}
+
+func (c config) with(opts []Option) config {
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&c)
+		}
+	}
+	return c
+}
+
+// dsnKeys lists each key's values. A value's position is what set gets.
+var dsnKeys = map[string]struct {
+	values []string
+	set    func(c *config, position int)
+}{
+	"pgtext_mode":        {modeNames[:], func(c *config, i int) { c.mode = Mode(i) }},
+	"pgtext_values":      {[]string{"strings", "bytes"}, func(c *config, i int) { c.byteValues = i == 1 }},
+	"pgtext_server_text": {[]string{"off", "on", "false", "true", "0", "1"}, func(c *config, i int) { c.serverText = i%2 == 1 }},
+}
+
+// withDSN adds the options in a connection string to opts, and returns the rest of the string.
+func withDSN(opts []Option, name string) ([]Option, string, error) {
+	rest, settings := dsn.Split(name)
+	opts = slices.Clip(opts)
+	for _, s := range settings {
+		key, ok := dsnKeys[s.Key]
+		if !ok {
+			return nil, "", fmt.Errorf("pgtext: unknown connection string key %s: want pgtext_mode, pgtext_values or pgtext_server_text",
+				leadingWord(s.Key))
+		}
+		i := slices.Index(key.values, strings.ToLower(s.Value))
+		if i < 0 {
+			return nil, "", fmt.Errorf("pgtext: invalid %s %s: want one of %s", s.Key, leadingWord(s.Value), strings.Join(key.values, ", "))
+		}
+		opts = append(opts, func(c *config) { key.set(c, i) })
+	}
+	return opts, rest, config{}.with(opts).mode.check()
+}
+
+// leadingWord quotes s up to its first punctuation. After a slip such as a missing separator, the rest can be a password.
+func leadingWord(s string) string {
+	rest := strings.TrimLeft(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
+	if rest != "" {
+		s = s[:len(s)-len(rest)] + "..."
+	}
+	return `"` + s + `"`
+}
