@@ -1,0 +1,130 @@
+package pgxtext
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgtext/pgtext/internal/tz"
+	"github.com/pgtext/pgtext/textcodec"
+)
+
+// A zoneKey has the style too, since ISO prints offsets and the others abbreviations.
+type zoneKey struct {
+	name  string
+	style textcodec.DateStyle
+}
+
+// A zoneVerdict holds this machine's rules for a zone, or nil if they are missing or are not the server's.
+type zoneVerdict struct{ zone *textcodec.Zone }
+
+// zone returns the rules of the session's zone if they are known to be the server's, and otherwise nil.
+func (s *session) zone(ctx context.Context, style textcodec.DateStyle, mayAsk bool) (*textcodec.Zone, error) {
+	key := zoneKey{s.conn.PgConn().ParameterStatus("TimeZone"), style}
+	verdict, ok := s.zones[key]
+	if ok {
+		return verdict.zone, nil
+	}
+	check := zoneCheckFor(key)
+	verdict.zone = check.zone
+	if check.sql != "" {
+		if !mayAsk {
+			return nil, nil
+		}
+		digest, err := s.ask(ctx, check.sql)
+		// A server that cannot run the check can still give its text, unless that has cost the transaction.
+		if _, refused := errors.AsType[*pgconn.PgError](err); err != nil && (!refused || s.conn.IsClosed() || !s.idle()) {
+			return nil, err
+		}
+		if err != nil || digest[0] != check.digest {
+			verdict.zone = nil
+		}
+	}
+	s.zones.put(key, verdict)
+	return verdict.zone, nil
+}
+
+// A zoneCheck has the server print many instants, and return a digest to compare with that of our text for them.
+type zoneCheck struct {
+	zone        *textcodec.Zone // nil if this machine has no rules for it
+	sql, digest string          // empty if there is nothing to check
+}
+
+var zoneChecks struct {
+	sync.Mutex
+	memo[zoneKey, zoneCheck]
+}
+
+func zoneCheckFor(key zoneKey) zoneCheck {
+	zoneChecks.Lock()
+	defer zoneChecks.Unlock()
+	check, ok := zoneChecks.memo[key]
+	if !ok {
+		check = newZoneCheck(key)
+		zoneChecks.put(key, check)
+	}
+	return check
+}
+
+const (
+	day           = 86400
+	postgresEpoch = 946684800 // 2000-01-01 in Unix seconds
+)
+
+// A grid is evenly spaced instants, in Unix seconds.
+type grid struct{ from, to, step int64 }
+
+func yearStart(year int) int64 { return time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC).Unix() }
+
+// grids find the periods that only the server has. They are densest where versions of the zone data differ.
+var grids = []grid{
+	{yearStart(-4700), yearStart(1840), 100 * 365 * day},
+	{yearStart(1840), yearStart(2000), 21 * day},
+	{yearStart(2000), yearStart(2050), 7 * day},
+	{yearStart(2050), tz.Horizon, 21 * day},
+	{yearStart(2500), yearStart(2502), 21 * day},
+	// The last years of the range. to_timestamp takes a float8, in which these multiples of 2^20 are exact.
+	{postgresEpoch + 8796000<<20, postgresEpoch + 8796060<<20, 1 << 20},
+}
+
+func newZoneCheck(key zoneKey) zoneCheck {
+	table, tableErr := tz.Load(key.name)
+	zone, err := textcodec.LoadZone(key.name)
+	if tableErr != nil || err != nil {
+		return zoneCheck{}
+	}
+	if table.Fixed {
+		return zoneCheck{zone: zone}
+	}
+
+	var text, list []byte
+	probe := func(unix int64) { text = key.style.AppendTimestampTZ(text, (unix-postgresEpoch)*1e6, zone) }
+	for _, at := range table.Transitions(yearStart(1800), tz.Horizon) {
+		for _, unix := range []int64{at - 1, at} {
+			probe(unix)
+			if len(list) > 0 {
+				list = append(list, ',')
+			}
+			list = strconv.AppendInt(list, unix, 10)
+		}
+	}
+	instants := fmt.Sprintf("SELECT pg_catalog.unnest('{%s}'::pg_catalog.int8[])", list)
+	for _, g := range grids {
+		instants += fmt.Sprintf(" UNION ALL SELECT pg_catalog.generate_series(%d, %d, %d)", g.from, g.to, g.step)
+		for unix := g.from; unix <= g.to; unix += g.step {
+			probe(unix)
+		}
+	}
+	digest := sha256.Sum256(text)
+	// Should a server aggregate in another order, the digests differ, which is safe.
+	sql := "SELECT pg_catalog.encode(pg_catalog.sha256(pg_catalog.textsend(pg_catalog.string_agg(" +
+		"pg_catalog.to_timestamp(s)::pg_catalog.text, ''))), 'hex') FROM (" + instants + ") AS pgtext_zone_check(s)"
+	return zoneCheck{zone, sql, hex.EncodeToString(digest[:])}
+}
