@@ -1,0 +1,25 @@
+// Package pqtext is pgtext over lib/pq. Importing it registers the driver "pgtext-pq", which takes any connection
+// string that lib/pq takes, and lets [pgtext.Wrap] and [pgtext.WrapConnector] wrap lib/pq.
+//
+// The text is the same as over pgx, but is made from the values that lib/pq has decoded, so it is slower.
+// lib/pq reads only the ISO DateStyle.
+package pqtext
+
+import (
+	"database/sql"
+
+	"github.com/lib/pq"
+
+	"github.com/pgtext/pgtext"
+	"github.com/pgtext/pgtext/internal/backend"
+)
+
+func init() {
+	backend.Register(backend.PqPackage, openSession)
+	sql.Register("pgtext-pq", pgtext.Wrap(&pq.Driver{}))
+}
+
+// Open is sql.Open("pgtext-pq", dsn) with options. Like sql.Open it does not connect.
+func Open(dsn string, opts ...pgtext.Option) (*sql.DB, error) {
+	return backend.OpenDB(pgtext.Wrap(&pq.Driver{}, opts...), dsn)
+}
