@@ -1,0 +1,70 @@
+package export
+
+import (
+	"time"
+
+	"github.com/pgtext/pgtext"
+)
+
+// A Format is a way to lay out rows.
+type Format int
+
+const (
+	// CSV is COPY's FORMAT csv.
+	CSV Format = iota
+	// Text is COPY's FORMAT text: tabs, backslash escapes, and \N for NULL.
+	Text
+	// Spreadsheet is CSV for a person to open, and is not exact. It starts with a byte-order mark, ends lines
+	// with CRLF, and puts an apostrophe before text and headers that a spreadsheet would run as a formula.
+	Spreadsheet
+)
+
+// Options are COPY's options, and a few more. The zero value is COPY … (FORMAT csv).
+// What COPY refuses is refused here, before the query runs.
+type Options struct {
+	Format Format
+	// Header writes the column names first, even if there are no rows.
+	Header bool
+	// Delimiter must be ASCII. The default is a comma; a tab for Text; a semicolon with DecimalComma.
+	Delimiter rune
+	// Null is written for NULL. The default is nothing, or \N for Text.
+	Null *string
+
+	// Quote must be ASCII, and is not for Text. The default is a double quote.
+	Quote rune
+	// Escape goes before a Quote or Escape inside quotes. The default is Quote.
+	Escape rune
+	// ForceQuote names columns whose values are always quoted, unless NULL. The names are exact, not SQL.
+	// Over lib/pq, and in pgx's exec and simple_protocol modes, a wrong name is found only once the query has
+	// started, though before any output.
+	ForceQuote []string
+	// ForceQuoteAll does the same for every column.
+	ForceQuoteAll bool
+
+	// DecimalComma writes floats and numerics with a comma. It is only for Spreadsheet.
+	DecimalComma bool
+
+	// Location is the zone for a timestamptz that [Rows] gets as a time.Time. The default is the value's own.
+	// The other functions print in the session's zone, and refuse it.
+	Location *time.Location
+
+	// Progress is called after each write, never concurrently. The export waits for it.
+	Progress func(Progress)
+}
+
+// Progress tells how far an export has come.
+type Progress struct {
+	Rows, Bytes int64 // as in Stats
+	// Fraction is an estimate of the share that is done, up to 1. It is 0 while the size is not known.
+	Fraction float64
+}
+
+// Stats tells what an export wrote. With an error it tells what was written before that.
+type Stats struct {
+	Rows  int64 // without the header
+	Bytes int64 // before any compression
+	// Tag is the query's command tag. It is empty after an error, for [Rows], and for a table.
+	Tag pgtext.Tag
+	// Serial says why a table that was to be split was read whole on one connection. Otherwise it is empty.
+	Serial string
+}

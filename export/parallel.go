@@ -1,0 +1,160 @@
+package export
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgtext/pgtext"
+)
+
+// A tableExport is one run of Table or TableFiles.
+type tableExport struct {
+	db     *sql.DB
+	layout *layout
+	spec   TableSpec
+	meter  *meter
+	split  bool
+	serial string
+}
+
+// A task is piece i of the work, to be done in a transaction that sees the export's instant.
+type task func(ctx context.Context, tx *sql.Tx, i int64) error
+
+func newTableExport(db *sql.DB, opts Options, spec TableSpec) (*tableExport, error) {
+	l, err := opts.sessionLayout()
+	if err == nil {
+		err = spec.Validate()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &tableExport{db: db, layout: l, spec: spec, meter: &meter{report: opts.Progress}, split: spec.Jobs > 1 || spec.Shards > 1}, nil
+}
+
+func (e *tableExport) stats() Stats {
+	stats := e.meter.stats()
+	stats.Serial = e.serial
+	return stats
+}
+
+// run fixes the instant, has divide make tasks of the plan, and does them on up to jobs connections.
+func (e *tableExport) run(ctx context.Context, jobs int, divide func(*tablePlan) (tasks int64, do task)) (err error) {
+	defer func() {
+		if err != nil {
+			err = withContextError(ctx, err)
+		}
+	}()
+	// A caller's Tag serves one goroutine, and Text mode has the zone checked before BEGIN.
+	workCtx := pgtext.ContextWithMode(pgtext.CaptureTag(ctx, nil), pgtext.Text)
+	if err := checkWrapped(workCtx, e.db); err != nil {
+		return err
+	}
+	table, err := findTable(workCtx, e.db, e.spec.Name)
+	if err != nil {
+		return err
+	}
+	leader, err := beginAt(workCtx, e.db, e.spec.Snapshot, table)
+	if err != nil {
+		return err
+	}
+	defer leader.Rollback() //nolint:errcheck // it has only read
+
+	plan, err := e.plan(workCtx, leader, table, jobs)
+	if err != nil {
+		return err
+	}
+	c := &crew{db: e.db, table: table}
+	c.tasks, c.do = divide(plan)
+	helpers := min(int64(jobs), c.tasks, plan.stripes()) - 1
+	if helpers > 0 {
+		if c.snapshot, err = exportSnapshot(workCtx, leader); err != nil {
+			return err
+		}
+	}
+	return c.run(workCtx, leader, helpers)
+}
+
+func (e *tableExport) writeStripe(ctx context.Context, tx *sql.Tx, out *output, p *tablePlan, i int64) error {
+	query, args := p.query(i)
+	if err := e.layout.stream(ctx, out, tx, query, args); err != nil {
+		return err
+	}
+	if p.striped && i < p.stripes() {
+		e.meter.add(0, 0, 1)
+	}
+	return nil
+}
+
+// A crew shares out tasks. The leader works too, so the export ends even if no helper ever gets a connection.
+type crew struct {
+	db       *sql.DB
+	table    relation
+	snapshot string
+	tasks    int64
+	do       task
+
+	next     atomic.Int64
+	panicked atomic.Pointer[any]
+}
+
+func (c *crew) run(ctx context.Context, leader *sql.Tx, helpers int64) error {
+	group, ctx := errgroup.WithContext(ctx)
+	hiring, stopHiring := context.WithCancel(ctx)
+	defer stopHiring()
+	var done atomic.Int64
+	for range helpers {
+		group.Go(func() error { return c.help(ctx, hiring, &done) })
+	}
+	group.Go(func() error {
+		defer stopHiring()
+		return c.work(ctx, leader, &done)
+	})
+	err := group.Wait()
+	if value := c.panicked.Load(); value != nil {
+		panic(*value) // on the caller's goroutine, where it can be recovered
+	}
+	if err == nil && done.Load() < c.tasks {
+		return errors.New("export: a writer ended its goroutine")
+	}
+	return err
+}
+
+func (c *crew) help(ctx, hiring context.Context, done *atomic.Int64) error {
+	conn, err := c.db.Conn(hiring)
+	if err != nil {
+		if hiring.Err() != nil {
+			return nil //nolint:nilerr // the work is done, or has failed elsewhere
+		}
+		return err
+	}
+	defer conn.Close()
+	tx, err := beginAt(ctx, conn, c.snapshot, c.table)
+	if errors.Is(err, errLockQueued) {
+		return nil // the others do its share
+	}
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it has only read
+	return c.work(ctx, tx, done)
+}
+
+func (c *crew) work(ctx context.Context, tx *sql.Tx, done *atomic.Int64) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			c.panicked.CompareAndSwap(nil, &value)
+			err = errors.New("export: a writer panicked")
+		}
+	}()
+	for i := c.next.Add(1) - 1; i < c.tasks; i = c.next.Add(1) - 1 {
+		if err := c.do(ctx, tx, i); err != nil {
+			return err
+		}
+		done.Add(1)
+	}
+	return nil
+}
