@@ -48,9 +48,7 @@ var monthDays = func() (t [512]uint64) {
 func plainDate(day uint32) (year uint32, monthDay uint64) {
 	year, yearDay := splitDay(day)
 	monthDay = monthDays[yearDay%512]
-	year += uint32(monthDay >> 56)
-	century := year * 5243 >> 19 // year/100 below 43,699
-	return uint32(pair(century) | pair(year-100*century)<<16), monthDay
+	return quads[year+uint32(monthDay>>56)], monthDay
 }
 
 // A date is a day as PostgreSQL names it, with no year 0.

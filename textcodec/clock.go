@@ -31,8 +31,8 @@ func clock(seconds uint32) uint64 {
 
 // fraction returns ".ffffff" for micros < 1e6, and its length without trailing zeros: 0 if nothing is left.
 func fraction(micros uint32) (text uint64, length int) {
-	hundreds, tenThousands := micros/100, micros/1e4
-	text = '.' | pair(tenThousands)<<8 | pair(hundreds-100*tenThousands)<<24 | pair(micros-100*hundreds)<<40
+	high := micros / 1e4
+	text = '.' | pair(high)<<8 | uint64(quads[micros-1e4*high])<<24
 	// The low half of a digit's byte is its value, so the highest bit left by the mask is in the last digit to keep.
 	return text, (bits.Len64(text&0x000f0f0f0f0f0f00) + 7) / 8
 }

@@ -20,15 +20,19 @@ func extend(dst []byte, n int) (all, added []byte) {
 	return dst, dst[start:]
 }
 
-// digits8 spreads v < 1e8 over eight bytes, one decimal digit each, with leading zeros.
-//
-// It halves the number three times, in all lanes at once. Each step replaces a lane x by the pair x/d, x%d, which is
-// (x<<w) - (x/d)*(d<<w - 1). Multiplying and shifting divides exactly in the range used: by 100 below 10,000
-// (10486 >> 20), and by 10 below 100 (103 >> 10). No product outgrows its lane.
+// quads holds "0000" to "9999". At 40 kB it outgrows the first-level cache, yet it beats dividing in the lanes of
+// one word (SWAR), in exports too: the loads of one number do not wait for each other.
+var quads = func() (t [1e4]uint32) {
+	for i := range uint32(len(t)) {
+		t[i] = uint32(pair(i/100) | pair(i%100)<<16)
+	}
+	return t
+}()
+
+// digits8 returns the eight digits of v < 1e8, with leading zeros.
 func digits8(v uint32) uint64 {
-	x := uint64(v)<<32 - uint64(v/1e4)*(1e4<<32-1)
-	x = x<<16 - (x*10486>>20&0x0000007f0000007f)*(100<<16-1)
-	return x<<8 - (x*103>>10&0x000f000f000f000f)*(10<<8-1)
+	high := v / 1e4
+	return uint64(quads[high]) | uint64(quads[v-1e4*high])<<32
 }
 
 // pairs holds "00" to "99". The spare entries let a uint8 index it without a bounds check.

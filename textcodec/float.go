@@ -57,7 +57,7 @@ func appendFloat(dst []byte, raw uint64, f *floatFormat) []byte {
 // appendDecimal lays out decimal × 10^power, for 0 < decimal < 1e17.
 func appendDecimal(dst []byte, decimal uint64, power, plainDigits int) []byte {
 	var buf [24]byte
-	top, middle, low := decimal/1e16, digits8(uint32(decimal/1e8%1e8)), digits8(uint32(decimal%1e8))
+	top, middle, low := decimal/1e16, digits8(uint32(decimal/1e8%1e8))^zeros, digits8(uint32(decimal%1e8))^zeros
 	le.PutUint64(buf[0:], top<<56|zeros)
 	le.PutUint64(buf[8:], middle|zeros)
 	le.PutUint64(buf[16:], low|zeros)

@@ -25,29 +25,40 @@ func suffixOf(secondsEast int64) suffix {
 }
 
 // appendISO appends a timestamp in the ISO style. offset is added to the Unix time, and zone is its text.
-// It is the quick way to what appendStamp writes, for the years 1 to 9999.
+// It is the quick way to what appendStamp writes, for the years 1 to 9999 and a dst with room for any of them.
 func appendISO(dst []byte, unix int64, micros uint32, offset int64, zone suffix) []byte {
+	start := len(dst)
 	local := uint64(unix + offset + unixDay*secondsPerDay)
-	if local-firstPlainDay*secondsPerDay >= plainDays*secondsPerDay || zone == longSuffix {
-		return ISO.appendStamp(dst, stamp{unix: unix, micros: micros, offset: offset, zoned: zone != 0})
+	if local-firstPlainDay*secondsPerDay >= plainDays*secondsPerDay || zone == longSuffix || cap(dst)-start < 32 {
+		return appendISOPlainly(dst, unix, micros, offset, zone)
 	}
-	day := local / secondsPerDay
-	year, monthDay := plainDate(uint32(day))
+	b := (*[32]byte)(dst[start : start+32])
 	text, length := fraction(micros)
-	dst, b := extend(dst, 19+length+int(zone>>56))
+	length &= 7 // as it is anyway; this drops the bounds checks
 
 	// The fraction is stored to end in its place, and the stores after it cover the bytes that this spoils before it.
-	le.PutUint64(b[11+length:], text<<((64-8*length)&63))
-	le.PutUint32(b, year)
-	le.PutUint64(b[4:], monthDay)
-	le.PutUint64(b[11:], clock(uint32(local-day*secondsPerDay)))
-	if b = b[19+length:]; len(b) >= 3 {
-		b[0], b[1], b[2] = byte(zone), byte(zone>>8), byte(zone>>16)
-		if len(b) >= 6 {
-			le.PutUint32(b[2:], uint32(zone>>16))
+	le.PutUint64(b[11+length:], text<<(-8*length&63))
+	if zone != 0 {
+		le.PutUint16(b[19+length:], uint16(zone))
+		b[21+length] = byte(zone >> 16)
+		if zone >= 6<<56 {
+			le.PutUint32(b[21+length:], uint32(zone>>16))
 		}
 	}
+	dst = dst[:start+19+length+int(zone>>56)]
+	day := local / secondsPerDay
+	year, monthDay := plainDate(uint32(day))
+	le.PutUint32(b[:], year)
+	le.PutUint64(b[4:], monthDay)
+	le.PutUint64(b[11:], clock(uint32(local-day*secondsPerDay)))
 	return dst
+}
+
+// appendISOPlainly is a function of its own to keep appendISO's frame small.
+//
+//go:noinline
+func appendISOPlainly(dst []byte, unix int64, micros uint32, offset int64, zone suffix) []byte {
+	return ISO.appendStamp(dst, stamp{unix: unix, micros: micros, offset: offset, zoned: zone != 0})
 }
 
 // appendISODate is the quick way to what appendDay writes, for the years 1 to 9999.
