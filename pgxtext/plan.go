@@ -26,7 +26,8 @@ const (
 	// stdlibTypes are those that pgx's stdlib takes in binary. Scan asks for no others.
 	stdlibTypes = integerTypes | floatTypes | byteaType | localTypes | zonedType
 	// exportTypes pay in binary too when the server is the bottleneck, and depend on no setting.
-	exportTypes wireSet = 1<<column.UUID | 1<<column.Numeric | 1<<column.Time | 1<<column.TimeTZ
+	// numeric does not pay: it is decimal already, so its text costs the server next to nothing.
+	exportTypes wireSet = 1<<column.UUID | 1<<column.Time | 1<<column.TimeTZ
 )
 
 func (w wireSet) has(t column.Type) bool { return w&(1<<t) != 0 }

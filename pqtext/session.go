@@ -57,7 +57,8 @@ func (s *session) IsCopy(stmt driver.Stmt) bool { return stmt.NumInput() < 0 }
 
 func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, error) {
 	if call.Export != nil {
-		row, err := s.ask(ctx, "SHOW client_encoding", 1)
+		// lib/pq would start a goroutine only to ask the server to cancel what is over at once.
+		row, err := s.ask(context.WithoutCancel(ctx), "SHOW client_encoding", 1)
 		if err != nil {
 			return nil, err
 		}

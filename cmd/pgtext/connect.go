@@ -17,6 +17,7 @@ import (
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/internal/backend"
+	connstr "github.com/pgtext/pgtext/internal/dsn"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
 )
@@ -47,7 +48,7 @@ func (c *connection) open() (*sql.DB, error) {
 	case strings.Contains(strings.Split(dsn, "=")[0], ":"): // taken for a name, its password would be in the server's error
 		return nil, errors.New("a connection URL must start with postgres:// or postgresql://")
 	case !strings.Contains(dsn, "="):
-		dsn = "dbname='" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(dsn) + "'"
+		dsn = connstr.With("", "dbname", dsn)
 	}
 	return backend.OpenDB(pgtext.Wrap(c), dsn)
 }

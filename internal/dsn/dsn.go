@@ -94,3 +94,15 @@ func cutValue(s string) (value, after string, ok bool) {
 	}
 	return string(b), "", !quoted
 }
+
+// With returns the connection string, in either form, with one more key.
+func With(dsn, key, value string) string {
+	if !strings.HasPrefix(dsn, "postgres://") && !strings.HasPrefix(dsn, "postgresql://") {
+		return strings.TrimLeft(dsn+" ", space) + key + "='" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value) + "'"
+	}
+	separator := "?"
+	if strings.Contains(dsn, "?") {
+		separator = "&"
+	}
+	return dsn + separator + key + "=" + strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+}

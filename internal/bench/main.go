@@ -1,0 +1,108 @@
+//go:build unix
+
+// Command bench measures pgtext beside its peers, in turn, and prints Markdown tables of median ratios.
+//
+//	go run ./internal/bench [-rounds N] [-chart FILE] [export] [binary] [wrapper] [small] [memory]
+//
+// With no section named it runs them all. It uses the server in PGTEXT_BENCH_DSN, where it keeps a schema
+// pgtext_bench of 1 GB, or else a throwaway one. CPU time of the server is shown if that runs on this machine.
+package main
+
+import (
+	"context"
+	_ "embed"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgtext/pgtext/internal/dsn"
+	"github.com/pgtext/pgtext/internal/pgserver"
+)
+
+//go:embed tables.sql
+var tablesSQL string
+
+var (
+	rounds = flag.Int("rounds", 9, "how often each contender runs")
+	chart  = flag.String("chart", "", "write the export section's chart to this SVG `file`")
+	only   = flag.String("table", "", "measure the export of this table alone")
+)
+
+var ctx = context.Background()
+
+// A bench is what the sections share.
+type bench struct {
+	dsn        string // in America/New_York, with the tables on the search path
+	conn       *pgx.Conn
+	postmaster int // 0 if the server is elsewhere
+}
+
+type section struct {
+	name string
+	run  func(*bench) error
+}
+
+var sections = []section{
+	{"export", (*bench).exports}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
+	{"small", (*bench).small}, {"memory", (*bench).memory},
+}
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	for _, name := range flag.Args() {
+		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
+			return fmt.Errorf("unknown section %q", name)
+		}
+	}
+	server := &pgserver.Server{DSN: os.Getenv("PGTEXT_BENCH_DSN")}
+	var err error
+	if server.DSN == "" {
+		if server, err = pgserver.Start(0, map[string]string{"shared_buffers": "2GB"}); err != nil {
+			return err
+		}
+	}
+	defer server.Close()
+	b := &bench{dsn: dsn.With(server.DSN, "options", "-c TimeZone=America/New_York -c search_path=pgtext_bench")}
+	if b.conn, err = pgx.Connect(ctx, b.dsn); err != nil {
+		return err
+	}
+	defer b.conn.Close(ctx)
+	if err := b.createTables(); err != nil {
+		return err
+	}
+	b.postmaster = postmasterOf(int(b.conn.PgConn().PID()))
+
+	fmt.Printf("%s, PostgreSQL %s, %d cores, %d rounds. Ratios are medians (least to greatest).\n",
+		runtime.Version(), b.conn.PgConn().ParameterStatus("server_version"), runtime.NumCPU(), *rounds)
+	for _, s := range sections {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {
+			if err := s.run(b); err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) createTables() error {
+	var exist bool
+	if err := b.conn.QueryRow(ctx, "SELECT to_regnamespace('pgtext_bench') IS NOT NULL").Scan(&exist); err != nil || exist {
+		return err
+	}
+	if _, err := b.conn.Exec(ctx, tablesSQL); err != nil {
+		return err
+	}
+	_, err := b.conn.Exec(ctx, "VACUUM (FREEZE, ANALYZE) timestamps, integers, events, orders, types")
+	return err
+}

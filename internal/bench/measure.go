@@ -1,0 +1,115 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A contender is one way to do a job, and the seconds that it took in each round.
+type contender struct {
+	name                 string
+	run                  func() error
+	wall, client, server []float64
+}
+
+// race runs the contenders in turn, so that a noisy moment hurts them all alike.
+// The first round only warms up, and every other round runs backwards.
+func (b *bench) race(rounds int, contenders ...*contender) error {
+	order := slices.Clone(contenders)
+	for round := range rounds + 1 {
+		for _, c := range order {
+			runtime.GC()
+			client, server, start := clientCPU(), b.serverCPU(), time.Now()
+			if err := c.run(); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+			if wall := time.Since(start).Seconds(); round > 0 {
+				c.wall = append(c.wall, wall)
+				c.client = append(c.client, clientCPU()-client)
+				c.server = append(c.server, b.serverCPU()-server)
+			}
+		}
+		slices.Reverse(order)
+	}
+	return nil
+}
+
+// ratios holds one time divided by another, round by round.
+type ratios []float64
+
+func over(a, b *contender) ratios {
+	r := make(ratios, len(a.wall))
+	for i := range r {
+		r[i] = a.wall[i] / b.wall[i]
+	}
+	return r
+}
+
+func (r ratios) String() string {
+	return fmt.Sprintf("%.2f (%.2f–%.2f)", median(r), slices.Min(r), slices.Max(r))
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+func printHeader(title string, columns ...string) {
+	fmt.Printf("\n%s\n\n| %s |\n%s|\n", title, strings.Join(columns, " | "), strings.Repeat("|---", len(columns)))
+}
+
+// clientCPU counts this process and the children that it has waited for, which are psql.
+func clientCPU() (seconds float64) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		if syscall.Getrusage(who, &usage) == nil {
+			seconds += time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+		}
+	}
+	return seconds
+}
+
+// serverCPU counts the postmaster's children, living and dead, in Linux's ticks of 10 ms.
+func (b *bench) serverCPU() float64 {
+	const parent, user, system, deadUser, deadSystem = 1, 11, 12, 13, 14
+	if b.postmaster == 0 {
+		return 0
+	}
+	time.Sleep(5 * time.Millisecond) // lets psql's backend exit, or it could be missed between the two counts
+	stat := procStat(b.postmaster)
+	ticks := stat[deadUser] + stat[deadSystem]
+	entries, _ := os.ReadDir("/proc") // postmasterOf has read from it
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if stat := procStat(pid); stat[parent] == b.postmaster {
+				ticks += stat[user] + stat[system]
+			}
+		}
+	}
+	return float64(ticks) / 100
+}
+
+func postmasterOf(backend int) int {
+	if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", backend)); string(name) != "postgres\n" {
+		return 0
+	}
+	return procStat(backend)[1]
+}
+
+// procStat returns the numbers after a process's name in its stat file, or zeros if it has gone.
+func procStat(pid int) (fields [16]int) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	text := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	for i := range min(len(text), len(fields)) {
+		fields[i], _ = strconv.Atoi(text[i])
+	}
+	return fields
+}

@@ -1,0 +1,5 @@
+//go:build unix && go1.27
+
+package main
+
+const rawBytesSetting = ""
