@@ -33,7 +33,10 @@ func load(name string) (*Table, error) {
 	}
 	posix, posixErr := parsePOSIX(name)
 	if posixErr == nil && posix.Fixed {
-		return posix, nil
+		// A path such as posix/Etc/GMT+5 reads as a POSIX string too, but the server tries it as a file first.
+		if posix.Fixed = !strings.Contains(name, "/"); posix.Fixed {
+			return posix, nil
+		}
 	}
 	if loc, err := time.LoadLocation(name); err == nil {
 		return fromLocation(loc), nil
