@@ -40,11 +40,13 @@ func newEncoder(l *layout) *encoder {
 }
 
 func (e *encoder) release() {
-	if max(cap(e.buf), cap(e.text), cap(e.changed)) <= column.MaxKeptBuffer {
-		clear(e.columns)
-		*e = encoder{buf: e.buf[:0], columns: e.columns[:0], text: e.text, changed: e.changed}
-		encoders.Put(e)
+	if max(cap(e.buf), cap(e.text), cap(e.changed)) > column.MaxKeptBuffer {
+		*e = encoder{} // pgx keeps a query's context, and with it e, until the next query
+		return
 	}
+	clear(e.columns)
+	*e = encoder{buf: e.buf[:0], columns: e.columns[:0], text: e.text, changed: e.changed}
+	encoders.Put(e)
 }
 
 // start plans the columns, and writes what comes before the rows.
