@@ -1,0 +1,40 @@
+package sqlscan
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestOnlyCodeHasParameters(t *testing.T) {
+	const sql = `SELECT $1, '$2''$2', E'\'$2', '\', $3, "$2""", a$2, $$ $2 $$, $q$ $$ $2 $q$, /* /* $2 */ $2 */ $4 -- $2` + "\r$15"
+	var numbers []int
+	for token := range Tokens(sql) {
+		if token.Kind == Param {
+			numbers = append(numbers, token.Number())
+		}
+	}
+	if !slices.Equal(numbers, []int{1, 3, 4, 15}) {
+		t.Errorf("found %v", numbers)
+	}
+}
+
+func FuzzTokens(f *testing.F) {
+	for _, sql := range []string{"", "$", "$a", "e'\\", "/*/", "u&'", `a"b'c\`, "\n\x01é"} {
+		f.Add(sql)
+	}
+	f.Fuzz(func(t *testing.T, sql string) {
+		var whole strings.Builder
+		for token := range Tokens(sql) {
+			whole.WriteString(token.Text)
+		}
+		if whole.String() != sql {
+			t.Errorf("the tokens of %q add up to %q", sql, whole.String())
+		}
+		for _, quoted := range []string{QuoteLiteral(sql), QuoteName(sql)} {
+			if tokens := slices.Collect(Tokens(quoted + ";")); len(tokens) != 2 || tokens[0].Text != quoted {
+				t.Errorf("%s is not one token", quoted)
+			}
+		}
+	})
+}
