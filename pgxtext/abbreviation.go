@@ -80,7 +80,7 @@ func (s *session) learnAbbreviations(ctx context.Context, name string) ([]abbrev
 	if err != nil {
 		return nil, err
 	}
-	defer side.Close(ctx) //nolint:errcheck // the answer is complete or has failed by then
+	defer side.Close(ctx)
 
 	first, last := yearStart(1830), int64(tz.Horizon)
 	sql := "SELECT set_config('TimeZone', " + sqlscan.QuoteLiteral(name) + ", true), set_config('jit', 'off', true);" +

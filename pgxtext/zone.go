@@ -115,9 +115,9 @@ func newZoneCheck(key zoneKey) zoneCheck {
 			list = strconv.AppendInt(list, unix, 10)
 		}
 	}
-	instants := fmt.Sprintf("SELECT pg_catalog.unnest('{%s}'::pg_catalog.int8[])", list)
+	instants := fmt.Appendf(nil, "SELECT pg_catalog.unnest('{%s}'::pg_catalog.int8[])", list)
 	for _, g := range grids {
-		instants += fmt.Sprintf(" UNION ALL SELECT pg_catalog.generate_series(%d, %d, %d)", g.from, g.to, g.step)
+		instants = fmt.Appendf(instants, " UNION ALL SELECT pg_catalog.generate_series(%d, %d, %d)", g.from, g.to, g.step)
 		for unix := g.from; unix <= g.to; unix += g.step {
 			probe(unix)
 		}
@@ -125,6 +125,6 @@ func newZoneCheck(key zoneKey) zoneCheck {
 	digest := sha256.Sum256(text)
 	// Should a server aggregate in another order, the digests differ, which is safe.
 	sql := "SELECT pg_catalog.encode(pg_catalog.sha256(pg_catalog.textsend(pg_catalog.string_agg(" +
-		"pg_catalog.to_timestamp(s)::pg_catalog.text, ''))), 'hex') FROM (" + instants + ") AS pgtext_zone_check(s)"
+		"pg_catalog.to_timestamp(s)::pg_catalog.text, ''))), 'hex') FROM (" + string(instants) + ") AS pgtext_zone_check(s)"
 	return zoneCheck{zone, sql, hex.EncodeToString(digest[:])}
 }

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,9 +22,7 @@ import (
 // A Server is a PostgreSQL server to connect to.
 type Server struct {
 	DSN string
-	// DataDir is empty unless this process started the server.
-	DataDir string
-	own     *embedded.EmbeddedPostgres
+	own *embedded.EmbeddedPostgres // nil unless this process started it
 }
 
 // FromEnv returns the server that the environment variable names, or else starts a throwaway one.
@@ -37,6 +37,18 @@ func FromEnv(variable string) (*Server, error) {
 	return s, nil
 }
 
+// RunExample runs an example's body with DATABASE_URL, or with a throwaway server if that is not set.
+func RunExample(example func(ctx context.Context, dsn string) error) {
+	server, err := FromEnv("DATABASE_URL")
+	if err == nil {
+		err = errors.Join(example(context.Background(), server.DSN), server.Close())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
 // Start starts a throwaway server on loopback, on the given port or else a free one, with settings beyond the
 // defaults. It takes the binaries from [BinDir], and downloads some if there are none. The server is removed by
 // Close, or when this process dies.
@@ -44,12 +56,10 @@ func Start(port uint32, settings map[string]string) (*Server, error) {
 	config, err := configure()
 	if err == nil {
 		all := map[string]string{"fsync": "off", "TimeZone": "UTC"}
-		for name, value := range settings {
-			all[name] = value
-		}
+		maps.Copy(all, settings)
 		own := embedded.NewDatabase(config.Port(port).StartParameters(all))
 		if err = own.Start(); err == nil {
-			return &Server{DSN: own.ConnectionURL(), DataDir: own.Info().DataDir, own: own}, nil
+			return &Server{DSN: own.ConnectionURL(), own: own}, nil
 		}
 	}
 	return nil, fmt.Errorf("cannot start a throwaway PostgreSQL: %w\n"+
@@ -108,10 +118,10 @@ func BinDir() string {
 	if dir, err := output("pg_config", "--bindir"); err == nil {
 		candidates = append(candidates, dir)
 	}
-	for i := len(candidates) - 1; i >= 0; i-- {
+	for _, dir := range slices.Backward(candidates) {
 		// The client packages alone have pg_config too.
-		if _, err := exec.LookPath(filepath.Join(candidates[i], "postgres")); err == nil {
-			return candidates[i]
+		if _, err := exec.LookPath(filepath.Join(dir, "postgres")); err == nil {
+			return dir
 		}
 	}
 	return ""

@@ -1,0 +1,107 @@
+//go:build pgbouncer
+
+package conformance
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgtext/pgtext"
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+// startPgBouncer runs one on loopback in transaction mode, with two connections to the test's server.
+func startPgBouncer(t *testing.T) (dsn string) {
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
+			t.Fatal("PgBouncer is missing: apt-get install pgbouncer")
+		}
+	}
+	server, err := pgconn.ParseConfig(pgtest.ServerDSN())
+	check(t, err)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	check(t, err)
+	port := listener.Addr().(*net.TCPAddr).Port
+	check(t, listener.Close())
+
+	target := fmt.Sprintf("host=%s port=%d dbname=%s user=%s", server.Host, server.Port, server.Database, server.User)
+	if server.Password != "" {
+		target += " password='" + server.Password + "'"
+	}
+	config := fmt.Sprintf("[databases]\npooled = %s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\n"+
+		"auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n", target, port)
+	if os.Geteuid() == 0 {
+		config += "user = nobody\n"
+	}
+	path := filepath.Join(t.TempDir(), "pgbouncer.ini")
+	check(t, os.WriteFile(path, []byte(config), 0o600))
+	cmd := exec.CommandContext(t.Context(), program, "-q", path)
+	cmd.Stderr = os.Stderr
+	check(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() })
+
+	dsn = fmt.Sprintf("host=127.0.0.1 port=%d dbname=pooled user=any sslmode=disable", port)
+	probe := pgtest.Open(t, "pgx", dsn)
+	pgtest.Eventually(t, "PgBouncer", func() bool { return probe.PingContext(ctx) == nil })
+	return dsn
+}
+
+func TestBehindPgBouncer(t *testing.T) {
+	pooled := startPgBouncer(t)
+	const query = "SELECT to_timestamp(g * 1e7), '2021-02-03'::date + g, g / 3::float8, 'x'::bytea FROM generate_series(1, 40) g"
+	// These are the settings with which the bare drivers work in transaction mode.
+	drivers := [][2]string{
+		{"pgtext", "default_query_exec_mode=cache_describe"}, {"pgtext", "default_query_exec_mode=exec"},
+		{"pgtext", "default_query_exec_mode=simple_protocol"}, {"pgtext-pq", "binary_parameters=yes"},
+	}
+	// PgBouncer reports a setting as the client spelled it, which need not be as the server would.
+	sessions := [][]string{
+		{"timezone=America/New_York"}, {"timezone=Asia/Kolkata"}, {"timezone=UTC"}, {"timezone=europe/berlin"}, {"timezone=-7"},
+		{"timezone=utc+3", "datestyle=German"}, {"timezone=Asia/Tokyo", "datestyle=SQL"},
+	}
+	var clients sync.WaitGroup
+	for _, session := range sessions {
+		want := pgtest.NewOracle(t, pgtest.With(pgtest.ServerDSN(), session...)).CSV(query)
+		for _, d := range drivers {
+			if d[0] == "pgtext-pq" && len(session) > 1 {
+				continue // lib/pq takes only ISO
+			}
+			db := pgtest.Open(t, d[0], pgtest.With(pooled, session...), d[1])
+			clients.Go(func() {
+				for range 10 {
+					got, err := scanCSV(ctx, db, query+" WHERE $1", true)
+					pgtest.Equal(t, "Scan's error", err, nil)
+					pgtest.Same(t, fmt.Sprint("Scan ", session, d), got, want)
+					var out strings.Builder
+					_, err = export.Query(ctx, &out, db, export.Options{}, query)
+					pgtest.Equal(t, "export's error", err, nil)
+					pgtest.Same(t, fmt.Sprint("export ", session, d), out.String(), want)
+				}
+			})
+		}
+	}
+	clients.Wait()
+
+	for _, d := range drivers {
+		var tag pgtext.Tag
+		tx, err := pgtest.Open(t, d[0], pooled, d[1], "pgtext_mode=native").BeginTx(ctx, nil)
+		check(t, err)
+		pgtest.Exec(t, tx, "SET LOCAL TimeZone = 'Asia/Kathmandu'")
+		pgtest.Same(t, "in a transaction", exported(t, tx, "SELECT to_timestamp(1e9)"), "2001-09-09 07:31:40+05:45\n")
+		var at time.Time
+		check(t, tx.QueryRowContext(pgtext.CaptureTag(ctx, &tag), "SELECT to_timestamp($1)", 5).Scan(&at))
+		pgtest.Equal(t, "time and tag", fmt.Sprint(at.Unix(), tag), "5 SELECT 1")
+		check(t, tx.Commit())
+	}
+}
