@@ -61,7 +61,7 @@ func (e *tableExport) run(ctx context.Context, jobs int, divide func(*tablePlan)
 	if err != nil {
 		return err
 	}
-	defer leader.Rollback() //nolint:errcheck // it has only read
+	defer leader.Rollback()
 
 	plan, err := e.plan(workCtx, leader, table, jobs)
 	if err != nil {
@@ -127,7 +127,7 @@ func (c *crew) help(ctx, hiring context.Context, done *atomic.Int64) error {
 	conn, err := c.db.Conn(hiring)
 	if err != nil {
 		if hiring.Err() != nil {
-			return nil //nolint:nilerr // the work is done, or has failed elsewhere
+			return nil // the work is done, or has failed elsewhere
 		}
 		return err
 	}
@@ -139,7 +139,7 @@ func (c *crew) help(ctx, hiring context.Context, done *atomic.Int64) error {
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // it has only read
+	defer tx.Rollback()
 	return c.work(ctx, tx, done)
 }
 

@@ -52,7 +52,7 @@ func checkWrapped(ctx context.Context, db Queryer) error {
 		return nil
 	}
 	probe := new(backend.Probe)
-	rows, err := db.QueryContext(ctx, "", probe) //nolint:rowserrcheck // no rows are expected
+	rows, err := db.QueryContext(ctx, "", probe)
 	switch {
 	case errors.Is(err, backend.ErrWrapped):
 		return nil

@@ -117,7 +117,7 @@ func (j *job) exportQuery(ctx context.Context) (export.Stats, error) {
 	if err != nil {
 		return export.Stats{}, err
 	}
-	defer tx.Rollback() //nolint:errcheck // it matters only after another error
+	defer tx.Rollback()
 	stats, err := j.write(ctx, func(w io.Writer) (export.Stats, error) {
 		stats, err := export.Query(ctx, w, tx, j.opts, j.query, j.args()...)
 		if err == nil && j.readWrite {

@@ -1,0 +1,225 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+// A shell runs the command as a process of its own, in a folder and a schema of the test's.
+type shell struct {
+	t      *testing.T
+	dir    string
+	env    []string
+	oracle pgtest.Oracle
+}
+
+func newShell(t *testing.T) *shell {
+	dsn := pgtest.DSN(t, "timezone=UTC")
+	return &shell{t, t.TempDir(), []string{"DATABASE_URL=" + dsn}, pgtest.NewOracle(t, dsn)}
+}
+
+func (s *shell) command(args ...string) *exec.Cmd {
+	self, err := os.Executable()
+	check(s.t, err)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	s.t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, self, args...)
+	cmd.Dir, cmd.Env = s.dir, append([]string{beTheCommand + "=1", "GORACE=atexit_sleep_ms=0", "HOME=" + s.dir}, s.env...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader("SELECT 'from stdin' AS s;"), new(strings.Builder)
+	return cmd
+}
+
+func (s *shell) wait(cmd *exec.Cmd) (stderr string, code int) {
+	if err := cmd.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		s.t.Fatal(err)
+	}
+	return fmt.Sprint(cmd.Stderr), cmd.ProcessState.ExitCode()
+}
+
+// expect runs the command, and returns its stdout.
+func (s *shell) expect(wantCode int, wantStderr string, args ...string) string {
+	s.t.Helper()
+	var stdout strings.Builder
+	cmd := s.command(args...)
+	cmd.Stdout = &stdout
+	check(s.t, cmd.Start())
+	if stderr, code := s.wait(cmd); code != wantCode || !strings.Contains(stderr, wantStderr) || strings.Contains(stderr, "secret") {
+		s.t.Errorf("%q: exit %d and %q, want %d and %q", args, code, stderr, wantCode, wantStderr)
+	}
+	return stdout.String()
+}
+
+func (s *shell) read(name string) string {
+	data, err := os.ReadFile(filepath.Join(s.dir, name))
+	check(s.t, err)
+	return string(data)
+}
+
+func (s *shell) files() []string {
+	names, err := filepath.Glob(filepath.Join(s.dir, "*"))
+	check(s.t, err)
+	return names
+}
+
+func TestExport(t *testing.T) {
+	s := newShell(t)
+	s.oracle.Run(`CREATE TABLE "Odd t" AS SELECT g AS n, g * 1.5 AS "Half", NULL AS nothing FROM generate_series(1, 2) g; CREATE VIEW v AS SELECT 1 AS n`)
+	for _, driver := range []string{"pgx", "pq"} {
+		for _, c := range []struct {
+			args           []string
+			stdout, stderr string
+		}{
+			{[]string{"-c", "SELECT $1::int + 1 AS n, $2::text AS s", "--param", "1", "--param", "a,'b"}, "n,s\n2,\"a,'b\"\n", "exported 1 row, 13 B"},
+			{[]string{"-c", "SELECT to_timestamp(0)", "--timezone", "Asia/Kolkata", "--no-header"}, "1970-01-01 05:30:00+05:30\n", ""},
+			{[]string{"-f", "-"}, "s\nfrom stdin\n", ""},
+			{[]string{"-t", `"Odd t"`, "--format", "text", "--null", "", "--delimiter", "|"}, "n|Half|nothing\n1|1.5|\n2|3.0|\n", "2 rows"},
+			{[]string{"-t", `"Odd t"`, "--columns", `"Half", N`, "--where", "n = $1", "--param", "2", "--force-quote", "n", "--quote", "'"}, "Half,n\n3.0,'2'\n", ""},
+			{[]string{"-c", `SELECT 'a"b' AS s, 1 AS n`, "--escape", `\`, "--force-quote", "*", "--delimiter", "tab"}, "s\tn\n\"a\\\"b\"\t\"1\"\n", ""},
+			{[]string{"-c", "SELECT -1.5 AS n, '=1' AS s", "--format", "spreadsheet", "--decimal-comma"}, "\ufeffn;s\r\n-1,5;'=1\r\n", ""},
+			{[]string{"-t", "v", "--jobs", "2", "-q"}, "n\n1\n", "is a view"},
+		} {
+			pgtest.Equal(t, fmt.Sprint(driver, c.args), s.expect(0, c.stderr, append([]string{"export", "--driver", driver}, c.args...)...), c.stdout)
+		}
+	}
+
+	s.expect(0, "2 rows", "export", "-t", `"Odd t"`, "--columns", "n", "-j", "2", "-o", "p-{part}.csv")
+	pgtest.Equal(t, "parts", s.read("p-1.csv")+s.read("p-2.csv"), "n\n1\n2\nn\n")
+}
+
+func TestFailures(t *testing.T) {
+	s := newShell(t)
+	s.oracle.Run("CREATE TABLE t AS SELECT 1 AS n")
+	for want, args := range map[string][]string{
+		"exactly one of":     {"export"},
+		"unknown flag":       {"export", "--nope"},
+		"unknown command":    {"import"},
+		"one character":      {"export", "-t", "t", "--delimiter", "ab"},
+		"must differ":        {"export", "-t", "t", "--delimiter", `"`},
+		"need -t":            {"export", "-c", "SELECT", "-j", "2"},
+		"no shard 3 of 2":    {"export", "-t", "t", "--snapshot", "1", "--shard", "3/2"},
+		"column names":       {"export", "-t", "t", "--columns", "n; DROP TABLE t"},
+		"several statements": {"export", "-c", "COMMIT; DROP TABLE t", "--driver", "pq"},
+		"no such file":       {"export", "-f", "missing.sql"},
+		"is not valid":       {"export", "-t", "t", "-d", "postgres://u:secret%zz@127.0.0.1/db"},
+		"must start with":    {"export", "-t", "t", "-d", "u:secret@127.0.0.1/db"},
+		"at least one -t":    {"snapshot"},
+	} {
+		pgtest.Equal(t, "stdout", s.expect(exitUsage, want, args...), "")
+	}
+	for _, driver := range []string{"pgx", "pq"} {
+		for want, args := range map[string][]string{
+			"LINE 2: 'é', m FROM t\n             ^": {"-c", "SELECT\n'é', m FROM t"},
+			"HINT: No function matches":             {"-c", "SELECT lower(1)"},
+			"--read-write":                          {"-c", "DELETE FROM t RETURNING n"},
+			"t; DROP TABLE t":                       {"-t", "t; DROP TABLE t"},
+			"cannot write missing/a.csv: no such f": {"-c", "DELETE FROM t RETURNING n", "--read-write", "-o", "missing/a.csv"},
+		} {
+			pgtest.Equal(t, "stdout", s.expect(exitFailed, want, append([]string{"export", "--driver", driver}, args...)...), "")
+		}
+	}
+	s.expect(0, "1 row", "export", "-c", "DELETE FROM t RETURNING n", "--read-write", "-o", "gone.csv")
+	pgtest.Equal(t, "the file, and what is left in the table", s.read("gone.csv")+s.oracle.CSV("TABLE t"), "n\n1\n")
+}
+
+func TestConnectsAsPsqlDoes(t *testing.T) {
+	server, err := pgconn.ParseConfig(pgtest.ServerDSN())
+	check(t, err)
+	s := newShell(t)
+	check(t, os.WriteFile(filepath.Join(s.dir, ".pgpass"), []byte("*:*:*:*:"+server.Password+"\n"), 0o600))
+	s.env = []string{"PGHOST=" + server.Host, fmt.Sprint("PGPORT=", server.Port), "PGUSER=" + server.User, "PGDATABASE=missing", "PGTZ=Asia/Tokyo"}
+	for _, driver := range []string{"pgx", "pq"} {
+		args := []string{"export", "--driver", driver, "--no-header", "-c", "SELECT to_timestamp(0)"}
+		s.expect(exitFailed, `database "missing"`, args...)
+		pgtest.Equal(t, driver, s.expect(0, "", append(args, "-d", server.Database)...), "1970-01-01 09:00:00+09\n")
+	}
+}
+
+func TestHelp(t *testing.T) {
+	s := newShell(t)
+	for args, want := range map[string]string{
+		"--version": "pgtext version", "export --help": "Examples:", "completion bash": "bash completion", "__complete export --format s": "spreadsheet",
+	} {
+		if got := s.expect(0, "", strings.Fields(args)...); !strings.Contains(got, want) {
+			t.Errorf("%s: %.200q", args, got)
+		}
+	}
+}
+
+func TestProgressText(t *testing.T) {
+	pgtest.Equal(t, "text", describe(export.Progress{Rows: 9, Bytes: 3e6, Fraction: 0.25}, 2*time.Second), "9 rows, 3.0 MB, 1.5 MB/s, 6s left")
+}
+
+func TestReaderLeaves(t *testing.T) {
+	s := newShell(t)
+	cmd := s.command("export", "-c", pgtest.Endless)
+	stdout, err := cmd.StdoutPipe()
+	check(t, errors.Join(err, cmd.Start()))
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	check(t, errors.Join(err, stdout.Close()))
+	stderr, code := s.wait(cmd)
+	pgtest.Equal(t, "line, stderr and exit", fmt.Sprint(line, stderr, code), "n,filler\n141")
+}
+
+func TestSignals(t *testing.T) {
+	for signal, want := range map[syscall.Signal]string{syscall.SIGINT: "130 1", syscall.SIGTERM: "130 1", syscall.SIGKILL: "-1 2"} {
+		s := newShell(t)
+		s.expect(0, "", "export", "-c", "SELECT 'old'", "--no-header", "-o", "a.csv")
+		cmd := s.command("export", "-c", pgtest.Endless, "-o", "a.csv")
+		check(t, cmd.Start())
+		pgtest.Eventually(t, "rows in the temporary file", func() bool {
+			info, err := os.Stat(s.files()[0])
+			return err == nil && info.Size() > 1000
+		})
+		check(t, cmd.Process.Signal(signal))
+		_, code := s.wait(cmd)
+		pgtest.Equal(t, signal.String()+": exit and files", fmt.Sprint(code, len(s.files())), want)
+		pgtest.Equal(t, signal.String(), s.read("a.csv"), "old\n")
+	}
+}
+
+func TestShardsInSeparateProcesses(t *testing.T) {
+	s := newShell(t)
+	const more = "INSERT INTO t SELECT g, repeat('x', 200) FROM generate_series(1, 20000) g;"
+	s.oracle.Run("CREATE TABLE t (n int, filler text);" + more)
+	want := s.oracle.CSV("TABLE t")
+
+	holder := s.command("snapshot", "-t", "t")
+	stdout, err := holder.StdoutPipe()
+	check(t, errors.Join(err, holder.Start()))
+	id, err := bufio.NewReader(stdout).ReadString('\n')
+	check(t, err)
+	shard := func(i int) []string {
+		return []string{"export", "-t", "t", "--no-header", "--snapshot", strings.TrimSpace(id), "--shard", fmt.Sprint(i, "/3"), "-j", fmt.Sprint(i)}
+	}
+	got := ""
+	for i := 1; i <= 3; i++ {
+		s.oracle.Run(more + "UPDATE t SET n = -n WHERE n % 7 = 0") // each shard finds a table of another size
+		rows := s.expect(0, "", append(shard(i), "--driver", []string{"pq", "pgx"}[i%2])...)
+		pgtest.Equal(t, "the shard has rows", rows != "", true)
+		got += rows
+	}
+	pgtest.Equal(t, "the shards add up", slices.Equal(slices.Sorted(strings.Lines(got)), slices.Sorted(strings.Lines(want))), true)
+
+	check(t, holder.Process.Signal(syscall.SIGTERM))
+	stderr, code := s.wait(holder)
+	pgtest.Equal(t, "the holder's end", fmt.Sprint(stderr, code), "0")
+	s.oracle.Run("TRUNCATE t") // waits until the server has let the snapshot go
+	s.expect(exitFailed, "not held", shard(1)...)
+}
