@@ -1,0 +1,35 @@
+package examples
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func TestEveryExampleRuns(t *testing.T) {
+	prints := map[string]string{
+		"quickstart": "1,2024-07-01 08:00:00.25-04,2024-07-31,2500000.5,t,\"ring \"\"twice\"\"\"\n",
+		"logging":    `"replay":"SELECT '1970-01-01 00:00:00+00'::timestamptz + '01:30:00', 'it''s'::text, '{1,2}'::int8[];"`,
+		"tags":       "SELECT 5      CREATE TEMP TABLE u",
+		"sqlmock":    "2026-01-03,t\n",
+		"download":   "%C3%9Cbersicht.csv\n\ufeffname,balance\r\n'=2*3,-12.50\r\n",
+	}
+	entries, err := os.ReadDir(".")
+	pgtest.Check(t, err)
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		cmd := exec.CommandContext(t.Context(), "go", "run", "./"+entry.Name())
+		cmd.Env = append(os.Environ(), "DATABASE_URL="+pgtest.ServerDSN())
+		out, err := cmd.CombinedOutput()
+		if want, ok := prints[entry.Name()]; err != nil || !ok || !strings.Contains(string(out), want) {
+			t.Errorf("%s: %v, and want %q in:\n%s", entry.Name(), err, want, out)
+		}
+	}
+}
