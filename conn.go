@@ -126,6 +126,13 @@ func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
 	if _, ok := arg.Value.(*backend.Probe); ok {
 		return backend.ErrWrapped
 	}
+	if !backend.RunsDirectly(c.inner) {
+		return nil // the call will be skipped, and the arguments converted for a prepared statement
+	}
+	return c.checkArg(arg)
+}
+
+func (c *conn) checkArg(arg *driver.NamedValue) error {
 	if checker, ok := c.inner.(driver.NamedValueChecker); ok {
 		return checker.CheckNamedValue(arg)
 	}

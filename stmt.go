@@ -70,11 +70,10 @@ func named(values []driver.Value) []driver.NamedValue {
 
 // CheckNamedValue stands in for the connection's too, which database/sql ignores once a statement has one.
 func (s *stmt) CheckNamedValue(arg *driver.NamedValue) error {
-	_, probe := arg.Value.(*backend.Probe)
-	if checker, ok := s.inner.(driver.NamedValueChecker); ok && !probe {
+	if checker, ok := s.inner.(driver.NamedValueChecker); ok {
 		return checker.CheckNamedValue(arg)
 	}
-	return s.conn.CheckNamedValue(arg)
+	return s.conn.checkArg(arg)
 }
 
 func (s *stmt) NumInput() int { return s.inner.NumInput() }

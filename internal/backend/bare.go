@@ -48,6 +48,17 @@ func Exec(ctx context.Context, conn driver.Conn, call Call) (driver.Result, erro
 	return nil, driver.ErrSkip
 }
 
+// RunsDirectly reports whether the driver can run anything without preparing it.
+//
+//nolint:staticcheck // the deprecated interfaces count too
+func RunsDirectly(conn driver.Conn) bool {
+	switch conn.(type) {
+	case driver.QueryerContext, driver.ExecerContext, driver.Queryer, driver.Execer:
+		return true
+	}
+	return false
+}
+
 func withValues[T any](ctx context.Context, named []driver.NamedValue, run func([]driver.Value) (T, error)) (none T, _ error) {
 	values := make([]driver.Value, len(named))
 	for i, arg := range named {
