@@ -8,6 +8,8 @@ import (
 	"io"
 	"log/slog"
 	"time"
+
+	"github.com/pgtext/pgtext/internal/backend"
 )
 
 // WithLogger writes one record to l for each statement, commit and rollback, when it has finished.
@@ -15,7 +17,7 @@ import (
 //
 // The record's message is "statement", and its attributes are
 //
-//	sql       the statement, with any password literal in it hidden
+//	sql       the statement, with what looks like a password hidden
 //	tag       the command tag, if there is one
 //	rows      the count in the tag, or else the rows read or affected
 //	duration  the time from the start until it finished
@@ -105,8 +107,9 @@ func (l *logger) write(w *watcher, tag Tag, rows int64, err error) {
 	if w.replay != "" {
 		attrs = append(attrs, slog.String("replay", w.replay))
 	}
-	// A handler that runs statements with this context must not overwrite the application's tag.
-	l.out.LogAttrs(context.WithValue(w.ctx, requestKey{}, &request{}), l.level, "statement", attrs...)
+	// What the application asked of its statement must not apply to any that a handler runs with this context.
+	ctx := backend.WithExport(context.WithValue(w.ctx, requestKey{}, &request{}), nil)
+	l.out.LogAttrs(ctx, l.level, "statement", attrs...)
 }
 
 type serverError interface {

@@ -72,6 +72,9 @@ func TestPasswordsStayOutOfTheLog(t *testing.T) {
 		{"CREATE USER MAPPING FOR a SERVER s OPTIONS (user 'a', password $$secret$$)"},
 		{"CREATE SUBSCRIPTION s CONNECTION 'host=h password=secret' PUBLICATION p"},
 		{"DO $$ BEGIN CREATE ROLE a PASSWORD 'secret'; END $$"},
+		{"DO $$ BEGIN EXECUTE format('ALTER ROLE a PASSWORD %L', 'secret'); END $$"},
+		{"DO $$ BEGIN ALTER ROLE a PASSWORD $p$secret$p$; END $$"},
+		{"ALTER ROLE a PASSWORD $1", "secret"},
 		{"SELECT dblink_connect($1)", "postgres://a:secret@h/db"},
 	} {
 		mock.ExpectExec("").WillReturnResult(sqlmock.NewResult(0, 0))

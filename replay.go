@@ -2,7 +2,6 @@ package pgtext
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,15 +10,46 @@ import (
 	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
-const redacted = "{redacted}"
+// A parameter is how a statement uses one of its parameters.
+type parameter struct {
+	uses     int
+	password bool // it follows the keyword PASSWORD, which works where the driver puts arguments into the SQL
+}
 
 // render returns the arguments as literals, and the statement with them in place.
 // query is the application's SQL, and sent what the driver makes of it.
 func (l *logger) render(query, sent string, args []backend.Arg) (literals []string, replay string) {
-	for i, arg := range args {
-		literals = append(literals, l.literal(query, i+1, arg))
+	tokens := slices.Collect(sqlscan.Tokens(hidePasswords(sent)))
+	params := make([]parameter, len(args))
+	var before sqlscan.Token
+	for _, t := range tokens {
+		if i := argumentOf(t, len(args)); i >= 0 {
+			params[i].uses++
+			params[i].password = params[i].password || before.Is("password")
+		}
+		if t.Kind != sqlscan.Blank {
+			before = t
+		}
 	}
-	return literals, inline(hidePasswords(sent), literals, args)
+	for i, arg := range args {
+		if params[i].uses > 1 && arg.Type == "" && arg.Proviso == "" {
+			arg.Proviso = fmt.Sprintf("if all uses of $%d have one type", i+1)
+		}
+		if params[i].password {
+			literals = append(literals, redacted)
+		} else {
+			literals = append(literals, l.literal(query, i+1, arg))
+		}
+	}
+	return literals, inline(tokens, literals, args, params)
+}
+
+// argumentOf returns the index of the argument that a token stands for, or -1.
+func argumentOf(t sqlscan.Token, count int) int {
+	if t.Kind != sqlscan.Param || t.Number() > count {
+		return -1
+	}
+	return t.Number() - 1
 }
 
 func (l *logger) literal(query string, n int, arg backend.Arg) string {
@@ -42,25 +72,23 @@ func (l *logger) literal(query string, n int, arg backend.Arg) string {
 }
 
 // inline replaces parameters by literals. Like a parameter, a quoted literal takes its type from where it stands.
-func inline(sql string, literals []string, args []backend.Arg) string {
-	tokens := slices.Collect(sqlscan.Tokens(sql))
-	uses := map[int]int{}
-	for _, t := range tokens {
-		if t.Kind == sqlscan.Param {
-			uses[t.Number()]++
-		}
-	}
+func inline(tokens []sqlscan.Token, literals []string, args []backend.Arg, params []parameter) string {
 	var b strings.Builder
 	var before sqlscan.Token
-	end := 0 // of the last token that is not blank
+	end := 0        // of the last token that is not blank
+	sorted := false // an ORDER BY or GROUP BY has begun
 	for i, t := range tokens {
 		text := t.Text
-		if t.Kind == sqlscan.Param && t.Number() >= 1 && t.Number() <= len(literals) {
-			arg, after := args[t.Number()-1], firstNonBlank(tokens[i+1:])
-			text = literals[t.Number()-1]
+		sorted = sorted || t.Is("by")
+		if n := argumentOf(t, len(args)); n >= 0 {
+			arg, after := args[n], firstNonBlank(tokens[i+1:])
+			text = literals[n]
+			// A parameter has one type in all its places. ORDER BY refuses a bare literal. A literal interval
+			// without a unit takes one from its column, as a parameter does not.
+			needsType := params[n].uses > 1 || sorted && (before.Is("by") || before.Is(",")) ||
+				arg.Type == `"interval"` && !strings.Contains(arg.Text, ":")
 			switch {
-			case arg.Type != "" && (uses[t.Number()] > 1 || before.Is("by")):
-				// A parameter has one type in all its places, and ORDER BY refuses a bare literal.
+			case needsType && arg.Type != "":
 				text = "(" + text + "::" + arg.Type + ")"
 			case after.Is("[") || after.Is("."):
 				text = "(" + text + ")"
@@ -73,7 +101,8 @@ func inline(sql string, literals []string, args []backend.Arg) string {
 			before, end = t, b.Len()
 		}
 	}
-	if sql = b.String(); before.Is(";") {
+	sql := b.String()
+	if before.Is(";") {
 		return sql
 	}
 	return sql[:end] + ";" + sql[end:]
@@ -87,29 +116,3 @@ func firstNonBlank(tokens []sqlscan.Token) sqlscan.Token {
 	}
 	return sqlscan.Token{}
 }
-
-// passwordInText matches a connection string that has a password, as dblink and CREATE SUBSCRIPTION take.
-var passwordInText = regexp.MustCompile(`(?i)password\s*=|postgres(ql)?://[^/@\s]*:[^/@\s]*@`)
-
-// hidePasswords takes passwords out of SQL. Commands such as ALTER ROLE take no parameters, so theirs stand in the text.
-func hidePasswords(sql string) string {
-	if !strings.Contains(strings.ToLower(sql), "password") && !strings.Contains(sql, "://") {
-		return sql
-	}
-	var b strings.Builder
-	afterKeyword := false
-	for t := range sqlscan.Tokens(sql) {
-		if t.Kind == sqlscan.String && (afterKeyword || passwordInText.MatchString(t.Text) || passwordInBody.MatchString(t.Text)) {
-			b.WriteString(redacted)
-			continue // a literal may go on in another on the next line
-		}
-		b.WriteString(t.Text)
-		if t.Kind != sqlscan.Blank {
-			afterKeyword = t.Is("password") || t.Is(`"password"`) || afterKeyword && t.Is("=")
-		}
-	}
-	return b.String()
-}
-
-// passwordInBody matches the clause inside a quoted body, such as that of DO.
-var passwordInBody = regexp.MustCompile(`(?i)\bpassword\s+E?'`)

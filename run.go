@@ -106,9 +106,8 @@ func (w *watcher) finish(tag string, rows int64, err error) {
 	}
 	if err != nil {
 		tag = ""
-	} else {
-		setTags(w.tags, tag)
 	}
+	setTags(w.tags, tag)
 	if w.log != nil {
 		w.log.write(w, Tag{tag}, rows, err)
 	}

@@ -18,9 +18,6 @@ func (t *loggedTx) Rollback() error { return t.end("ROLLBACK", t.inner.Rollback)
 
 func (t *loggedTx) end(command string, end func() error) error {
 	w := t.conn.watch(t.ctx, command, nil)
-	if w != nil && w.log.args {
-		w.replay = command + ";"
-	}
 	err := end()
 	tag := ""
 	if t.conn.session.HasTags() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 )
 
 // Render encodes the arguments with pgx's own builder, for the types that the server gives the parameters.
-// An argument whose encoding runs the application's code is then replaced by its text, so that the code runs once.
+// pgx still encodes what it sends, so nothing here can change that.
 func (s *session) Render(ctx context.Context, call backend.Call) (backend.Call, []backend.Arg, error) {
 	if s.conn.IsClosed() {
 		return call, nil, driver.ErrBadConn
@@ -36,39 +35,38 @@ func (s *session) Render(ctx context.Context, call backend.Call) (backend.Call, 
 		return call, args, nil
 	}
 
-	var description *pgconn.StatementDescription
 	oids := make([]uint32, len(values))
 	if opts.described {
-		if oids, err = s.describe(ctx, call, opts.mode); err != nil {
-			return call, nil, s.failed(call, err)
+		oids, err = s.describe(ctx, call, opts.mode)
+		// pgx will meet the same error, and its tracer see it, unless it has cost the transaction or the connection.
+		if err != nil && (s.conn.IsClosed() || !s.idle()) {
+			return call, args, s.failed(call, err)
 		}
-		description = &pgconn.StatementDescription{ParamOIDs: oids}
-	}
-	types := s.conn.TypeMap()
-	if len(oids) != len(values) || slices.ContainsFunc(oids, func(oid uint32) bool { return hasNoText(types, oid) }) {
-		return call, args, nil
-	}
-	var sent pgx.ExtendedQueryBuilder
-	if err := sent.Build(types, description, values); err != nil {
-		return call, args, s.failed(call, err)
+		if len(oids) != len(values) {
+			return call, args, nil
+		}
 	}
 
+	types := s.conn.TypeMap()
 	call.Args = slices.Clone(call.Args)
-	for i, raw := range sent.ParamValues {
-		text, ok := raw, true
-		if raw != nil && sent.ParamFormats[i] == pgx.BinaryFormatCode {
-			text, ok = appendParam([]byte{}, types, oids[i], raw)
+	var sent pgx.ExtendedQueryBuilder
+	for i, oid := range oids {
+		value, ok := repeatable(types, oid, values[i])
+		call.Args[opts.count+i].Value = value
+		var description *pgconn.StatementDescription
+		if opts.described {
+			description = &pgconn.StatementDescription{ParamOIDs: oids[i : i+1]}
 		}
-		if !ok {
+		if !ok || sent.Build(types, description, []any{value}) != nil { // pgx reports that error in its turn
 			continue
 		}
-		args[i] = backend.Arg{Text: string(text), Null: raw == nil, Type: typeName(types, oids[i])}
-		switch {
-		case isPlain(reflect.TypeOf(values[i]), 0):
-		case raw == nil:
-			call.Args[opts.count+i].Value = nil
-		default:
-			call.Args[opts.count+i].Value = args[i].Text // pgx sends a string as it is, for any type
+		raw := sent.ParamValues[0]
+		text := raw
+		if raw != nil && sent.ParamFormats[0] == pgx.BinaryFormatCode {
+			text, ok = appendParam(nil, types, oid, raw)
+		}
+		if ok {
+			args[i] = backend.Arg{Text: string(text), Null: raw == nil, Type: typeName(types, oid)}
 		}
 	}
 	return call, args, nil
@@ -97,11 +95,6 @@ func (s *session) describe(ctx context.Context, call backend.Call, mode pgx.Quer
 	return description.ParamOIDs, nil
 }
 
-func hasNoText(types *pgtype.Map, oid uint32) bool {
-	t, ok := types.TypeForOID(oid)
-	return ok && !t.Codec.FormatSupported(pgx.TextFormatCode)
-}
-
 // typeName returns a built-in type's name in quotes, without which "bit" and "char" would mean a length of 1.
 func typeName(types *pgtype.Map, oid uint32) string {
 	const firstUserOID = 16384
@@ -109,28 +102,4 @@ func typeName(types *pgtype.Map, oid uint32) string {
 		return sqlscan.QuoteName(t.Name)
 	}
 	return ""
-}
-
-// isPlain reports whether encoding a value of type t runs only code of the standard library and of pgx.
-func isPlain(t reflect.Type, depth int) bool {
-	if t == nil {
-		return true
-	}
-	switch path := t.PkgPath(); {
-	case depth > 8:
-		return false
-	case path == "time", path == "net", path == "net/netip", path == "encoding/json":
-		return true
-	case path == "database/sql", path == "github.com/jackc/pgx/v5/pgtype":
-		return t.Kind() != reflect.Interface && !strings.Contains(t.Name(), "[") && t.Name() != "CompositeFields"
-	case path != "" && reflect.PointerTo(t).NumMethod() > 0:
-		return false
-	}
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return isPlain(t.Elem(), depth+1)
-	case reflect.Interface, reflect.Struct, reflect.Map:
-		return false
-	}
-	return true
 }

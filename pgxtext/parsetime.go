@@ -25,6 +25,9 @@ func (r *rows) binaryTime(t column.Type, text string) ([]byte, error) {
 		if !ok {
 			return nil, fmt.Errorf("pgtext: cannot read %q as a %v", text, t)
 		}
+		if !wall.iso && r.parsedUnder == "" {
+			r.parsedUnder = r.session.timeSettings()
+		}
 		if t == column.TimestampTZ && !wall.hasOffset {
 			var err error
 			if wall.offset, err = r.session.offsetOf(r.ctx, wall); err != nil {
@@ -40,12 +43,16 @@ func (r *rows) binaryTime(t column.Type, text string) ([]byte, error) {
 	return binary.BigEndian.AppendUint64(nil, uint64(micros)), nil
 }
 
+func (s *session) timeSettings() string {
+	return s.conn.PgConn().ParameterStatus("DateStyle") + " in " + s.conn.PgConn().ParameterStatus("TimeZone")
+}
+
 // A wallTime is what a date or timestamp's text says.
 type wallTime struct {
-	local, micros int64 // local counts seconds since 1970 on the wall clock
-	offset        int64
-	hasOffset     bool
-	abbreviation  string
+	local, micros  int64 // local counts seconds since 1970 on the wall clock
+	offset         int64
+	hasOffset, iso bool
+	abbreviation   string
 }
 
 // parseWallTime reads any DateStyle. The text shows which it is, but for the order of day and month.
@@ -80,7 +87,7 @@ func parseWallTime(text string, style textcodec.DateStyle) (w wallTime, ok bool)
 		first := strings.IndexAny(text, "-/.")
 		dayFirst := first > 0 && text[first] == '.' || style == textcodec.SQLDMY || style == textcodec.PostgresDMY
 		month, dayOfMonth, year = number(next("-/.")), number(next("-/.")), number(next(" "))
-		if first > 2 {
+		if w.iso = first > 2; w.iso {
 			year, month, dayOfMonth = month, dayOfMonth, year
 		} else if dayFirst {
 			month, dayOfMonth = dayOfMonth, month

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
@@ -32,6 +33,9 @@ type rows struct {
 	raw       [][]byte
 	scratch   column.Scratch
 	exportSQL string
+
+	parsedUnder string // the settings that non-ISO text was read back with, if any was
+	unsure      error
 }
 
 func newRows(ctx context.Context, s *session, result pgx.Rows, p plan, pending bool) *rows {
@@ -39,11 +43,16 @@ func newRows(ctx context.Context, s *session, result pgx.Rows, p plan, pending b
 	r.names = columnNames(r.fields)
 	r.encoders = make([]column.Encoder, len(r.fields))
 	for i, f := range r.fields {
-		r.encoders[i] = column.Encoder{
-			Type: column.TypeOfOID(f.DataTypeOID), Binary: f.Format == pgx.BinaryFormatCode, Style: p.style, Zone: p.zone,
-		}
+		binary := f.Format == pgx.BinaryFormatCode && !binaryIsText(f.DataTypeOID)
+		r.encoders[i] = column.Encoder{Type: column.TypeOfOID(f.DataTypeOID), Binary: binary, Style: p.style, Zone: p.zone}
 	}
 	return r
+}
+
+// binaryIsText matters for binary that nobody asked for: from a BINARY cursor, or after a column has changed its
+// type behind a cached description.
+func binaryIsText(oid uint32) bool {
+	return oid == pgtype.TextOID || oid == pgtype.VarcharOID || oid == pgtype.BPCharOID || oid == pgtype.NameOID || oid == pgtype.JSONOID
 }
 
 func columnNames(fields []pgconn.FieldDescription) []string {
@@ -64,6 +73,7 @@ func (r *rows) NextRaw() ([][]byte, error) {
 	if r.pending {
 		r.pending = false
 	} else if !r.result.Next() {
+		r.release()
 		if err := r.result.Err(); err != nil {
 			return nil, err
 		}
@@ -96,9 +106,7 @@ func (r *rows) NextResultSet() error { return io.EOF }
 
 func (r *rows) Close() error {
 	r.result.Close()
-	// The connection keeps this slice, and through it the buffer of the last row, however large.
-	clear(r.raw)
-	r.raw, r.scratch = nil, nil
+	r.release()
 	if r.exportSQL != "" {
 		var types wireSet
 		for _, e := range r.encoders {
@@ -106,7 +114,23 @@ func (r *rows) Close() error {
 		}
 		r.session.noteExport(r.exportSQL, types, r.result.CommandTag().RowsAffected())
 	}
-	return r.result.Err()
+	if err := r.result.Err(); err != nil {
+		return err
+	}
+	return r.unsure
+}
+
+// release must come as soon as the result has ended, before the connection can start another.
+func (r *rows) release() {
+	// The connection keeps this slice, and through it the buffer of the last row, however large.
+	clear(r.raw)
+	r.raw, r.scratch = nil, nil
+	// The server reports a new setting only after the rows.
+	if r.parsedUnder != "" && r.parsedUnder != r.session.timeSettings() {
+		r.unsure = errors.New("pgtext: the statement changed DateStyle or TimeZone, " +
+			"so times that were scanned from its text may be wrong; set DateStyle to ISO")
+	}
+	r.parsedUnder = ""
 }
 
 func (r *rows) Tag() string { return r.result.CommandTag().String() }

@@ -63,6 +63,12 @@ func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, e
 	if s.conn.IsClosed() {
 		return nil, driver.ErrBadConn
 	}
+	if call.Export != nil {
+		var err error
+		if call, err = s.checkExport(ctx, call); err != nil {
+			return nil, s.failed(call, err)
+		}
+	}
 	opts := s.optionsOf(call)
 	plan, err := s.plan(ctx, call, opts)
 	if err != nil {

@@ -1,9 +1,11 @@
 package pqtext
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +22,7 @@ import (
 // database/sql has called any Valuer already, and the arguments are what it returned.
 func (s *session) Render(_ context.Context, call backend.Call) (backend.Call, []backend.Arg, error) {
 	args := make([]backend.Arg, len(call.Args))
+	casts := castsIn(call.SQL)
 	for i, arg := range call.Args {
 		switch v := arg.Value.(type) {
 		case nil:
@@ -33,9 +36,9 @@ func (s *session) Render(_ context.Context, call backend.Call) (backend.Call, []
 		case time.Time:
 			args[i].Text = timeText(v)
 		case string:
-			args[i] = renderBytes([]byte(v), true, call.SQL, i+1)
+			args[i] = renderBytes([]byte(v), true, casts[i+1], i+1)
 		case []byte:
-			args[i] = renderBytes(v, json.Valid(v), call.SQL, i+1)
+			args[i] = renderBytes(v, json.Valid(v), casts[i+1], i+1)
 			args[i].Null = v == nil
 		default:
 			args[i].Unknown = fmt.Sprintf("%T", v)
@@ -53,45 +56,52 @@ func timeText(t time.Time) string {
 
 // renderBytes deals with lib/pq sending hex to a bytea parameter and the bytes themselves to any other,
 // and not telling which the parameter is. Text without a backslash is the same literal for both.
-func renderBytes(b []byte, likelyText bool, sql string, n int) backend.Arg {
+func renderBytes(b []byte, likelyText bool, cast string, n int) backend.Arg {
 	plain, hex := backend.Arg{Text: string(b)}, func() backend.Arg {
 		return backend.Arg{Text: string(textcodec.AppendBytea(nil, b))}
 	}
-	switch cast := castOf(sql, n); {
+	switch {
 	case cast == "bytea", cast == "" && !column.IsText(b): // no other type would take these bytes
 		return hex()
 	case cast != "":
 		return plain
 	}
-	validBytea, sameBytes := column.ReadsAsBytea(b)
 	switch {
-	case sameBytes:
+	case bytes.IndexByte(b, '\\') < 0:
 	case !likelyText:
 		arg := hex()
 		arg.Proviso = fmt.Sprintf("if $%d is a bytea", n)
 		return arg
-	case validBytea: // otherwise a bytea would refuse the literal, rather than take other bytes
+	default:
 		plain.Proviso = fmt.Sprintf("unless $%d is a bytea", n)
 	}
 	return plain
 }
 
-// castOf returns "bytea" or "other" if parameter n is cast where it first stands, which settles its type.
-// It returns "" if there is no cast, or one to a name that could be a domain over bytea.
-func castOf(sql string, n int) string {
-	var after []sqlscan.Token
+// castsIn gives "bytea" or "other" for each parameter that is cast where it first stands, which settles its type.
+// It gives "" if there is no cast, or one to a name that could be a domain over bytea.
+func castsIn(sql string) map[int]string {
+	var tokens []sqlscan.Token
 	for t := range sqlscan.Tokens(sql) {
-		if t.Kind != sqlscan.Blank && (after != nil || t.Kind == sqlscan.Param && t.Number() == n) {
-			if after = append(after, t); len(after) == 5 {
-				break
-			}
+		if t.Kind != sqlscan.Blank {
+			tokens = append(tokens, t)
 		}
 	}
-	if len(after) < 4 || !after[1].Is(":") || !after[2].Is(":") {
+	casts := map[int]string{}
+	for i, t := range slices.Backward(tokens) { // so that the first use has the last word
+		if t.Kind == sqlscan.Param {
+			casts[t.Number()] = castAt(tokens[i+1:])
+		}
+	}
+	return casts
+}
+
+func castAt(tokens []sqlscan.Token) string {
+	if len(tokens) < 3 || !tokens[0].Is(":") || !tokens[1].Is(":") {
 		return ""
 	}
-	switch name := strings.ToLower(after[3].Text); {
-	case len(after) == 5 && after[4].Is("["):
+	switch name := strings.ToLower(tokens[2].Text); {
+	case len(tokens) > 3 && tokens[3].Is("["):
 		return "other"
 	case name == "bytea":
 		return name

@@ -26,7 +26,7 @@ func WithExport(ctx context.Context, e *Export) context.Context {
 	return context.WithValue(ctx, exportKey{}, e)
 }
 
-// ExportOf returns the context's Export, unless a query has taken it: a log handler may run queries
+// ExportOf returns the context's Export, unless a query has taken it: a tracer may run queries
 // of its own with the same context.
 func ExportOf(ctx context.Context) *Export {
 	if e, _ := ctx.Value(exportKey{}).(*Export); e != nil && !e.Started {

@@ -96,9 +96,3 @@ func appendByteaBytes(dst, text []byte) ([]byte, error) {
 	}
 	return dst, nil
 }
-
-// ReadsAsBytea reports whether text is valid input for a bytea, and whether it then stands for its own bytes.
-func ReadsAsBytea(text []byte) (valid, literally bool) {
-	decoded, err := appendByteaBytes(nil, text)
-	return err == nil, err == nil && len(decoded) == len(text)
-}

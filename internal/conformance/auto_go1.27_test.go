@@ -59,3 +59,10 @@ func TestAmbiguousTextIsAnError(t *testing.T) {
 	pgtest.Fails(t, db.QueryRowContext(ctx, "SELECT '2014-10-25 22:30+00'::timestamptz").Scan(&v), "set DateStyle to ISO")
 	check(t, db.QueryRowContext(ctx, "SELECT '2014-10-25 23:00+00'::timestamptz").Scan(&v))
 }
+
+func TestTimesFromTextUnderAChangingStyle(t *testing.T) {
+	db := pgtest.Open(t, "pgtext", pgtest.DSN(t, "datestyle=SQL, MDY", "pgtext_mode=auto", "pgtext_server_text=on"))
+	var date, setting any
+	err := db.QueryRowContext(ctx, "SELECT '2021-02-03'::date, set_config('DateStyle', 'SQL, DMY', false)").Scan(&date, &setting)
+	pgtest.Fails(t, err, "changed DateStyle or TimeZone")
+}

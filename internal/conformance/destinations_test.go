@@ -162,3 +162,11 @@ func TestWideRows(t *testing.T) {
 		agrees(t, "bytes", pgtest.Open(t, driver, dsn, "pgtext_values=bytes"), query, want)
 	})
 }
+
+func TestColumnBecomesTextBehindACachedDescription(t *testing.T) {
+	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext", pgtest.DSN(t), "default_query_exec_mode=cache_describe"))
+	for _, statement := range []string{"CREATE TABLE t AS SELECT 5 AS n", "ALTER TABLE t ALTER n TYPE text"} {
+		pgtest.Exec(t, conn, statement)
+		agrees(t, statement, conn, "TABLE t", "5\n")
+	}
+}

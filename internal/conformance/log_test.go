@@ -218,9 +218,6 @@ func TestReplayDoesTheSame(t *testing.T) {
 					continue // marked as not for this type
 				}
 				results, err := oracle.Exec(ctx, records[0].Replay).ReadAll()
-				if err != nil && isBytea && way[0] == "pgtext-pq" && strings.Contains(arg, `\\`) {
-					continue // text with a backslash is refused, rather than taken for other bytes
-				}
 				if err != nil {
 					t.Fatalf("%s: %s: %v", what, records[0].Replay, err)
 				}
@@ -252,6 +249,10 @@ func TestReplayText(t *testing.T) {
 		{"SELECT $1::jsonb, $2::bytea", []any{[]byte("{}"), []byte("{}")}, `SELECT '{}'::jsonb, E'\\x7b7d'::bytea;`},
 		{"SELECT $1::timestamptz", []any{time.Unix(0, 1999).UTC()}, "SELECT '1970-01-01 00:00:00.000001+00'::timestamptz;"},
 		{"SELECT $1::int + 1, $1 -- twice", []any{5}, `SELECT ('5'::"int4")::int + 1, ('5'::"int4"); -- twice`},
+		{"SELECT $1::interval day", []any{"3"}, `SELECT ('3'::"interval")::interval day;`},
+		{"SELECT 1 ORDER BY 1, $1", []any{"a"}, `SELECT 1 ORDER BY 1, ('a'::"text");`},
+		{"SELECT $1::date, $1", []any{pgx.QueryExecModeExec, "epoch"}, "SELECT 'epoch' /* if all uses of $1 have one type */::date, 'epoch' /* if all uses of $1 have one type */;"},
+		{"SELECT $1::int8[]", []any{[]valued{{int64(1), new(int)}, {nil, new(int)}}}, "SELECT '{1,NULL}'::int8[];"},
 		{"SELECT 1 ORDER BY $1", []any{"a"}, `SELECT 1 ORDER BY ('a'::"text");`},
 		{"SELECT @a::text, @b::int", []any{pgx.NamedArgs{"a": "it's", "b": nil}}, "SELECT 'it''s'::text, NULL::int;"},
 	} {
@@ -259,4 +260,22 @@ func TestReplayText(t *testing.T) {
 		pgtest.Equal(t, c.query, l.take()[0].Replay, c.want)
 		oracle.Run(c.want)
 	}
+}
+
+// In exec mode pgx still uses the types of a statement that happens to be prepared, which the log cannot know.
+func TestLogDoesNotChooseWhatIsSent(t *testing.T) {
+	conn := pgtest.Conn(t, openLogged(t, "pgtext-pgx", pgtest.DSN(t, "default_query_exec_mode=exec"), pgtext.LogArgs()).DB)
+	calls := 0
+	check(t, prepared(conn, "SELECT $1::text", func(*sql.Stmt) error {
+		pgtest.Equal(t, "value", pgtest.Value[string](t, conn, "SELECT $1::text", valued{[]byte("hi"), &calls}), "hi")
+		return nil
+	}))
+	pgtest.Equal(t, "calls", calls, 1)
+}
+
+func TestValuersOutOfReachAreNotCalledForTheLog(t *testing.T) {
+	l := openLogged(t, "pgtext-pgx", pgtest.DSN(t), pgtext.LogArgs())
+	calls := 0
+	pgtest.Exec(t, l, "SELECT $1::int8[]", [][]valued{{{int64(1), &calls}}})
+	pgtest.Equal(t, "calls and argument", fmt.Sprint(calls, l.take()[0].Args), "1 [{unrenderable [][]conformance.valued}]")
 }

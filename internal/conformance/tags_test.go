@@ -52,6 +52,9 @@ var waysToRun = map[string]func(ctx context.Context, db preparer, query string) 
 	"export": func(ctx context.Context, db preparer, query string) error {
 		var tag pgtext.Tag
 		stats, err := export.Query(pgtext.CaptureTag(ctx, &tag), io.Discard, db, export.Options{}, query)
+		if err != nil && strings.Contains(err.Error(), "returns no rows") {
+			return nil // it has run, and the context's tag is filled
+		}
 		if stats.Tag != tag {
 			return errors.New("Stats.Tag is " + stats.Tag.String())
 		}

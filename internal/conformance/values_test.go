@@ -136,7 +136,11 @@ func loadValues(o pgtest.Oracle, n int) error {
 	for row := range n + len(encodedTypes) {
 		data = be.AppendUint16(data, uint16(len(encodedTypes)))
 		for i, typ := range encodedTypes {
-			if value := typ.next(r); i == row {
+			value := typ.next(r)
+			if typ.name == "interval" && strings.HasPrefix(o.ParameterStatus("server_version"), "14") {
+				be.PutUint64(value, uint64(int64(be.Uint64(value))/4)) // it cannot print more than 2^31 hours
+			}
+			if i == row {
 				data = be.AppendUint32(data, math.MaxUint32)
 			} else {
 				data = append(be.AppendUint32(data, uint32(len(value))), value...)

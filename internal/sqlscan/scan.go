@@ -49,6 +49,16 @@ func Tokens(sql string) iter.Seq[Token] {
 	}
 }
 
+// Parameters returns how many parameters sql takes, which is the highest number among them.
+func Parameters(sql string) (count int) {
+	for t := range Tokens(sql) {
+		if t.Kind == Param {
+			count = max(count, t.Number())
+		}
+	}
+	return count
+}
+
 func next(s string) (Kind, int) {
 	switch c := s[0]; {
 	case isSpace(c):
