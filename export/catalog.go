@@ -14,6 +14,9 @@ type relation struct {
 	readable bool   // as a whole, and not just some columns
 }
 
+// whole reports whether the relation can only be read by one query, whatever its partitions are.
+func (r relation) whole() bool { return r.kind == "v" || r.kind == "f" || !r.readable }
+
 // findTable has the server read the name, which reaches it only as a parameter.
 func findTable(ctx context.Context, db *sql.DB, name string) (relation, error) {
 	var r relation
@@ -43,6 +46,7 @@ type measurement struct {
 	pages, longest int64   // in all of them, and in the longest
 	rows           float64 // the planner's estimate
 	allHeap        bool
+	rewritten      bool   // one of them has other files now than in the snapshot
 	members        string // their OIDs as an array, or "" if the table is all there is
 }
 
@@ -52,14 +56,15 @@ func measure(ctx context.Context, tx *sql.Tx, table relation) (m measurement, er
 			SELECT $1::text::pg_catalog.regclass::oid
 			UNION SELECT inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = tree.oid
 		), members AS (
-			SELECT oid, relkind, relam, reltuples,
+			SELECT oid, relkind, relam, reltuples, relfilenode,
 				pg_catalog.pg_relation_size(oid) / pg_catalog.current_setting('block_size')::int AS pages
 			FROM tree JOIN pg_catalog.pg_class USING (oid)
 		)
 		SELECT coalesce(sum(pages), 0)::int8, coalesce(max(pages), 0),
 			coalesce(sum(reltuples::float8) FILTER (WHERE reltuples > 0 AND relkind <> 'p'), 0),
 			bool_and(relkind = 'p' OR relam = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'heap')),
+			bool_or(relfilenode <> 0 AND relfilenode <> pg_catalog.pg_relation_filenode(oid)) IS TRUE,
 			CASE WHEN count(*) > 1 OR bool_or(relkind = 'p') THEN array_agg(oid ORDER BY oid)::text ELSE '' END
-		FROM members`, table.name).Scan(&m.pages, &m.longest, &m.rows, &m.allHeap, &m.members)
+		FROM members`, table.name).Scan(&m.pages, &m.longest, &m.rows, &m.allHeap, &m.rewritten, &m.members)
 	return m, err
 }

@@ -21,8 +21,8 @@ import (
 //
 // The file gets its name only once it is whole and synced. If write fails or panics, the disk fills or ctx ends,
 // an earlier file of that name is untouched and nothing is left behind. A killed process leaves a hidden file
-// beside it, named .NAME.*.tmp. A replaced file's permission bits are kept, and a symbolic link is followed.
-// A device or a pipe is written directly.
+// beside it, named .NAME.*.tmp. A replaced file's permission bits are kept, and its owner if the process may.
+// A symbolic link is followed. A device or a pipe is written directly.
 //
 // A name that ends in .gz, .zst or .zstd is compressed, on a goroutine of its own.
 func WriteFile(ctx context.Context, name string, write func(w io.Writer) (Stats, error)) (Stats, error) {
@@ -43,6 +43,7 @@ func WriteFile(ctx context.Context, name string, write func(w io.Writer) (Stats,
 
 // A file is written under a temporary name, unless it is a device or a pipe.
 type file struct {
+	name      string
 	os        *os.File
 	target    string // where it goes when it is whole; "" if it is written in place, or has gone there
 	compress  compression
@@ -51,16 +52,21 @@ type file struct {
 }
 
 func createFile(ctx context.Context, name string) (*file, error) {
-	f := &file{compress: compressionFor(name)}
+	f := &file{name: name, compress: compressionFor(name)}
 	if err := f.open(ctx, name); err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err // its path may be the temporary one
-		}
-		return nil, fmt.Errorf("export: cannot write %s: %w", name, err)
+		return nil, fmt.Errorf("export: %w", f.blame(err))
 	}
 	// This frees a write to a pipe that nobody reads. Ordinary files have no deadlines, and do not block.
 	f.stopWatch = context.AfterFunc(ctx, func() { _ = f.os.SetWriteDeadline(time.Now()) })
 	return f, nil
+}
+
+// blame puts the name that the user gave in place of the temporary one.
+func (f *file) blame(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", f.name, err)
 }
 
 func (f *file) open(ctx context.Context, name string) (err error) {
@@ -87,59 +93,22 @@ func (f *file) open(ctx context.Context, name string) (err error) {
 		return err
 	}
 	if old != nil {
+		copyOwner(f.os, old)
 		_ = f.os.Chmod(mode) // puts back what the umask took; some file systems have no modes
 	}
 	f.target = target
 	return nil
 }
 
-// followLinks returns the path that name leads to, which need not exist. descriptor says that it stands for
-// an open file, as /dev/stdout does: replacing the file behind that would leave its holder with the old one.
-func followLinks(name string) (target string, descriptor bool, err error) {
-	for range 255 {
-		dir, base := filepath.Split(name)
-		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
-			return "", false, err
-		}
-		name = filepath.Join(dir, base)
-		if dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/") {
-			return name, true, nil
-		}
-		link, err := os.Readlink(name)
-		if err != nil {
-			return name, false, nil //nolint:nilerr // not a link
-		}
-		if name = link; !filepath.IsAbs(link) {
-			name = dir + string(filepath.Separator) + link
-		}
+func (f *file) Write(p []byte) (int, error) {
+	n, err := f.write(p)
+	if err != nil {
+		err = f.blame(err)
 	}
-	return "", false, errors.New("too many symbolic links")
+	return n, err
 }
 
-// openInPlace gives up when ctx ends, since opening a named pipe waits for a reader.
-func openInPlace(ctx context.Context, name string) (*os.File, error) {
-	type opened struct {
-		f   *os.File
-		err error
-	}
-	done := make(chan opened)
-	go func() {
-		f, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
-		select {
-		case done <- opened{f, err}:
-		case <-ctx.Done():
-			_ = f.Close() // nothing was written, and a nil file just returns an error
-		}
-	}()
-	select {
-	case o := <-done:
-		return o.f, o.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (f *file) Write(p []byte) (n int, err error) {
+func (f *file) write(p []byte) (n int, err error) {
 	if f.compress == nil {
 		return f.os.Write(p)
 	}
@@ -154,7 +123,7 @@ func (f *file) Write(p []byte) (n int, err error) {
 // finish puts everything on the disk, still under the temporary name.
 func (f *file) finish() (err error) {
 	if f.compress != nil {
-		if _, err = f.Write(nil); err == nil { // even an empty export needs the format's frame
+		if _, err = f.write(nil); err == nil { // even an empty export needs the format's frame
 			err = f.zipper.finish()
 			f.zipper = nil
 		}
@@ -166,7 +135,7 @@ func (f *file) finish() (err error) {
 		err = f.os.Close()
 	}
 	if err != nil {
-		return fmt.Errorf("export: %w", err)
+		return fmt.Errorf("export: %w", f.blame(err))
 	}
 	return nil
 }
@@ -176,12 +145,12 @@ func publish(ctx context.Context, files ...*file) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	for _, f := range files {
+	for i, f := range files {
 		if f.target == "" {
 			continue
 		}
 		if err := os.Rename(f.os.Name(), f.target); err != nil {
-			return fmt.Errorf("export: %w", err)
+			return fmt.Errorf("export: after %d of %d files had been replaced: %w", i, len(files), err)
 		}
 		// The file is whole under its name now. Not every system can sync a directory, and then does without.
 		if dir, err := os.Open(filepath.Dir(f.target)); err == nil {

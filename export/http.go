@@ -2,6 +2,7 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"mime"
 	"net"
@@ -24,7 +25,7 @@ func Download(w http.ResponseWriter, r *http.Request, filename string, db Querye
 		return Stats{}, err
 	}
 	l.needsUTF8 = true
-	d := &download{w: w, filename: filename, format: opts.Format}
+	d := &download{ctx: r.Context(), w: w, filename: filename, format: opts.Format}
 	stats, err := l.query(r.Context(), d, db, opts.Progress, query, args)
 	if err == nil {
 		d.start() // for an empty file
@@ -34,8 +35,11 @@ func Download(w http.ResponseWriter, r *http.Request, filename string, db Querye
 	return stats, err
 }
 
+var longAgo = time.Unix(1, 0)
+
 // A download sets the headers at the first write, so that an error page is not offered as the file.
 type download struct {
+	ctx      context.Context
 	w        http.ResponseWriter
 	filename string
 	format   Format
@@ -44,6 +48,17 @@ type download struct {
 
 func (d *download) Write(p []byte) (int, error) {
 	d.start()
+	// A client that has stopped reading would hold the write past the end of the context.
+	freed := make(chan struct{})
+	stop := context.AfterFunc(d.ctx, func() {
+		defer close(freed)
+		_ = http.NewResponseController(d.w).SetWriteDeadline(longAgo) // not every writer can
+	})
+	defer func() {
+		if !stop() {
+			<-freed // w must not be used once the handler has returned
+		}
+	}()
 	return d.w.Write(p)
 }
 
@@ -86,7 +101,7 @@ func abort(w http.ResponseWriter, r *http.Request) {
 		_ = conn.Close()
 		return
 	}
-	if control.SetWriteDeadline(time.Unix(1, 0)) != nil { // resets an HTTP/2 stream
+	if control.SetWriteDeadline(longAgo) != nil { // resets an HTTP/2 stream
 		panic(http.ErrAbortHandler)
 	}
 }

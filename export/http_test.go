@@ -2,6 +2,7 @@ package export_test
 
 import (
 	"bufio"
+	"context"
 	"database/sql"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/pgtest"
@@ -122,5 +124,26 @@ func TestDownloadFileNames(t *testing.T) {
 		kind, params, err := mime.ParseMediaType(header.Get("Content-Disposition"))
 		check(t, err)
 		pgtest.Equal(t, name, fmt.Sprint(kind, params), "attachmentmap[filename:"+want+"]")
+	}
+}
+
+func TestDownloadToAStalledClient(t *testing.T) {
+	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
+	ended := make(chan error)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The context ends once no write has got through for a while.
+		stalled, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		timer := time.AfterFunc(time.Hour, cancel)
+		opts := export.Options{Progress: func(export.Progress) { timer.Reset(200 * time.Millisecond) }}
+		_, err := export.Download(w, r.WithContext(stalled), "a.csv", db, opts, pgtest.Endless)
+		ended <- err
+	}))
+	defer server.Close()
+	response, err := (&site{Server: server}).get("")
+	check(t, err)
+	defer response.Body.Close()
+	if <-ended == nil {
+		t.Error("an endless download succeeded")
 	}
 }

@@ -57,7 +57,11 @@ func (e *tableExport) run(ctx context.Context, jobs int, divide func(*tablePlan)
 	if err != nil {
 		return err
 	}
-	leader, err := beginAt(workCtx, e.db, e.spec.Snapshot, table)
+	level := sql.LevelRepeatableRead
+	if table.whole() && e.spec.Snapshot == "" {
+		level = sql.LevelReadCommitted // its one query then takes its snapshot with the locks already held
+	}
+	leader, err := beginAt(workCtx, e.db, level, e.spec.Snapshot, table)
 	if err != nil {
 		return err
 	}
@@ -132,7 +136,7 @@ func (c *crew) help(ctx, hiring context.Context, done *atomic.Int64) error {
 		return err
 	}
 	defer conn.Close()
-	tx, err := beginAt(ctx, conn, c.snapshot, c.table)
+	tx, err := beginAt(ctx, conn, sql.LevelRepeatableRead, c.snapshot, c.table)
 	if errors.Is(err, errLockQueued) {
 		return nil // the others do its share
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/internal/backend"
@@ -100,6 +101,9 @@ func (l *layout) stream(ctx context.Context, out *output, db Queryer, query stri
 	if !s.done { // database/sql takes some ends, such as that of the Tx, for the end of the rows
 		return withContextError(ctx, errors.New("export: the rows were closed before their end"))
 	}
+	if s.noResult {
+		return errors.New("export: the statement ran, but it returns no rows: give a query, without COPY, or add RETURNING")
+	}
 	return s.flush(out)
 }
 
@@ -114,7 +118,7 @@ func withContextError(ctx context.Context, err error) error {
 // A streamer fills an encoder from inside sql.Rows.Next.
 type streamer struct {
 	*encoder
-	started, done bool
+	started, done, noResult bool
 	// err is a failure of ours. Returned to database/sql, it would close the rows before the query is cancelled.
 	err error
 }
@@ -145,5 +149,6 @@ func (s *streamer) end(source backend.Rows, err error) error {
 		return nil
 	}
 	s.done = true
+	s.noResult = len(s.columns) == 0 && s.rows == 0 && !strings.HasPrefix(source.Tag(), "SELECT")
 	return io.EOF
 }

@@ -168,7 +168,12 @@ func TestRefusedBeforeTheQueryRuns(t *testing.T) {
 	}
 }
 
-func TestSeveralResults(t *testing.T) {
+func TestNotOneResult(t *testing.T) {
+	for _, statement := range []string{"", "SET work_mem = 1000", "COPY (SELECT 1) TO STDOUT"} {
+		out, err := query(pgtest.Open(t, "pgtext", pgtest.DSN(t)), export.Options{Header: true}, statement)
+		pgtest.Fails(t, err, "returns no rows")
+		pgtest.Equal(t, "output", out, "")
+	}
 	_, err := query(pgtest.Open(t, "pgtext-pq", pgtest.DSN(t)), export.Options{}, "SELECT 1; SELECT 2")
 	pgtest.Fails(t, err, "more than one result")
 }

@@ -31,7 +31,7 @@ func HoldSnapshot(ctx context.Context, db *sql.DB, tables ...string) (*Snapshot,
 			return nil, err
 		}
 	}
-	tx, err := beginAt(ctx, db, "", relations...)
+	tx, err := beginAt(ctx, db, sql.LevelRepeatableRead, "", relations...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,12 +72,12 @@ type beginner interface {
 var errLockQueued = errors.New("export: a statement such as ALTER TABLE is waiting for the table, and keeps new readers out")
 
 // beginAt starts a read-only transaction with the tables locked. It sees the given snapshot, or a new one for "".
-func beginAt(ctx context.Context, db beginner, snapshot string, tables ...relation) (*sql.Tx, error) {
+func beginAt(ctx context.Context, db beginner, level sql.IsolationLevel, snapshot string, tables ...relation) (*sql.Tx, error) {
 	// It is idle while it only holds the snapshot, or while the output is slow.
 	setup, touch := "SET LOCAL idle_in_transaction_session_timeout = 0;", ""
 	for _, t := range tables {
 		touch += "SELECT FROM " + t.name + " LIMIT 0;" // locks what LOCK TABLE cannot
-		if snapshot == "" && t.readable && (t.kind == "r" || t.kind == "p") {
+		if snapshot == "" && t.readable && (t.kind == "r" || t.kind == "p" || t.kind == "v" && level == sql.LevelRepeatableRead) {
 			// LOCK TABLE takes no snapshot, so a TRUNCATE or rewrite that it waits for is wholly before ours.
 			setup += "LOCK TABLE " + t.name + " IN ACCESS SHARE MODE;"
 		}
@@ -89,7 +89,7 @@ func beginAt(ctx context.Context, db beginner, snapshot string, tables ...relati
 		touch += "SET LOCAL lock_timeout TO DEFAULT"
 	}
 
-	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: level, ReadOnly: true})
 	if err != nil {
 		return nil, err
 	}

@@ -62,6 +62,13 @@ func (e *tableExport) plan(ctx context.Context, tx *sql.Tx, table relation, jobs
 		from: selectFrom(table, spec), args: spec.Args,
 		first: int64(max(1, spec.Shard) - 1), step: int64(max(1, spec.Shards)), total: 1,
 	}
+	if size.rewritten && spec.Snapshot != "" {
+		return nil, fmt.Errorf("export: %s has been truncated or rewritten since the snapshot, whose holder did not lock it", table.name)
+	}
+	if size.members != "" && table.readable {
+		// The lock does not keep out a new partition, whose rows were not in the table at the snapshot's instant.
+		p.from += " AND tableoid = ANY (" + sqlscan.QuoteLiteral(size.members) + "::pg_catalog.oid[])"
+	}
 	if e.split {
 		e.serial = whySerial(table, size)
 	}
@@ -77,10 +84,6 @@ func (e *tableExport) plan(ctx context.Context, tx *sql.Tx, table relation, jobs
 		p.pages = max(1, ceilDiv(size.longest, max(size.pages/stripePages, 4*int64(jobs))))
 	}
 	p.total = ceilDiv(size.longest, p.pages)
-	if size.members != "" {
-		// The lock does not keep out a new partition, which only the later stripes would see.
-		p.from += " AND tableoid = ANY (" + sqlscan.QuoteLiteral(size.members) + "::pg_catalog.oid[])"
-	}
 	e.meter.stripes = p.stripes()
 	return p, nil
 }

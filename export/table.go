@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
 // A TableSpec says what to export of a table, and how to split the work.
@@ -38,8 +40,8 @@ func (t TableSpec) Validate() error {
 	switch {
 	case t.Name == "":
 		return errors.New("export: no table is named")
-	case t.Jobs < 0:
-		return fmt.Errorf("export: cannot run %d jobs", t.Jobs)
+	case t.Jobs < 0 || t.Jobs > maxJobs:
+		return fmt.Errorf("export: cannot run %d jobs: the most is %d", t.Jobs, maxJobs)
 	case strings.Trim(t.Snapshot, "0123456789ABCDEFabcdef-") != "":
 		return fmt.Errorf("export: %q is not a snapshot ID, which looks like 00000003-0000001B-1", t.Snapshot)
 	case (t.Shard != 0 || t.Shards != 0) && (t.Shard < 1 || t.Shard > t.Shards):
@@ -47,8 +49,25 @@ func (t TableSpec) Validate() error {
 	case t.Shards > 1 && t.Snapshot == "":
 		return errors.New("export: shards need a snapshot, or each would see another instant")
 	}
+	// The stripe's bounds are added to the filter, so it must be closed, and must not take their parameters.
+	if n := sqlscan.Parameters(t.Where); n != len(t.Args) {
+		return fmt.Errorf("export: the filter takes %d parameters, but has %d", n, len(t.Args))
+	}
+	depth := 0
+	for token := range sqlscan.Tokens(t.Where) {
+		if token.Is("(") {
+			depth++
+		} else if token.Is(")") {
+			depth--
+		}
+		if depth < 0 || token.Is(";") {
+			return fmt.Errorf("export: the filter must be one condition, but has a stray %q", token.Text)
+		}
+	}
 	return nil
 }
+
+const maxJobs = 1024
 
 // Table writes the rows of one instant of a table to w, however busy its writers are.
 //

@@ -88,6 +88,9 @@ func TestBadTables(t *testing.T) {
 			{export.TableSpec{Name: "missing"}, "no table or view named missing"},
 			{export.TableSpec{Name: "t; DROP TABLE t"}, "t; DROP TABLE t"},
 			{export.TableSpec{Name: "t", Columns: []string{`n" FROM t --`}}, "does not exist"},
+			{export.TableSpec{Name: "t", Where: "n = 1) OR (n = 2"}, `stray ")"`},
+			{export.TableSpec{Name: "t", Where: "n = $1"}, "takes 1 parameters, but has 0"},
+			{export.TableSpec{Name: "t", Jobs: 1 << 30}, "the most is"},
 			{export.TableSpec{Name: "t", Shard: 1, Shards: 2}, "need a snapshot"},
 			{export.TableSpec{Name: "t", Shard: 0, Shards: 2, Snapshot: "1"}, "count from 1"},
 			{export.TableSpec{Name: "t", Snapshot: "1'; DROP TABLE t; --"}, "not a snapshot ID"},
@@ -178,7 +181,7 @@ func TestHeldSnapshot(t *testing.T) {
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		oracle.Run(accounts + `CREATE TABLE parted (LIKE accounts) PARTITION BY LIST (balance);
 			ALTER TABLE parted ATTACH PARTITION accounts FOR VALUES IN (100);
-			CREATE TABLE late AS SELECT id, 7 AS balance, filler FROM accounts; CREATE VIEW computed AS TABLE accounts`)
+			CREATE TABLE unlocked AS SELECT 1; CREATE TABLE late AS SELECT id, 7 AS balance, filler FROM accounts; CREATE VIEW computed AS TABLE accounts`)
 		want := sorted(oracle.CSV("TABLE parted"))
 		snapshot, err := export.HoldSnapshot(ctx, db, "parted", "computed")
 		check(t, err)
@@ -194,6 +197,12 @@ func TestHeldSnapshot(t *testing.T) {
 			pgtest.Same(t, name, sorted(all), want)
 		}
 
+		text, _ := table(t, db, export.Options{}, export.TableSpec{Name: "parted", Snapshot: snapshot.ID()})
+		pgtest.Same(t, "on one connection", sorted(text), want)
+		oracle.Run("TRUNCATE unlocked")
+		_, err = export.Table(ctx, io.Discard, db, export.Options{}, export.TableSpec{Name: "unlocked", Snapshot: snapshot.ID()})
+		pgtest.Fails(t, err, "truncated or rewritten since the snapshot")
+
 		// A TRUNCATE waits for the snapshot. A shard that queued behind it would wait for ever.
 		var truncate sync.WaitGroup
 		truncate.Go(func() { oracle.Run("TRUNCATE parted") })
@@ -205,5 +214,25 @@ func TestHeldSnapshot(t *testing.T) {
 		check(t, errors.Join(snapshot.Ping(ctx), snapshot.Close()))
 		truncate.Wait()
 		pgtest.Equal(t, "Ping fails once it is closed", snapshot.Ping(ctx) != nil, true)
+	})
+}
+
+// A snapshot from before a TRUNCATE sees neither the old rows nor the new.
+func TestReloadUnderWay(t *testing.T) {
+	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
+		oracle.Run("CREATE TABLE t AS SELECT 1 AS n; CREATE VIEW v AS TABLE t")
+		for _, name := range []string{"t", "v"} {
+			oracle.Run("BEGIN; TRUNCATE t; INSERT INTO t VALUES (2)")
+			var commit sync.WaitGroup
+			commit.Go(func() {
+				pgtest.Eventually(t, "the export to wait", func() bool {
+					return pgtest.Value[bool](t, db, "SELECT count(*) > 0 FROM pg_locks WHERE relation = 't'::regclass AND NOT granted")
+				})
+				oracle.Run("COMMIT")
+			})
+			got, _ := table(t, db, export.Options{}, export.TableSpec{Name: name, Jobs: 2})
+			commit.Wait()
+			pgtest.Equal(t, name, got, "2\n")
+		}
 	})
 }
