@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -29,7 +31,7 @@ type connection struct {
 
 func (c *connection) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&c.dsn, "dbname", "d", "", "connection `string`, URL or database name (default $DATABASE_URL, then the PG* variables)")
-	cmd.Flags().StringVar(&c.driver, "driver", "pgx", "`name` of the driver: pgx or pq")
+	cmd.Flags().StringVar(&c.driver, "driver", "pgx", "`name` of the driver: pgx, or pq, which forces DateStyle to ISO, MDY")
 	complete(cmd, "driver", "pgx", "pq")
 }
 
@@ -62,37 +64,60 @@ func (c *connection) OpenConnector(dsn string) (driver.Connector, error) {
 	if err != nil {
 		return nil, connectionStringError(dsn, err)
 	}
-	c.setParams(config.RuntimeParams)
-	if c.driver == "pgx" {
-		setDefault(config.RuntimeParams, "DateStyle", os.Getenv("PGDATESTYLE"))
-		setDefault(config.RuntimeParams, "client_encoding", os.Getenv("PGCLIENTENCODING"))
-		return stdlib.GetConnector(*config), nil
+	params := config.RuntimeParams
+	setDefault(params, "application_name", cmp.Or(params["fallback_application_name"], "pgtext"))
+	if c.driver == "pq" {
+		return c.pqConnector(dsn, config)
 	}
 
-	pqConfig, err := pq.NewConfig(dsn)
+	if address := cmp.Or(params["hostaddr"], os.Getenv("PGHOSTADDR")); address != "" {
+		config.LookupFunc = func(context.Context, string) ([]string, error) { return []string{address}, nil }
+		if strings.HasPrefix(config.Host, "/") {
+			config.Host = address
+		}
+	}
+	c.adjust(params)
+	setDefault(params, "DateStyle", os.Getenv("PGDATESTYLE"))
+	// The SQL, the names and the parameters are sent as UTF-8, whatever the database's own encoding is.
+	if encoding := cmp.Or(params["client_encoding"], os.Getenv("PGCLIENTENCODING"), "auto"); encoding == "auto" {
+		params["client_encoding"] = "UTF8"
+	} else {
+		params["client_encoding"] = encoding
+	}
+	return stdlib.GetConnector(*config), nil
+}
+
+// pqConnector takes its defaults from pgx's reading, which has psql's. lib/pq's are localhost and a required TLS.
+func (c *connection) pqConnector(dsn string, defaults *pgx.ConnConfig) (driver.Connector, error) {
+	// lib/pq refuses these variables, even when they ask for what it does anyway.
+	for name, harmless := range map[string]string{"PGCLIENTENCODING": "auto", "PGGSSENCMODE": "disable"} {
+		if os.Getenv(name) == harmless {
+			_ = os.Unsetenv(name) // or lib/pq reports it
+		}
+	}
+	config, err := pq.NewConfig(dsn)
 	if err != nil {
 		return nil, connectionStringError(dsn, err)
 	}
-	// pgx's defaults are psql's, where lib/pq's are localhost and a required TLS.
-	pqConfig = pqConfig.Clone()
-	pqConfig.Host, pqConfig.Password = config.Host, cmp.Or(pqConfig.Password, config.Password)
-	pqConfig.SSLMode = cmp.Or(pqConfig.SSLMode, pq.SSLModePrefer)
-	pqConfig.ApplicationName = config.RuntimeParams["application_name"]
-	setDefault(pqConfig.Runtime, "TimeZone", config.RuntimeParams["timezone"])
-	c.setTimeZone(pqConfig.Runtime)
-	return pq.NewConnectorConfig(pqConfig)
-}
-
-func (c *connection) setParams(params map[string]string) {
-	setDefault(params, "application_name", "pgtext")
-	c.setTimeZone(params)
-}
-
-func (c *connection) setTimeZone(params map[string]string) {
-	if c.timeZone != "" {
-		maps.DeleteFunc(params, func(name, _ string) bool { return strings.EqualFold(name, "TimeZone") })
-		params["TimeZone"] = c.timeZone
+	if config = config.Clone(); len(config.Multi) == 0 && !config.Hostaddr.IsValid() {
+		config.Host, config.Password = defaults.Host, cmp.Or(config.Password, defaults.Password)
 	}
+	config.SSLMode = cmp.Or(config.SSLMode, pq.SSLModePrefer)
+	config.ApplicationName = defaults.RuntimeParams["application_name"]
+	setDefault(config.Runtime, "TimeZone", defaults.RuntimeParams["timezone"])
+	c.adjust(config.Runtime)
+	return pq.NewConnectorConfig(config)
+}
+
+// adjust sets the time zone, and drops the keys of libpq's that the drivers would pass on for the server to refuse.
+// One that asks for security which they lack stays, and so fails.
+func (c *connection) adjust(params map[string]string) {
+	maps.DeleteFunc(params, func(name, value string) bool {
+		return strings.HasPrefix(name, "keepalives") || name == "gssencmode" && value != "require" ||
+			slices.Contains([]string{"tcp_user_timeout", "sslcompression", "hostaddr", "fallback_application_name"}, name) ||
+			c.timeZone != "" && strings.EqualFold(name, "TimeZone")
+	})
+	setDefault(params, "TimeZone", c.timeZone)
 }
 
 // setDefault heeds that the names of settings ignore case.

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/lib/pq"
@@ -23,6 +25,12 @@ func explain(err error, query string) error {
 	if code == "25006" && query != "" {
 		hint = "The export runs in a read-only transaction. Add --read-write to let the query write."
 	}
+	if code == "42601" && strings.ContainsFunc(query, isOddSpace) {
+		hint = "The query has an invisible character, such as a no-break space, which SQL takes for part of a name."
+	}
+	if errors.Is(err, driver.ErrBadConn) {
+		err = fmt.Errorf("the connection to the server was lost: %w", err)
+	}
 	more := pointAt(query, position)
 	if detail != "" {
 		more += "\nDETAIL: " + detail
@@ -32,6 +40,8 @@ func explain(err error, query string) error {
 	}
 	return fmt.Errorf("%w%s", err, more)
 }
+
+func isOddSpace(r rune) bool { return r > unicode.MaxASCII && unicode.In(r, unicode.Z, unicode.Cf) }
 
 // pointAt shows the line of a position, which counts characters from 1, with a caret under it.
 func pointAt(query string, position int) string {

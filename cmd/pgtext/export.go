@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
-	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
 func newExportCommand() *cobra.Command {
@@ -31,7 +29,7 @@ Exit status: 0 done, 1 the export failed, 2 bad usage, 130 interrupted, 141 the 
   pgtext export -f report.sql --timezone Europe/Berlin --format spreadsheet --decimal-comma -o report.csv
   pgtext export -t 'sales."Odd t"' --columns id,total --where 'total > 0' -o odd.csv.gz
   pgtext export -t events --jobs 4 -o 'events-{part}.csv.zst'`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			job, err := newJob(cmd.Context(), &flags, cmd.Flags().Changed)
@@ -75,28 +73,31 @@ func newJob(ctx context.Context, flags *exportFlags, given func(flag string) boo
 			err = fmt.Errorf("-c %w", err)
 		}
 	}
-	if err == nil {
-		j.db, err = flags.open()
+	if err != nil {
+		return nil, err
 	}
+	if n := sqlscan.Parameters(j.query); j.query != "" && n != len(j.params) {
+		return nil, fmt.Errorf("the query takes %d parameters, but --param gives %d", n, len(j.params))
+	}
+	if err := j.checkOutput(); err != nil {
+		return nil, err
+	}
+	j.db, err = flags.open()
 	return j, err
 }
-
-func (j *job) toStdout() bool { return j.output == "" || j.output == "-" }
 
 func (j *job) run(ctx context.Context) error {
 	if j.toStdout() {
 		defer exitIfStuck(ctx)()
 	}
-	report := newReporter(j.toStdout())
-	if !j.quiet {
-		j.opts.Progress = report.progress
-	}
+	report := startReporter(j.toStdout(), j.quiet)
+	j.opts.Progress = report.note
 	run := j.exportTable
 	if j.query != "" {
 		run = j.exportQuery
 	}
 	stats, err := run(ctx)
-	report.clear()
+	report.stop()
 	if errors.Is(err, errClosedPipe) {
 		return err
 	}
@@ -135,31 +136,8 @@ func (j *job) exportQuery(ctx context.Context) (export.Stats, error) {
 }
 
 func (j *job) exportTable(ctx context.Context) (export.Stats, error) {
-	if !strings.Contains(j.output, partMark) {
-		return j.write(ctx, func(w io.Writer) (export.Stats, error) { return export.Table(ctx, w, j.db, j.opts, j.spec) })
+	if names := j.partNames(); names != nil {
+		return export.TableFiles(ctx, names, j.db, j.opts, j.spec)
 	}
-	names := make([]string, j.jobs)
-	for i := range names {
-		number := fmt.Sprintf("%0*d", len(strconv.Itoa(j.jobs)), i+1) // padded, so that the names sort
-		names[i] = strings.ReplaceAll(j.output, partMark, number)
-	}
-	return export.TableFiles(ctx, names, j.db, j.opts, j.spec)
-}
-
-func (j *job) write(ctx context.Context, to func(io.Writer) (export.Stats, error)) (export.Stats, error) {
-	if j.toStdout() {
-		return to(stdout{})
-	}
-	return export.WriteFile(ctx, j.output, to)
-}
-
-// stdout tells its own broken pipe from that of a connection to the server.
-type stdout struct{}
-
-func (stdout) Write(p []byte) (int, error) {
-	n, err := os.Stdout.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
-		err = errClosedPipe
-	}
-	return n, err
+	return j.write(ctx, func(w io.Writer) (export.Stats, error) { return export.Table(ctx, w, j.db, j.opts, j.spec) })
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -63,11 +64,24 @@ func run(ctx context.Context) int {
 	case errors.Is(err, errClosedPipe):
 		return exitClosedPipe
 	case failed:
-		fmt.Fprintln(os.Stderr, "pgtext:", err)
+		fmt.Fprintln(os.Stderr, "pgtext:", withoutPasswords(err))
 		return exitFailed
 	}
-	fmt.Fprintf(os.Stderr, "pgtext: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+	fmt.Fprintf(os.Stderr, "pgtext: %v\nRun '%s --help' for usage.\n", withoutPasswords(err), cmd.CommandPath())
 	return exitUsage
+}
+
+// passwords matches what a misplaced connection string leaves in an error, as an unknown command or a database's name.
+var passwords = regexp.MustCompile(`(?i)(://[^/@:\s]*:)\S*@|(password=)[^\s"]*`)
+
+func withoutPasswords(err error) string { return passwords.ReplaceAllString(err.Error(), "$1$2***") }
+
+// noArguments does not quote a stray argument, which is most likely a connection string, placed as for psql.
+func noArguments(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return errors.New("this command takes only flags: give the connection with -d, and put quotes around SQL")
+	}
+	return nil
 }
 
 // exitIfStuck ends the process if it is still waiting on stdin or stdout a second after an interrupt.

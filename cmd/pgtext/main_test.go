@@ -101,6 +101,9 @@ func TestExport(t *testing.T) {
 
 	s.expect(0, "2 rows", "export", "-t", `"Odd t"`, "--columns", "n", "-j", "2", "-o", "p-{part}.csv")
 	pgtest.Equal(t, "parts", s.read("p-1.csv")+s.read("p-2.csv"), "n\n1\n2\nn\n")
+	s.expect(exitUsage, "p-2.csv looks like a part", "export", "-t", "v", "-o", "p-{part}.csv")
+	check(t, os.WriteFile(filepath.Join(s.dir, "q.sql"), []byte("SELECT 1"), 0o600))
+	s.expect(exitUsage, "overwrite the query file", "export", "-f", "q.sql", "-o", "./q.sql")
 }
 
 func TestFailures(t *testing.T) {
@@ -119,6 +122,9 @@ func TestFailures(t *testing.T) {
 		"no such file":       {"export", "-f", "missing.sql"},
 		"is not valid":       {"export", "-t", "t", "-d", "postgres://u:secret%zz@127.0.0.1/db"},
 		"must start with":    {"export", "-t", "t", "-d", "u:secret@127.0.0.1/db"},
+		"takes only flags":   {"export", "postgres://u:secret@127.0.0.1/db"},
+		`"postgres://u:***`:  {"postgres://u:secret@127.0.0.1/db"},
+		"--param gives 0":    {"export", "-c", "SELECT $1"},
 		"at least one -t":    {"snapshot"},
 	} {
 		pgtest.Equal(t, "stdout", s.expect(exitUsage, want, args...), "")
@@ -127,6 +133,8 @@ func TestFailures(t *testing.T) {
 		for want, args := range map[string][]string{
 			"LINE 2: 'é', m FROM t\n             ^": {"-c", "SELECT\n'é', m FROM t"},
 			"HINT: No function matches":             {"-c", "SELECT lower(1)"},
+			"no-break space":                        {"-c", "SELECT\u00a01"},
+			"add RETURNING":                         {"-c", "DELETE FROM t", "--read-write"},
 			"--read-write":                          {"-c", "DELETE FROM t RETURNING n"},
 			"t; DROP TABLE t":                       {"-t", "t; DROP TABLE t"},
 			"cannot write missing/a.csv: no such f": {"-c", "DELETE FROM t RETURNING n", "--read-write", "-o", "missing/a.csv"},
@@ -148,6 +156,8 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 		args := []string{"export", "--driver", driver, "--no-header", "-c", "SELECT to_timestamp(0)"}
 		s.expect(exitFailed, `database "missing"`, args...)
 		pgtest.Equal(t, driver, s.expect(0, "", append(args, "-d", server.Database)...), "1970-01-01 09:00:00+09\n")
+		s.expect(0, "1 row", append(args, "-d", "keepalives=1 gssencmode=disable fallback_application_name=x dbname="+server.Database)...)
+		s.expect(exitFailed, "password=***", append(args, "-d", "dbname=a,password=secret")...)
 	}
 }
 
@@ -222,4 +232,13 @@ func TestShardsInSeparateProcesses(t *testing.T) {
 	pgtest.Equal(t, "the holder's end", fmt.Sprint(stderr, code), "0")
 	s.oracle.Run("TRUNCATE t") // waits until the server has let the snapshot go
 	s.expect(exitFailed, "not held", shard(1)...)
+}
+
+func TestDatabaseInAnotherEncoding(t *testing.T) {
+	s := newShell(t)
+	name := fmt.Sprint("pgtext_latin1_", os.Getpid())
+	s.oracle.Run("CREATE DATABASE " + name + " ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
+	defer s.oracle.Run("DROP DATABASE " + name + " (FORCE)")
+	got := s.expect(0, "", "export", "-d", pgtest.With(pgtest.ServerDSN(), "dbname="+name), "-c", "SELECT length('ü'), chr(252) AS c")
+	pgtest.Equal(t, "stdout", got, "length,c\n1,ü\n")
 }

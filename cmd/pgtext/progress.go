@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -12,54 +14,79 @@ import (
 )
 
 // A reporter writes progress to stderr: a bar on a terminal, and otherwise a line now and then, for a log.
+// It draws by the clock, so that a query that is slow to give rows still shows life.
 type reporter struct {
-	start, shown time.Time
-	every        time.Duration
-	wantsBar     bool
-	bar          *progressbar.ProgressBar
-	sized        bool // the bar has an end
+	start   time.Time
+	latest  atomic.Pointer[export.Progress]
+	stopped chan struct{}
+	drawing sync.WaitGroup
+
+	bar   *progressbar.ProgressBar
+	sized bool // the bar has an end
 }
 
-const barSteps = 1000
+const (
+	barSteps = 1000
+	barWidth = 12
+)
 
-func newReporter(dataOnStdout bool) *reporter {
-	r := &reporter{start: time.Now(), shown: time.Now(), every: 5 * time.Second}
+func startReporter(dataOnStdout, quiet bool) *reporter {
+	r := &reporter{start: time.Now(), stopped: make(chan struct{})}
+	r.note(export.Progress{})
+	if quiet {
+		return r
+	}
+	every, draw := 5*time.Second, func(_ float64, text string) { fmt.Fprintln(os.Stderr, "pgtext:", text) }
 	// A bar would garble rows that go to the same screen.
 	if isTerminal(os.Stderr) && (!dataOnStdout || !isTerminal(os.Stdout)) {
-		r.wantsBar, r.every = true, 100*time.Millisecond
+		every, draw = 100*time.Millisecond, r.drawBar
 	}
+	r.drawing.Go(func() {
+		defer r.clearBar()
+		for {
+			select {
+			case <-r.stopped:
+				return
+			case <-time.After(every):
+				p := *r.latest.Load()
+				draw(p.Fraction, describe(p, time.Since(r.start)))
+			}
+		}
+	})
 	return r
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+func (r *reporter) note(p export.Progress) { r.latest.Store(&p) }
+
+func (r *reporter) stop() {
+	close(r.stopped)
+	r.drawing.Wait()
+}
+
 // Failing to draw is no reason to fail an export, so the bar's errors are dropped.
 
-func (r *reporter) progress(p export.Progress) {
-	if time.Since(r.shown) < r.every {
-		return
-	}
-	r.shown = time.Now()
-	text := describe(p, time.Since(r.start))
-	if !r.wantsBar {
-		fmt.Fprintln(os.Stderr, "pgtext:", text)
-		return
-	}
-	if sized := p.Fraction > 0; r.bar == nil || sized != r.sized {
-		r.clear()
+func (r *reporter) drawBar(fraction float64, text string) {
+	if sized := fraction > 0; r.bar == nil || sized != r.sized {
+		r.clearBar()
 		steps := -1
 		if r.sized = sized; sized {
 			steps = barSteps
 		}
-		r.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(16),
+		r.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(barWidth),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionShowDescriptionAtLineEnd())
 	}
+	// A line that wraps would scroll at each redraw.
+	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
+		text = text[:min(len(text), max(0, width-barWidth-len("100% ||    ")))]
+	}
 	r.bar.Describe(text)
-	_ = r.bar.Set(min(int(p.Fraction*barSteps), barSteps-1)) // a full bar would stop drawing
+	_ = r.bar.Set(min(int(fraction*barSteps), barSteps-1)) // a full bar would stop drawing
 }
 
-func (r *reporter) clear() {
+func (r *reporter) clearBar() {
 	if r.bar != nil {
 		_ = r.bar.Clear()
 	}

@@ -24,9 +24,10 @@ func newSnapshotCommand() *cobra.Command {
 Meanwhile "pgtext export --snapshot ID --shard i/n" can run anywhere, and the n shards hold each row of that
 instant exactly once. Reads and writes go on; TRUNCATE and ALTER TABLE wait, and so does VACUUM's clean-up.`,
 		Example: `  pgtext snapshot -t events --for 1h > id &
+  until [ -s id ]; do sleep 1; done
   pgtext export -t events --snapshot "$(cat id)" --shard 1/2 -o events-1.csv.zst
   pgtext export -t events --snapshot "$(cat id)" --shard 2/2 -o events-2.csv.zst`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(tables) == 0 || limit < 0 {
