@@ -3,6 +3,7 @@ package pgtext
 import (
 	"bytes"
 	"database/sql/driver"
+	"reflect"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
@@ -10,86 +11,112 @@ import (
 
 // A boxer puts cells into driver.Values with as few allocations as that allows.
 type boxer struct {
-	joined  []byte // the row's short texts
-	lengths []int  // their lengths by column, or 0
 	columns []byteBoxes
+
+	// Short texts wait here, to be boxed together.
+	waiting int
+	joined  []byte
+	texts   [groupSize]struct{ column, length int }
 }
 
-// Short texts of a row share one string, up to these sizes. They bound what a value that is kept keeps alive.
+// These bound what one value that the application keeps can keep alive.
 const (
-	maxShortText  = 64
-	maxJoinedText = 512
+	groupSize    = 8
+	maxShortText = 64
 )
 
 func (b *boxer) fillStrings(dest []driver.Value, source backend.Rows) error {
-	if b.lengths == nil {
-		b.lengths = make([]int, len(dest))
-	}
-	b.joined = b.joined[:0]
 	for i := range dest {
-		cell, err := source.Cell(i)
+		form, text, err := source.Cell(i)
+		if err == nil && form == column.Text && len(text) <= maxShortText {
+			b.joined = append(b.joined, text...)
+			b.texts[b.waiting].column, b.texts[b.waiting].length = i, len(text)
+			if b.waiting++; b.waiting == groupSize {
+				b.boxGroup(dest)
+			}
+		} else if err == nil {
+			dest[i], err = ownValue(source, i, form, text)
+		}
 		if err != nil {
 			return err
 		}
-		b.lengths[i] = 0
-		if n := len(cell.Bytes); cell.Form == column.Text && 1 < n && n <= maxShortText && len(b.joined) < maxJoinedText {
-			b.joined, b.lengths[i] = append(b.joined, cell.Bytes...), n
-		} else {
-			dest[i] = ownValue(cell)
-		}
 	}
-	joined := string(b.joined)
-	for i, n := range b.lengths {
-		if n > 0 {
-			dest[i], joined = joined[:n], joined[n:]
-		}
-	}
+	b.boxGroup(dest)
 	return nil
 }
 
-// ownValue returns text as a string, and a bytea as bytes that last as long as the bare driver's.
-func ownValue(cell column.Cell) driver.Value {
-	switch {
-	case cell.Form == column.Text:
-		return string(cell.Bytes)
-	case cell.Form == column.Blob && cell.Value == nil:
-		return bytes.Clone(cell.Bytes)
+// boxGroup makes two allocations in place of two for each text. The texts are parts of one string. And an array in
+// an interface cannot change, so reflect hands out its elements as interfaces without copying them.
+func (b *boxer) boxGroup(dest []driver.Value) {
+	texts, joined := b.texts[:b.waiting], string(b.joined)
+	b.waiting, b.joined = 0, b.joined[:0]
+	var group [groupSize]string
+	for n, t := range texts {
+		group[n], joined = joined[:t.length], joined[t.length:]
 	}
-	return cell.Value
+	if len(texts) <= 2 { // too few to pay for the array
+		for n, t := range texts {
+			dest[t.column] = group[n]
+		}
+		return
+	}
+	boxed := reflect.ValueOf(group)
+	for n, t := range texts {
+		dest[t.column] = boxed.Index(n).Interface()
+	}
+}
+
+// ownValue returns the cell of column i as a value that the application may keep: text as a string.
+func ownValue(source backend.Rows, i int, form column.Form, cell []byte) (driver.Value, error) {
+	switch form {
+	case column.Null:
+		return nil, nil
+	case column.Text:
+		return string(cell), nil
+	case column.Blob:
+		return bytes.Clone(cell), nil
+	}
+	return source.Value(i)
 }
 
 func (b *boxer) fillBytes(dest []driver.Value, source backend.Rows) error {
 	for i := range dest {
-		cell, err := source.Cell(i)
+		form, cell, err := source.Cell(i)
+		if err == nil {
+			dest[i], err = b.byteValue(source, i, form, cell)
+		}
 		if err != nil {
 			return err
 		}
-		dest[i] = b.byteValue(i, cell)
 	}
 	return nil
 }
 
-// byteValue returns text and byteas as bytes that last until column i's next value.
-func (b *boxer) byteValue(i int, cell column.Cell) driver.Value {
-	if cell.Form == column.Null || cell.Form == column.Opaque {
-		return cell.Value
+// byteValue returns the cell of column i as bytes that last until that column's next value.
+func (b *boxer) byteValue(source backend.Rows, i int, form column.Form, cell []byte) (driver.Value, error) {
+	var text string
+	if form != column.Text && form != column.Blob {
+		value, err := ownValue(source, i, form, cell)
+		var ok bool
+		if text, ok = value.(string); !ok {
+			return value, err
+		}
+	}
+	n := len(text) + len(cell) // one of the two is empty
+	if n > maxBoxedLength {
+		if form == column.AsIs {
+			return []byte(text), nil
+		}
+		return cell, nil
 	}
 	for len(b.columns) <= i {
 		b.columns = append(b.columns, byteBoxes{})
 	}
-	text, _ := cell.Value.(string)
-	n := len(text) + len(cell.Bytes) // one of the two is empty
-	if n > maxBoxedLength {
-		if cell.Form == column.String {
-			return []byte(text)
-		}
-		return cell.Bytes
-	}
 	boxes := &b.columns[i]
 	box := boxes.ofLength(n)
 	copy(boxes.buf, text)
-	copy(boxes.buf, cell.Bytes)
-	return box
+	copy(boxes.buf, cell)
+	return box, nil
 }
 
 // byteBoxes avoids the allocation that putting a slice into an interface costs.

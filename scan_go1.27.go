@@ -25,22 +25,28 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 	if r.mode == Native || kind == typedDest || r.mode == Auto && kind != textDest {
 		return r.source.ScanColumn(scanCtx, i, dest)
 	}
-	cell, err := r.source.Cell(i)
+	form, cell, err := r.source.Cell(i)
 	if err != nil {
 		return err
 	}
-	if d, ok := dest.(*column.Dest); ok {
-		return d.Values.CopyCell(d.Index, cell)
-	}
-	hasBytes := cell.Form == column.Text || cell.Form == column.Blob
-	if hasBytes && assignBytes(dest, cell.Bytes) {
+	if (form == column.Text || form == column.Blob) && assignBytes(dest, cell) {
 		return nil
 	}
+	if d, ok := dest.(*column.Dest); ok && form != column.AsIs {
+		d.Values.CopyCell(d.Index, form, cell)
+		return nil
+	}
+	var value driver.Value
 	// A string would lose the difference between "" and NULL in a RawBytes, and does not convert to a named []byte.
 	if _, raw := dest.(*sql.RawBytes); raw || kind == namedBytesDest || r.byteValues && r.mode == Text {
-		return sql.ConvertAssign(scanCtx, dest, r.boxer.byteValue(i, cell))
+		value, err = r.boxer.byteValue(r.source, i, form, cell)
+	} else {
+		value, err = ownValue(r.source, i, form, cell)
 	}
-	return sql.ConvertAssign(scanCtx, dest, ownValue(cell))
+	if err != nil {
+		return err
+	}
+	return sql.ConvertAssign(scanCtx, dest, value)
 }
 
 // assignBytes serves the commonest destinations without boxing the value.

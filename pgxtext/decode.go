@@ -74,7 +74,7 @@ func (r *rows) bareWire(i int) (raw []byte, format int16, err error) {
 	return raw, pgx.BinaryFormatCode, err
 }
 
-func (r *rows) value(i int) (driver.Value, error) {
+func (r *rows) Value(i int) (driver.Value, error) {
 	raw, format, err := r.bareWire(i)
 	if raw == nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (r *rows) value(i int) (driver.Value, error) {
 
 func (r *rows) Values(dest []driver.Value) (err error) {
 	for i := range dest {
-		if dest[i], err = r.value(i); err != nil {
+		if dest[i], err = r.Value(i); err != nil {
 			return fmt.Errorf("convert field %d failed: %w", i, err)
 		}
 	}

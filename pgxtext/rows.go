@@ -99,7 +99,9 @@ func (r *rows) Next(dest []driver.Value) error {
 	return r.Values(dest)
 }
 
-func (r *rows) Cell(i int) (column.Cell, error) { return r.encoders[i].Cell(&r.scratch, r.raw[i]) }
+func (r *rows) Cell(i int) (column.Form, []byte, error) {
+	return r.encoders[i].Cell(&r.scratch, r.raw[i])
+}
 
 // NextResultSet finds none: pgx gives the first result alone.
 func (r *rows) NextResultSet() error { return io.EOF }

@@ -18,7 +18,7 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 		return sql.ConvertAssign(scanCtx, nilOf(dest), nil) // for its error
 	}
 	if !needsPgx(reflect.TypeOf(dest)) {
-		value, err := r.value(i)
+		value, err := r.Value(i)
 		if err != nil {
 			return err
 		}

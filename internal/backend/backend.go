@@ -48,8 +48,10 @@ type Rows interface {
 	NextResultSet() error
 
 	// Cell returns the text of a column of the current row.
-	Cell(i int) (column.Cell, error)
-	// Values fills dest with the current row as the bare driver gives it.
+	Cell(i int) (column.Form, []byte, error)
+	// Value returns a column of the current row as the bare driver gives it.
+	Value(i int) (driver.Value, error)
+	// Values fills dest with all of them, and fails as the bare driver's Next does.
 	Values(dest []driver.Value) error
 	// Encoders returns the encoders for the values that NextRaw gives.
 	Encoders() []column.Encoder

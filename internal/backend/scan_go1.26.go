@@ -8,4 +8,5 @@ type columnScanner interface{} //nolint:modernize // it has a method from Go 1.2
 
 func (r *ValueRows) advance() error { return r.Inner.Next(r.row) }
 
-func (r *ValueRows) value(i int) (driver.Value, error) { return r.row[i], nil }
+// Value implements Rows.
+func (r *ValueRows) Value(i int) (driver.Value, error) { return r.row[i], nil }

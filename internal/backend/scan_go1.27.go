@@ -21,7 +21,8 @@ func (r *ValueRows) advance() error {
 	return r.Inner.Next(r.row)
 }
 
-func (r *ValueRows) value(i int) (driver.Value, error) {
+// Value implements Rows.
+func (r *ValueRows) Value(i int) (driver.Value, error) {
 	scanner, ok := r.Inner.(driver.RowsColumnScanner)
 	if !ok {
 		return r.row[i], nil

@@ -46,10 +46,14 @@ func (r *ValueRows) NextResultSet() error {
 
 func (r *ValueRows) values() *column.Values {
 	if r.text == nil {
-		r.text = column.NewValues(len(r.Inner.Columns()), r.typeName)
-		r.text.Infinities = r.Infinities
+		r.startText()
 	}
 	return r.text
+}
+
+func (r *ValueRows) startText() {
+	r.text = column.NewValues(len(r.Inner.Columns()), r.typeName)
+	r.text.Infinities = r.Infinities
 }
 
 func (r *ValueRows) typeName(i int) (name string) {
@@ -63,15 +67,16 @@ func (r *ValueRows) typeName(i int) (name string) {
 }
 
 // Cell implements Rows.
-func (r *ValueRows) Cell(i int) (column.Cell, error) {
-	value, err := r.value(i)
-	return r.values().Cell(i, value), err
+func (r *ValueRows) Cell(i int) (column.Form, []byte, error) {
+	value, err := r.Value(i)
+	form, cell := r.values().Cell(i, value)
+	return form, cell, err
 }
 
 // Values implements Rows.
 func (r *ValueRows) Values(dest []driver.Value) (err error) {
 	for i := 0; i < len(dest) && err == nil; i++ {
-		dest[i], err = r.value(i)
+		dest[i], err = r.Value(i)
 	}
 	return err
 }
@@ -86,7 +91,7 @@ func (r *ValueRows) NextRaw() ([][]byte, error) {
 	}
 	text := r.values()
 	for i := range r.row {
-		value, err := r.value(i)
+		value, err := r.Value(i)
 		if err == nil {
 			err = text.Copy(i, value)
 		}

@@ -83,7 +83,7 @@ func run() error {
 	}
 	b.postmaster = postmasterOf(int(b.conn.PgConn().PID()))
 
-	fmt.Printf("%s, PostgreSQL %s, %d cores, %d rounds. Ratios are medians (least to greatest).\n",
+	fmt.Printf("%s, PostgreSQL %s, %d cores, %d rounds. Ratios are medians (lower to upper quartile).\n",
 		runtime.Version(), b.conn.PgConn().ParameterStatus("server_version"), runtime.NumCPU(), *rounds)
 	for _, s := range sections {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {

@@ -54,7 +54,8 @@ func over(a, b *contender) ratios {
 }
 
 func (r ratios) String() string {
-	return fmt.Sprintf("%.2f (%.2f–%.2f)", median(r), slices.Min(r), slices.Max(r))
+	sorted, quarter := slices.Sorted(slices.Values(r)), len(r)/4
+	return fmt.Sprintf("%.2f (%.2f–%.2f)", median(r), sorted[quarter], sorted[len(r)-1-quarter])
 }
 
 func median(values []float64) float64 {

@@ -62,18 +62,18 @@ func scanAll[T any](db *sql.DB, query string, each func([]T) error) error {
 }
 
 func (b *bench) wrapper() error {
-	const events = "SELECT * FROM events"
-	// A string cannot take NULL.
-	const withoutNulls = "SELECT * FROM events WHERE shipped_at IS NOT NULL"
+	// Many short runs tell a few percent apart on a noisy machine, where a few long ones cannot.
+	const events = "SELECT * FROM events LIMIT 50000"
+	const withoutNulls = "SELECT * FROM events WHERE shipped_at IS NOT NULL LIMIT 50000" // a string cannot take NULL
 	jobs := []struct {
 		name, setting string
 		rounds        int
 		run           func(*sql.DB) error
 	}{
-		{"Text, events into RawBytes", rawBytesSetting, *rounds, func(db *sql.DB) error { return scanAll[sql.RawBytes](db, events, nil) }},
-		{"Text, events into strings", "", *rounds, func(db *sql.DB) error { return scanAll[string](db, withoutNulls, nil) }},
-		{"Native, events into any", "pgtext_mode=native", 2 * *rounds, func(db *sql.DB) error { return scanAll[any](db, events, nil) }},
-		{"Native, one-row prepared queries", "pgtext_mode=native", 30 * *rounds, oneRowQueries},
+		{"Text, events into RawBytes", rawBytesSetting, 4 * *rounds, func(db *sql.DB) error { return scanAll[sql.RawBytes](db, events, nil) }},
+		{"Text, events into strings", "", 6 * *rounds, func(db *sql.DB) error { return scanAll[string](db, withoutNulls, nil) }},
+		{"Native, events into any", "pgtext_mode=native", 8 * *rounds, func(db *sql.DB) error { return scanAll[any](db, events, nil) }},
+		{"Native, one-row prepared queries", "pgtext_mode=native", 15 * *rounds, oneRowQueries},
 	}
 	printHeader("Wrapper: how many times faster than the bare driver", "job", "pgx", "pq")
 	for _, job := range jobs {

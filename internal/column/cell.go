@@ -1,29 +1,21 @@
 package column
 
 import (
-	"database/sql/driver"
 	"encoding/hex"
 	"errors"
 )
 
-// A Form says what a Cell holds.
+// A Form says what a cell is. A cell is one value as Scan hands it over: a Form, and bytes that last until the next row.
+// The two travel apart, since a struct of them would be copied through memory at each call.
 type Form uint8
 
-// The forms of a Cell.
+// The forms of a cell.
 const (
-	Null   Form = iota
-	Text        // Bytes is the text
-	String      // Value is the text, as a string
-	Blob        // Bytes is a bytea's bytes, and so is Value if the driver had boxed them
-	Opaque      // Value is a Go value that has no PostgreSQL text
+	Null Form = iota
+	Text      // the bytes are the text
+	Blob      // the bytes are a bytea's own
+	AsIs      // there are no bytes: the driver's value is a string already, or has no PostgreSQL text
 )
-
-// A Cell is one value as Scan hands it over. Its Bytes last until the next row.
-type Cell struct {
-	Form  Form
-	Bytes []byte
-	Value driver.Value
-}
 
 // A Scratch holds the text of the current row's cells. When it grows, earlier cells keep the old memory.
 type Scratch []byte
@@ -55,20 +47,20 @@ func (s *Scratch) Keep(grown []byte) []byte {
 }
 
 // Cell returns the cell for a wire value, which is nil for NULL.
-func (e *Encoder) Cell(s *Scratch, raw []byte) (Cell, error) {
+func (e *Encoder) Cell(s *Scratch, raw []byte) (Form, []byte, error) {
 	switch {
 	case raw == nil:
-		return Cell{}, nil
+		return Null, nil, nil
 	case e.Type == Bytea && e.Binary:
-		return Cell{Form: Blob, Bytes: raw}, nil
+		return Blob, raw, nil
 	case e.Type == Bytea:
 		grown, err := appendByteaBytes(s.Buffer(), raw)
-		return Cell{Form: Blob, Bytes: s.Keep(grown)}, err
+		return Blob, s.Keep(grown), err
 	case !e.Binary:
-		return Cell{Form: Text, Bytes: raw}, nil
+		return Text, raw, nil
 	}
 	grown, err := e.Append(s.Buffer(), raw)
-	return Cell{Form: Text, Bytes: s.Keep(grown)}, err
+	return Text, s.Keep(grown), err
 }
 
 var errBytea = errors.New("pgtext: a bytea's text is in neither the hex nor the escape format")

@@ -38,7 +38,7 @@ func NewValues(columns int, typeName func(i int) string) *Values {
 func (v *Values) Reset() { v.scratch.Reset() }
 
 // Cell returns the cell for the value of column i. It may refer to the driver's memory.
-func (v *Values) Cell(i int, value driver.Value) Cell {
+func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
 	e := &v.Encoders[i]
 	if !v.named[i] {
 		e.Type = typeOfValue(value)
@@ -46,26 +46,26 @@ func (v *Values) Cell(i int, value driver.Value) Cell {
 	var grown []byte
 	switch x := value.(type) {
 	case nil:
-		return Cell{}
+		return Null, nil
 	case string:
-		return Cell{Form: String, Value: value}
+		return AsIs, nil
 	case []byte:
 		if x == nil {
 			x = []byte{}
 		}
 		if e.Type == Bytea {
-			return Cell{Form: Blob, Bytes: x, Value: value}
+			return Blob, x
 		}
-		return Cell{Form: Text, Bytes: x}
+		return Text, x
 	case time.Time:
 		grown = v.appendTime(v.scratch.Buffer(), x, e.Type)
 	default:
 		var ok bool
 		if grown, ok = AppendValue(v.scratch.Buffer(), value, e.Type); !ok {
-			return Cell{Form: Opaque, Value: value}
+			return AsIs, nil
 		}
 	}
-	return Cell{Form: Text, Bytes: v.scratch.Keep(grown)}
+	return Text, v.scratch.Keep(grown)
 }
 
 func (v *Values) appendTime(dst []byte, t time.Time, as Type) []byte {
@@ -83,28 +83,28 @@ func (v *Values) appendTime(dst []byte, t time.Time, as Type) []byte {
 
 // Copy makes the value of column i part of Raw, in memory that is not the driver's.
 func (v *Values) Copy(i int, value driver.Value) error {
-	return v.CopyCell(i, v.Cell(i, value))
+	form, cell := v.Cell(i, value)
+	v.CopyCell(i, form, cell)
+	if form == AsIs {
+		text, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("pgtext: a value of Go type %T has no PostgreSQL text", value)
+		}
+		v.Raw[i] = v.scratch.Keep(append(v.scratch.Buffer(), text...))
+	}
+	return nil
 }
 
 // CopyCell is Copy for a value that is a cell already.
-func (v *Values) CopyCell(i int, c Cell) error {
+func (v *Values) CopyCell(i int, form Form, cell []byte) {
 	// Without a type name, bytes are a bytea only if they cannot be text: lib/pq has no name for an enum.
-	v.Encoders[i].Binary = c.Form == Blob && (v.named[i] || !IsText(c.Bytes))
-	switch c.Form {
-	case Null:
-		v.Raw[i] = nil
-	case Opaque:
-		return fmt.Errorf("pgtext: a value of Go type %T has no PostgreSQL text", c.Value)
-	case String:
-		text, _ := c.Value.(string)
-		v.Raw[i] = v.scratch.Keep(append(v.scratch.Buffer(), text...))
-	case Blob:
-		v.Encoders[i].Type = Bytea
-		fallthrough
-	case Text:
-		v.Raw[i] = v.scratch.Keep(append(v.scratch.Buffer(), c.Bytes...))
+	e := &v.Encoders[i]
+	if e.Binary = form == Blob && (v.named[i] || !IsText(cell)); e.Binary {
+		e.Type = Bytea
 	}
-	return nil
+	if v.Raw[i] = nil; form != Null {
+		v.Raw[i] = v.scratch.Keep(append(v.scratch.Buffer(), cell...))
+	}
 }
 
 // IsText reports whether a UTF-8 database could hold b as text.
