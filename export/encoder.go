@@ -77,27 +77,32 @@ func (e *encoder) start(names []string, encoders []column.Encoder) error {
 
 // addRow appends a row of wire values, in which nil is NULL.
 func (e *encoder) addRow(raw [][]byte) (err error) {
-	buf := e.buf
-	for i, value := range raw {
-		switch c := &e.columns[i]; {
-		case value == nil:
-			buf = append(buf, e.null...)
-		case c.direct:
-			buf, err = c.Append(buf, value)
-		case c.Binary:
-			e.text, err = c.Append(e.text[:0], value)
-			buf = e.appendText(buf, e.text, c.Type, c.forceQuote)
-		default:
-			buf = e.appendText(buf, value, c.Type, c.forceQuote)
+	buf, columns := e.buf, e.columns[:len(raw)]
+	for i := range raw {
+		if c := &columns[i]; c.direct && raw[i] != nil {
+			buf, err = c.Append(buf, raw[i])
+		} else {
+			buf, err = e.appendChecked(buf, c, raw[i])
 		}
 		if err != nil {
-			return fmt.Errorf("export: column %q: %w", e.columns[i].name, err)
+			return fmt.Errorf("export: column %q: %w", columns[i].name, err)
 		}
 		buf = append(buf, e.delimiter)
 	}
 	e.buf = e.endRow(buf)
 	e.rows++
 	return nil
+}
+
+func (e *encoder) appendChecked(dst []byte, c *columnPlan, value []byte) (_ []byte, err error) {
+	if value == nil {
+		return append(dst, e.null...), nil
+	}
+	if c.Binary {
+		e.text, err = c.Append(e.text[:0], value)
+		value = e.text
+	}
+	return e.appendText(dst, value, c.Type, c.forceQuote), err
 }
 
 func (e *encoder) appendText(dst, text []byte, t column.Type, forceQuote bool) []byte {

@@ -23,12 +23,14 @@ import (
 
 // A heat is one table's contenders.
 type heat struct {
-	table                                          string
-	one, two, floor, psql, copyTo, pgxLoop, pqLoop *contender
+	table                         string
+	one, two, floor, psql, copyTo *contender
+	// The Scan loops are slow and far behind, so they race apart, with fewer rounds.
+	oneAgain, pgxLoop, pqLoop *contender
 }
 
 func (h *heat) all() []*contender {
-	return []*contender{h.one, h.floor, h.copyTo, h.psql, h.two, h.pgxLoop, h.pqLoop}
+	return []*contender{h.one, h.two, h.floor, h.copyTo, h.psql, h.pgxLoop, h.pqLoop}
 }
 
 // best returns the faster of the two that run the server's COPY.
@@ -46,7 +48,7 @@ func (b *bench) exports() error {
 	}
 	defer closeAll()
 	var heats []*heat
-	var contenders []*contender
+	var rivals, loops []*contender
 	for _, table := range []string{"timestamps", "integers", "events", "orders"} {
 		if *only != "" && table != *only {
 			continue
@@ -55,9 +57,13 @@ func (b *bench) exports() error {
 		if err != nil {
 			return err
 		}
-		heats, contenders = append(heats, h), append(contenders, h.all()...)
+		heats = append(heats, h)
+		rivals, loops = append(rivals, h.floor, h.one, h.copyTo, h.two, h.psql), append(loops, h.pgxLoop, h.oneAgain, h.pqLoop)
 	}
-	if err := b.race(*rounds, contenders...); err != nil {
+	if len(heats) == 0 {
+		return fmt.Errorf("there is no table %q", *only)
+	}
+	if err := errors.Join(b.race(2**rounds, rivals...), b.race(max(1, *rounds/3), loops...)); err != nil {
 		return err
 	}
 
@@ -65,7 +71,7 @@ func (b *bench) exports() error {
 		"table", "one connection", "two connections", "time over the floor's", "over the pgx Scan loop", "over the pq Scan loop")
 	for _, h := range heats {
 		fmt.Printf("| %s | %v | %v | %v | %v | %v |\n", h.table,
-			over(h.best(), h.one), over(h.best(), h.two), over(h.one, h.floor), over(h.pgxLoop, h.one), over(h.pqLoop, h.one))
+			over(h.best(), h.one), over(h.best(), h.two), over(h.one, h.floor), over(h.pgxLoop, h.oneAgain), over(h.pqLoop, h.oneAgain))
 	}
 	if len(heats) > 1 {
 		fmt.Printf("\nTime of timestamps over integers: pgtext %v, \\copy %v\n", over(heats[0].one, heats[1].one), over(heats[0].psql, heats[1].psql))
@@ -115,8 +121,9 @@ func (b *bench) newHeat(table string, ours, barePgx, barePq *sql.DB) (*heat, err
 	psql := filepath.Join(pgserver.BinDir(), "psql")
 	return &heat{
 		table: table, one: discarding("pgtext, one connection", one), two: discarding("pgtext, two connections", two),
-		copyTo: discarding("pgx CopyTo", copyTo),
-		floor:  &contender{name: "floor", run: func() error { return b.dropRows(query) }},
+		oneAgain: discarding("pgtext, one connection", one),
+		copyTo:   discarding("pgx CopyTo", copyTo),
+		floor:    &contender{name: "floor", run: func() error { return b.dropRows(query) }},
 		psql: &contender{name: "psql \\copy", run: func() error {
 			return exec.CommandContext(ctx, psql, "-Xq", "-d", b.dsn, "-c", `\copy `+table+` TO '/dev/null' (FORMAT csv)`).Run()
 		}},

@@ -28,7 +28,7 @@ import (
 var tablesSQL string
 
 var (
-	rounds = flag.Int("rounds", 9, "how often each contender runs")
+	rounds = flag.Int("rounds", 9, "scales how often each contender runs")
 	chart  = flag.String("chart", "", "write the export section's chart to this SVG `file`")
 	only   = flag.String("table", "", "measure the export of this table alone")
 )
@@ -83,7 +83,7 @@ func run() error {
 	}
 	b.postmaster = postmasterOf(int(b.conn.PgConn().PID()))
 
-	fmt.Printf("%s, PostgreSQL %s, %d cores, %d rounds. Ratios are medians (lower to upper quartile).\n",
+	fmt.Printf("%s, PostgreSQL %s, %d cores, -rounds %d. Ratios are medians (lower to upper quartile).\n",
 		runtime.Version(), b.conn.PgConn().ParameterStatus("server_version"), runtime.NumCPU(), *rounds)
 	for _, s := range sections {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {

@@ -84,18 +84,21 @@ func (b *bench) serverCPU() float64 {
 	if b.postmaster == 0 {
 		return 0
 	}
-	time.Sleep(5 * time.Millisecond) // lets psql's backend exit, or it could be missed between the two counts
-	stat := procStat(b.postmaster)
-	ticks := stat[deadUser] + stat[deadSystem]
-	entries, _ := os.ReadDir("/proc") // postmasterOf has read from it
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if stat := procStat(pid); stat[parent] == b.postmaster {
-				ticks += stat[user] + stat[system]
+	dead := func() int { stat := procStat(b.postmaster); return stat[deadUser] + stat[deadSystem] }
+	for {
+		before, living := dead(), 0
+		entries, _ := os.ReadDir("/proc") // postmasterOf has read from it
+		for _, entry := range entries {
+			if pid, err := strconv.Atoi(entry.Name()); err == nil {
+				if stat := procStat(pid); stat[parent] == b.postmaster {
+					living += stat[user] + stat[system]
+				}
 			}
 		}
+		if dead() == before { // or one was reaped meanwhile, and is in neither count
+			return float64(before+living) / 100
+		}
 	}
-	return float64(ticks) / 100
 }
 
 func postmasterOf(backend int) int {

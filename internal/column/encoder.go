@@ -32,10 +32,9 @@ func (e *Encoder) Append(dst, raw []byte) ([]byte, error) {
 		case Int8:
 			return textcodec.AppendInt(dst, int64(v)), nil
 		case TimestampTZ:
-			if e.Zone == nil {
-				return dst, errors.New("pgtext: a timestamptz came in binary, and the session's time zone rules are not known")
+			if e.Zone != nil {
+				return e.Style.AppendTimestampTZ(dst, int64(v), e.Zone), nil
 			}
-			return e.Style.AppendTimestampTZ(dst, int64(v), e.Zone), nil
 		case Timestamp:
 			return e.Style.AppendTimestamp(dst, int64(v)), nil
 		case Float8:
@@ -55,10 +54,17 @@ func (e *Encoder) Append(dst, raw []byte) ([]byte, error) {
 		case Uint4:
 			return textcodec.AppendUint(dst, uint64(v)), nil
 		}
+	case 1:
+		if e.Type == Bool {
+			return textcodec.AppendBool(dst, raw[0] != 0), nil
+		}
 	}
+	return e.appendRarer(dst, raw)
+}
+
+// appendRarer is apart so that Append, which runs for each cell, has next to no frame to set up.
+func (e *Encoder) appendRarer(dst, raw []byte) ([]byte, error) {
 	switch t := e.Type; {
-	case t == Bool && len(raw) == 1:
-		return textcodec.AppendBool(dst, raw[0] != 0), nil
 	case t == Int2 && len(raw) == 2:
 		return textcodec.AppendInt(dst, int64(int16(be.Uint16(raw)))), nil
 	case t == UUID && len(raw) == 16:
@@ -71,6 +77,8 @@ func (e *Encoder) Append(dst, raw []byte) ([]byte, error) {
 		return textcodec.AppendTimeTZMicros(dst, int64(be.Uint64(raw)), int32(be.Uint32(raw[8:]))), nil
 	case t == Interval && len(raw) == 16:
 		return appendInterval(dst, int64(be.Uint64(raw)), int32(be.Uint32(raw[8:])), int32(be.Uint32(raw[12:]))), nil
+	case t == TimestampTZ && e.Zone == nil:
+		return dst, errors.New("pgtext: a timestamptz came in binary, and the session's time zone rules are not known")
 	case t == Other || t == Money:
 		return dst, errors.New("pgtext: a value came in binary, and only the server can print its type")
 	}
