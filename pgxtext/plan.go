@@ -26,7 +26,7 @@ const (
 	// stdlibTypes are those that pgx's stdlib takes in binary. Scan asks for no others.
 	stdlibTypes = integerTypes | floatTypes | byteaType | localTypes | zonedType
 	// exportTypes pay in binary too when the server is the bottleneck, and depend on no setting.
-	// numeric does not pay: it is decimal already, so its text costs the server next to nothing.
+	// numeric does not pay: it is decimal already, so its text costs the server no more than its binary form.
 	exportTypes wireSet = 1<<column.UUID | 1<<column.Time | 1<<column.TimeTZ
 )
 

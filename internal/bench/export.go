@@ -63,7 +63,7 @@ func (b *bench) exports() error {
 	if len(heats) == 0 {
 		return fmt.Errorf("there is no table %q", *only)
 	}
-	if err := errors.Join(b.race(2**rounds, rivals...), b.race(max(1, *rounds/3), loops...)); err != nil {
+	if err := errors.Join(b.race(2**rounds, rivals...), b.race(*rounds/2+1, loops...)); err != nil {
 		return err
 	}
 

@@ -61,6 +61,9 @@ func scanAll[T any](db *sql.DB, query string, each func([]T) error) error {
 	return rows.Err()
 }
 
+// control shows how far apart the noise alone puts two equals.
+const control = "control"
+
 func (b *bench) wrapper() error {
 	// Many short runs tell a few percent apart on a noisy machine, where a few long ones cannot.
 	const events = "SELECT * FROM events LIMIT 50000"
@@ -74,10 +77,15 @@ func (b *bench) wrapper() error {
 		{"Text, events into strings", "", 6 * *rounds, func(db *sql.DB) error { return scanAll[string](db, withoutNulls, nil) }},
 		{"Native, events into any", "pgtext_mode=native", 8 * *rounds, func(db *sql.DB) error { return scanAll[any](db, events, nil) }},
 		{"Native, one-row prepared queries", "pgtext_mode=native", 15 * *rounds, oneRowQueries},
+		{"the same, bare against bare", control, 15 * *rounds, oneRowQueries},
 	}
 	printHeader("Wrapper: how many times faster than the bare driver", "job", "pgx", "pq")
 	for _, job := range jobs {
-		dbs, closeAll, err := b.open("pgx", "pgtext "+job.setting, "postgres", "pgtext-pq "+job.setting)
+		specs := []string{"pgx", "pgtext " + job.setting, "postgres", "pgtext-pq " + job.setting}
+		if job.setting == control {
+			specs = []string{"pgx", "pgx", "postgres", "postgres"}
+		}
+		dbs, closeAll, err := b.open(specs...)
 		if err != nil {
 			return err
 		}
