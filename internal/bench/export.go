@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"database/sql"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -21,16 +20,16 @@ import (
 	"github.com/pgtext/pgtext/internal/pgserver"
 )
 
+var tables = []string{"timestamps", "integers", "events", "orders"}
+
 // A heat is one table's contenders.
 type heat struct {
 	table                         string
 	one, two, floor, psql, copyTo *contender
-	// The Scan loops are slow and far behind, so they race apart, with fewer rounds.
-	oneAgain, pgxLoop, pqLoop *contender
 }
 
 func (h *heat) all() []*contender {
-	return []*contender{h.one, h.two, h.floor, h.copyTo, h.psql, h.pgxLoop, h.pqLoop}
+	return []*contender{h.one, h.two, h.floor, h.copyTo, h.psql}
 }
 
 // best returns the faster of the two that run the server's COPY.
@@ -42,36 +41,36 @@ func (h *heat) best() *contender {
 }
 
 func (b *bench) exports() error {
-	dbs, closeAll, err := b.open("pgtext", "pgx", "postgres")
+	dbs, closeAll, err := b.open("pgtext")
 	if err != nil {
 		return err
 	}
 	defer closeAll()
 	var heats []*heat
-	var rivals, loops []*contender
-	for _, table := range []string{"timestamps", "integers", "events", "orders"} {
+	var rivals []*contender
+	for _, table := range tables {
 		if *only != "" && table != *only {
 			continue
 		}
-		h, err := b.newHeat(table, dbs[0], dbs[1], dbs[2])
+		h, err := b.newHeat(table, dbs[0])
 		if err != nil {
 			return err
 		}
 		heats = append(heats, h)
-		rivals, loops = append(rivals, h.floor, h.one, h.copyTo, h.two, h.psql), append(loops, h.pgxLoop, h.oneAgain, h.pqLoop)
+		rivals = append(rivals, h.floor, h.one, h.copyTo, h.two, h.psql)
 	}
 	if len(heats) == 0 {
 		return fmt.Errorf("there is no table %q", *only)
 	}
-	if err := errors.Join(b.race(2**rounds, rivals...), b.race(*rounds/2+1, loops...)); err != nil {
+	if err := b.race(2**rounds, rivals...); err != nil {
 		return err
 	}
 
 	printHeader("Export: how many times faster than the faster of \\copy and CopyTo, and more",
-		"table", "one connection", "two connections", "time over the floor's", "over the pgx Scan loop", "over the pq Scan loop")
+		"table", "one connection", "two connections", "time over the floor's")
 	for _, h := range heats {
-		fmt.Printf("| %s | %v | %v | %v | %v | %v |\n", h.table,
-			over(h.best(), h.one), over(h.best(), h.two), over(h.one, h.floor), over(h.pgxLoop, h.oneAgain), over(h.pqLoop, h.oneAgain))
+		fmt.Printf("| %s | %v | %v | %v |\n", h.table,
+			over(h.best(), h.one), over(h.best(), h.two), over(h.one, h.floor))
 	}
 	if len(heats) > 1 {
 		fmt.Printf("\nTime of timestamps over integers: pgtext %v, \\copy %v\n", over(heats[0].one, heats[1].one), over(heats[0].psql, heats[1].psql))
@@ -96,7 +95,7 @@ func (b *bench) exports() error {
 }
 
 // newHeat first checks that our output is COPY's.
-func (b *bench) newHeat(table string, ours, barePgx, barePq *sql.DB) (*heat, error) {
+func (b *bench) newHeat(table string, ours *sql.DB) (*heat, error) {
 	query := "SELECT * FROM " + table
 	one := func(w io.Writer) error { _, err := export.Query(ctx, w, ours, export.Options{}, query); return err }
 	two := func(w io.Writer) error {
@@ -121,14 +120,11 @@ func (b *bench) newHeat(table string, ours, barePgx, barePq *sql.DB) (*heat, err
 	psql := filepath.Join(pgserver.BinDir(), "psql")
 	return &heat{
 		table: table, one: discarding("pgtext, one connection", one), two: discarding("pgtext, two connections", two),
-		oneAgain: discarding("pgtext, one connection", one),
-		copyTo:   discarding("pgx CopyTo", copyTo),
-		floor:    &contender{name: "floor", run: func() error { return b.dropRows(query) }},
+		copyTo: discarding("pgx CopyTo", copyTo),
+		floor:  &contender{name: "floor", run: func() error { return b.dropRows(query) }},
 		psql: &contender{name: "psql \\copy", run: func() error {
 			return exec.CommandContext(ctx, psql, "-Xq", "-d", b.dsn, "-c", `\copy `+table+` TO '/dev/null' (FORMAT csv)`).Run()
 		}},
-		pgxLoop: &contender{name: "Scan loop over pgx", run: func() error { return scanLoop(barePgx, query) }},
-		pqLoop:  &contender{name: "Scan loop over pq", run: func() error { return scanLoop(barePq, query) }},
 	}, nil
 }
 
@@ -158,19 +154,4 @@ func (b *bench) dropRows(query string) error {
 	for rows.Next() {
 	}
 	return rows.Err()
-}
-
-// scanLoop is the usual way to make CSV with database/sql. Its output is not COPY's.
-func scanLoop(db *sql.DB, query string) error {
-	w := csv.NewWriter(io.Discard)
-	var record []string
-	err := scanAll(db, query, func(fields []sql.NullString) error {
-		record = record[:0]
-		for _, field := range fields {
-			record = append(record, field.String)
-		}
-		return w.Write(record)
-	})
-	w.Flush()
-	return errors.Join(err, w.Error())
 }

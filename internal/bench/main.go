@@ -2,7 +2,7 @@
 
 // Command bench measures pgtext beside its peers, in turn, and prints Markdown tables of median ratios.
 //
-//	go run ./internal/bench [-rounds N] [-chart FILE] [export] [binary] [wrapper] [small] [memory]
+//	go run ./internal/bench [-rounds N] [-chart FILE] [export] [loops] [binary] [wrapper] [small] [memory]
 //
 // With no section named it runs them all. It uses the server in PGTEXT_BENCH_DSN, where it keeps a schema
 // pgtext_bench of 1 GB, or else a throwaway one. CPU time of the server is shown if that runs on this machine.
@@ -48,7 +48,7 @@ type section struct {
 }
 
 var sections = []section{
-	{"export", (*bench).exports}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
+	{"export", (*bench).exports}, {"loops", (*bench).loops}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
 	{"small", (*bench).small}, {"memory", (*bench).memory},
 }
 

@@ -68,7 +68,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	// PgBouncer reports a setting as the client spelled it, which need not be as the server would.
 	sessions := [][]string{
 		{"timezone=America/New_York"}, {"timezone=Asia/Kolkata"}, {"timezone=UTC"}, {"timezone=europe/berlin"}, {"timezone=-7"},
-		{"timezone=utc+3", "datestyle=German"}, {"timezone=Asia/Tokyo", "datestyle=SQL"},
+		{"timezone=utc+3", "datestyle=German"}, {"timezone=Asia/Tokyo", "datestyle=SQL, European"},
 	}
 	var clients sync.WaitGroup
 	for _, session := range sessions {
