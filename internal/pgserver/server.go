@@ -9,12 +9,14 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
 )
@@ -39,9 +41,13 @@ func FromEnv(variable string) (*Server, error) {
 
 // RunExample runs an example's body with DATABASE_URL, or with a throwaway server if that is not set.
 func RunExample(example func(ctx context.Context, dsn string) error) {
+	// Dying of Ctrl-C or a closed pipe would leave the server's folder behind.
+	signal.Ignore(syscall.SIGPIPE)
 	server, err := FromEnv("DATABASE_URL")
 	if err == nil {
-		err = errors.Join(example(context.Background(), server.DSN), server.Close())
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+		err = errors.Join(example(ctx, server.DSN), server.Close())
+		stop()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -50,8 +56,8 @@ func RunExample(example func(ctx context.Context, dsn string) error) {
 }
 
 // Start starts a throwaway server on loopback, on the given port or else a free one, with settings beyond the
-// defaults. It takes the binaries from [BinDir], and downloads some if there are none. The server is removed by
-// Close, or when this process dies.
+// defaults. It takes the binaries from [BinDir], and downloads some if there are none. Close removes the server.
+// If this process dies first the server stops, but its temporary folder stays.
 func Start(port uint32, settings map[string]string) (*Server, error) {
 	config, err := configure()
 	if err == nil {
