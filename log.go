@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/secret"
 )
 
 // WithLogger writes one record to l for each statement, commit and rollback, when it has finished.
@@ -90,7 +91,7 @@ func (l *logger) write(w *watcher, tag Tag, rows int64, err error) {
 	if err == nil && elapsed < l.slow {
 		return
 	}
-	attrs := append(make([]slog.Attr, 0, 8), slog.String("sql", hidePasswords(w.sql)))
+	attrs := append(make([]slog.Attr, 0, 8), slog.String("sql", secret.HideSQL(w.sql)))
 	if tag.text != "" {
 		attrs = append(attrs, slog.String("tag", tag.text))
 	}

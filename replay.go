@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/secret"
 	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
@@ -19,16 +20,12 @@ type parameter struct {
 // render returns the arguments as literals, and the statement with them in place.
 // query is the application's SQL, and sent what the driver makes of it.
 func (l *logger) render(query, sent string, args []backend.Arg) (literals []string, replay string) {
-	tokens := slices.Collect(sqlscan.Tokens(hidePasswords(sent)))
+	tokens := slices.Collect(sqlscan.Tokens(secret.HideSQL(sent)))
 	params := make([]parameter, len(args))
-	var before sqlscan.Token
 	for _, t := range tokens {
 		if i := argumentOf(t, len(args)); i >= 0 {
 			params[i].uses++
-			params[i].password = params[i].password || before.Is("password")
-		}
-		if t.Kind != sqlscan.Blank {
-			before = t
+			params[i].password = secret.Sensitive(sent)
 		}
 	}
 	for i, arg := range args {
@@ -36,7 +33,7 @@ func (l *logger) render(query, sent string, args []backend.Arg) (literals []stri
 			arg.Proviso = fmt.Sprintf("if all uses of $%d have one type", i+1)
 		}
 		if params[i].password {
-			literals = append(literals, redacted)
+			literals = append(literals, secret.Mark)
 		} else {
 			literals = append(literals, l.literal(query, i+1, arg))
 		}
@@ -59,8 +56,8 @@ func (l *logger) literal(query string, n int, arg backend.Arg) string {
 		return "NULL"
 	case arg.Unknown != "":
 		return "{unrenderable " + strings.NewReplacer(`"`, "", "'", "", ";", ",").Replace(arg.Unknown) + "}"
-	case l.redact != nil && l.redact(query, n, text), passwordInText.MatchString(text):
-		return redacted
+	case l.redact != nil && l.redact(query, n, text), secret.In(text):
+		return secret.Mark
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		return "{unrenderable bytes}"
 	case l.argLimit > 0 && len(text) > l.argLimit:

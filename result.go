@@ -51,6 +51,12 @@ func (t Tag) AppendText(b []byte) ([]byte, error) { return append(b, t.text...),
 // MarshalText returns the tag as the server sent it, so that JSON and log/slog show it. It never fails.
 func (t Tag) MarshalText() ([]byte, error) { return t.AppendText(nil) }
 
+// UnmarshalText sets the tag to text, so that a tag stored as JSON can be read back. It never fails.
+func (t *Tag) UnmarshalText(text []byte) error {
+	t.text = string(text)
+	return nil
+}
+
 // Command returns the tag without its numbers, such as "INSERT" or "CREATE TABLE".
 func (t Tag) Command() string { return strings.TrimRight(t.text, "0123456789 ") }
 

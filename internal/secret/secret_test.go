@@ -1,0 +1,91 @@
+package secret
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestHide(t *testing.T) {
+	for message, want := range map[string]string{
+		`role "u;Pwd=x y" does not exist`:                        `role "u;Pwd=***" does not exist`,
+		"to `user=u;Pwd=a\"b db=`: role \"u;Pwd=a\"b\" is wrong": "to `user=u;Pwd=***`: role \"u;Pwd=***\" is wrong",
+		"to `user=u;Pwd=a`b db=`: role \"u;Pwd=a`b\" is wrong":   "to `user=u;Pwd=***\" is wrong",
+		`unknown shorthand flag: 'W' in -Wx`:                     `unknown shorthand flag: 'W' in -W***`,
+		`-W!x`:                                                   `-W***`,
+		`bad "a" sslpassword = "x" y`:                            `bad "a" sslpassword =***`,
+		`h/d?password%3Dx`:                                       `h/d?password%3D***`,
+		`command "postgres://u@corp:x@h/d" is unknown`:           `command "postgres://u@corp:***" is unknown`,
+		`postgresql+psycopg://u:x/y z@h/d`:                       `postgresql+psycopg://u:***`,
+		`database "postgres://someone:12" does not exist`:        `database "postgres://someone:***" does not exist`,
+		`database "mysql://someone:xy" does not exist`:           `database "mysql://someone:***" does not exist`,
+		`https://x@h/d`:                                          `https://***`,
+		`u:x@h/d`:                                                `u:***`,
+		`{"user": "u", "api_key": "x"}`:                          `{"user": "u", "api_key": "***"}`,
+		`alter role r password'x'`:                               `alter role r password***`,
+	} {
+		if got := Hide(message); got != want {
+			t.Errorf("Hide(%s) = %s, want %s", message, got, want)
+		}
+		if !In(message) {
+			t.Errorf("In(%s) = false", message)
+		}
+	}
+}
+
+func TestOrdinaryTextIsKept(t *testing.T) {
+	for _, text := range []string{
+		"", `password authentication failed for user "u"`, `column "password": invalid byte`, "must start with postgres:// or postgresql://",
+		"https://example.com:8080/a?b=c", "https://example.com/@name", `{"email":"a@example.com"}`, "12:30:00 a@example.com",
+		"-W is not supported", "North-West", "passenger=1 bypass=2", "SELECT a::jsonb@>b",
+	} {
+		if got := Hide(text); got != text || In(text) {
+			t.Errorf("%s: Hide gives %s, and In gives %t", text, got, In(text))
+		}
+	}
+}
+
+func TestHideSQL(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT 'a', 1 -- b":                                      "SELECT 'a', 1 -- b",
+		"ALTER ROLE a Password /* new */ E'x'\n'x' LOGIN":         "ALTER ROLE a Password /* new */ ?\n? LOGIN",
+		"INSERT INTO u (name, pw) VALUES ('a', 'x')":              "INSERT INTO u (name, pw) VALUES (?, ?)",
+		"DO $$begin alter role r password'x';end$$":               "DO ?",
+		"SELECT format('alter role r password %L', 'x')":          "SELECT format(?, ?)",
+		"SELECT dblink('postgres://u@corp:x@h/d')":                "SELECT dblink(?)",
+		`ALTER ROLE a PASSWORD 'x\' x'`:                           "ALTER ROLE a PASSWORD ?",
+		`SELECT 'a\'', f(password => 'x x')`:                      "SELECT ?",
+		`ALTER ROLE a PASSWORD 'x'x'`:                             "ALTER ROLE a PASSWORD ?",
+		`ALTER ROLE a PASSWORD "x"`:                               "ALTER ROLE a PASSWORD ?",
+		"UPDATE u SET password = 1234 WHERE id = 1 -- pwd=x\n;":   "UPDATE u SET password = ? WHERE id = 1 /* ? */\n;",
+		`SELECT dblink("host=h password=x")`:                      "SELECT dblink(?",
+		`UPDATE u SET "password" = "new"."password" WHERE a = $1`: `UPDATE u SET "password" = "new"."password" WHERE a = $1`,
+	} {
+		if got := strings.ReplaceAll(HideSQL(sql), Mark, "?"); got != want {
+			t.Errorf("HideSQL(%s) = %s, want %s", sql, got, want)
+		}
+	}
+}
+
+// A search that started again for each piece would not finish on these.
+func TestLongTexts(t *testing.T) {
+	for _, piece := range []string{"a:", "a://", ` "pwd=`, "a ", `a\`, "-W"} {
+		text := strings.Repeat(piece, 1<<18) + ` @ pwd=x"`
+		if strings.Contains(Hide(text), "x") {
+			t.Errorf("the secret after many of %q is not hidden", piece)
+		}
+	}
+}
+
+func FuzzHide(f *testing.F) {
+	f.Add("role ", "a\"b")
+	f.Add("`a://b:c@d` -W", "`")
+	f.Fuzz(func(t *testing.T, prefix, password string) {
+		const canary = "\x00canary\x00"
+		if strings.Contains(prefix, "\x00") {
+			return
+		}
+		if got := Hide(prefix + ` "password=` + password + canary + `" is wrong`); strings.Contains(got, canary) {
+			t.Errorf("the password is in %q", got)
+		}
+	})
+}

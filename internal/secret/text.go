@@ -1,0 +1,114 @@
+package secret
+
+import "strings"
+
+// In reports whether free text, such as an argument or a cell, holds a secret.
+func In(text string) bool {
+	found := false
+	find(text, func(int, int) bool { found = true; return false })
+	return found
+}
+
+// Hide replaces the secrets in a message with ***. A password can hold any character, so it is taken to run to the
+// end of the message or, if it stands in double quotes or backquotes, to the message's last quote of that kind.
+func Hide(message string) string {
+	lastQuote := map[byte]int{'"': strings.LastIndexByte(message, '"'), '`': strings.LastIndexByte(message, '`')}
+	var b strings.Builder
+	done := 0            // message[:done] has been copied or hidden
+	seen, quote := 0, -1 // the last quote in message[:seen]
+	find(message, func(word, start int) bool {
+		if i := strings.LastIndexAny(message[seen:word], "\"`"); i >= 0 {
+			quote = seen + i
+		}
+		seen = word
+		end := len(message)
+		if opensQuote(message, quote) && lastQuote[message[quote]] > start {
+			end = lastQuote[message[quote]]
+		}
+		if start > done {
+			b.WriteString(message[done:start] + "***")
+		}
+		done = max(done, end)
+		return done < len(message)
+	})
+	return b.String() + message[done:]
+}
+
+func opensQuote(s string, i int) bool { return i == 0 || i > 0 && s[i-1] == ' ' }
+
+// find calls found for each secret until it returns false. It gives the positions of the word that announces the
+// secret, and of the secret itself.
+func find(text string, found func(word, start int) bool) {
+	lastAt := strings.LastIndexByte(text, '@')
+	runEnd := 0 // the first space, quote or @ after the last colon, kept so that many colons cost one search
+	for word := 0; word < len(text); word++ {
+		if !isNameByte(text[word]) {
+			continue
+		}
+		end := word
+		for end < len(text) && isNameByte(text[end]) {
+			end++
+		}
+		name, rest := text[word:end], text[end:]
+		start := -1
+		switch {
+		case name[0] == 'W' && byteAt(text, word-1) == '-' && !isNameByte(byteAt(text, word-2)) && byteAt(text, word+1) > ' ':
+			start = word + 1
+		case strings.HasPrefix(rest, "://"):
+			scheme := text[max(0, end-32):end]
+			if n := inURL(rest[3:], lastAt > end, strings.Contains(strings.ToLower(scheme), "postgres")); n >= 0 {
+				start = end + 3 + n
+			}
+		case byteAt(rest, 0) == ':' && byteAt(rest, 1) != ':' && lastAt > end:
+			if runEnd <= end {
+				runEnd = end + len(before(rest, spaces+`"@`))
+			}
+			if runEnd > end+1 && byteAt(text, runEnd) == '@' {
+				start = end + 1
+			}
+		}
+		if n := valueAfterName(rest); start < 0 && n >= 0 && Named(name) {
+			start = end + n
+		}
+		if start >= 0 && !found(word, start) {
+			return
+		}
+		word = end
+	}
+}
+
+// valueAfterName returns where a value starts in the text that follows a name, or -1 if none does.
+func valueAfterName(s string) int {
+	unquoted := strings.TrimLeft(s, `\"`)
+	rest := strings.TrimLeft(unquoted, spaces)
+	switch {
+	case rest == "":
+		return -1
+	case rest[0] == '=':
+		return len(s) - len(rest) + 1
+	case hasPrefixFold(rest, "%3d"): // an equals sign in a URL
+		return len(s) - len(rest) + 3
+	case rest[0] == '\'', rest[0] == '$', hasPrefixFold(rest, "e'"), hasPrefixFold(rest, "u&'"):
+		return len(s) - len(rest)
+	case rest[0] == ':' && len(unquoted) < len(s) && strings.HasPrefix(strings.TrimLeft(rest[1:], spaces+`\`), `"`):
+		return len(s) - len(rest) + strings.IndexByte(rest, '"') + 1
+	}
+	return -1
+}
+
+// inURL returns where a secret starts in the text that follows "://", or -1 if none does.
+func inURL(s string, atFollows, postgres bool) int {
+	authority := before(s, spaces+"/")
+	colon := strings.IndexByte(authority, ':')
+	switch {
+	case colon < 0 && strings.Contains(authority, "@"):
+		return 0
+	case colon < 0:
+		return -1
+	}
+	port := before(authority[colon+1:], "\"'`?#,)")
+	if !atFollows && !postgres && port != "" && len(port) <= 5 && strings.Trim(port, "0123456789") == "" {
+		return -1
+	}
+	return colon + 1
+}
