@@ -1,4 +1,5 @@
-// Package dsn takes pgtext's own keys out of a connection string, and leaves every other byte as it is.
+// Package dsn edits connection strings: it takes pgtext's own keys out, adds a key, and tells which keys are there.
+// Judging a connection string is left to the driver.
 package dsn
 
 import (
@@ -11,7 +12,7 @@ const Prefix = "pgtext_"
 
 const space = " \t\n\r\v\f"
 
-// A Setting is a key that starts with Prefix, and its value.
+// A Setting is a key and its value.
 type Setting struct{ Key, Value string }
 
 // Split returns the connection string for the driver, and pgtext's settings in their order.
@@ -93,16 +94,4 @@ func cutValue(s string) (value, after string, ok bool) {
 		b = append(b, s[i])
 	}
 	return string(b), "", !quoted
-}
-
-// With returns the connection string, in either form, with one more key.
-func With(dsn, key, value string) string {
-	if !strings.HasPrefix(dsn, "postgres://") && !strings.HasPrefix(dsn, "postgresql://") {
-		return strings.TrimLeft(dsn+" ", space) + key + "='" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value) + "'"
-	}
-	separator := "?"
-	if strings.Contains(dsn, "?") {
-		separator = "&"
-	}
-	return dsn + separator + key + "=" + strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 }

@@ -95,7 +95,7 @@ func configure() (embedded.Config, error) {
 		if err != nil || version == "" {
 			return config, errors.Join(fmt.Errorf("%s holds no released postgres", dir), err)
 		}
-		config = config.Provider(embedded.LocalProvider(filepath.Dir(dir))).Version(embedded.PostgresVersion(version))
+		config = config.Provider(installed(dir)).Version(embedded.PostgresVersion(version))
 	}
 	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
 		nobody, err := user.Lookup("nobody")

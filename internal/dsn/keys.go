@@ -1,0 +1,97 @@
+package dsn
+
+import (
+	"net/url"
+	"strings"
+)
+
+// IsURL reports whether libpq would read the connection string as a URL.
+func IsURL(dsn string) bool {
+	return strings.HasPrefix(dsn, "postgres://") || strings.HasPrefix(dsn, "postgresql://")
+}
+
+// With returns the connection string, in either form, with one more key. It wins over an earlier one of that name.
+func With(dsn, key, value string) string {
+	if IsURL(dsn) {
+		_, afterUser := cutUser(dsn)
+		switch {
+		case !strings.Contains(afterUser, "?"):
+			dsn += "?"
+		case !strings.HasSuffix(dsn, "?") && !strings.HasSuffix(dsn, "&"):
+			dsn += "&"
+		}
+		return dsn + key + "=" + strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+	}
+	// A last value that is empty, or that ends in a backslash, would swallow the new key unless it is quoted.
+	if pairs, last := keywordPairs(dsn); len(pairs) > 0 {
+		if p := pairs[len(pairs)-1]; p.Value == "" || strings.HasSuffix(p.Value, `\`) {
+			dsn = dsn[:last] + quote(p.Value)
+		}
+	}
+	return strings.TrimLeft(dsn+" ", space) + key + "=" + quote(value)
+}
+
+func quote(value string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value) + "'"
+}
+
+// Keys returns the keys that the connection string itself gives, which a driver's parser does not tell apart from
+// defaults. Of what comes before a URL's query it returns the user, the hosts and the ports.
+func Keys(dsn string) map[string]string {
+	keys := map[string]string{}
+	if !IsURL(dsn) {
+		pairs, _ := keywordPairs(dsn)
+		for _, p := range pairs {
+			keys[p.Key] = p.Value
+		}
+		return keys
+	}
+	user, rest := cutUser(dsn)
+	rest, query, _ := strings.Cut(rest, "?")
+	rest, _, _ = strings.Cut(rest, "/")
+	var hosts, ports []string
+	for host := range strings.SplitSeq(rest, ",") {
+		port := ""
+		if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
+			host, port = host[:i], host[i+1:]
+		}
+		hosts, ports = append(hosts, strings.Trim(host, "[]")), append(ports, port)
+	}
+	for key, value := range map[string]string{"user": user, "host": strings.Join(hosts, ","), "port": strings.Join(ports, ",")} {
+		if value != "" {
+			keys[key] = unescape(value)
+		}
+	}
+	for pair := range strings.SplitSeq(query, "&") {
+		if key, value, ok := strings.Cut(pair, "="); ok {
+			keys[unescape(strings.Trim(key, " "))] = unescape(strings.Trim(value, " "))
+		}
+	}
+	return keys
+}
+
+// cutUser returns a URL's user, and what follows the user and the password.
+func cutUser(dsn string) (user, rest string) {
+	_, rest, _ = strings.Cut(dsn, "://")
+	if i := strings.IndexAny(rest, "@/"); i >= 0 && rest[i] == '@' {
+		user, _, _ = strings.Cut(rest[:i], ":")
+		rest = rest[i+1:]
+	}
+	return user, rest
+}
+
+// keywordPairs returns the pairs of a key=value string, and the offset of the last value.
+// It returns none if the string is malformed.
+func keywordPairs(dsn string) (pairs []Setting, last int) {
+	for rest := dsn; strings.Trim(rest, space) != ""; {
+		key, after, found := strings.Cut(rest, "=")
+		after = strings.TrimLeft(after, space)
+		last = len(dsn) - len(after)
+		value, after, ok := cutValue(after)
+		if !found || !ok {
+			return nil, 0
+		}
+		pairs, rest = append(pairs, Setting{strings.Trim(key, space), value}), after
+	}
+	return pairs, last
+}
