@@ -1,0 +1,108 @@
+package connect
+
+import (
+	"bytes"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/lib/pq"
+)
+
+// connectPQ has pgx log in, and hands the session to lib/pq. lib/pq's own login reads the settings differently, and
+// cannot meet demands such as channel_binding and require_auth.
+func (c *connector) connectPQ(ctx context.Context, config *pgconn.Config) (driver.Conn, error) {
+	pgConn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := c.handOver(ctx, pgConn)
+	if err != nil {
+		_ = pgConn.Conn().Close() // err is the one to report
+		return nil, err
+	}
+	pq.SetNoticeHandler(conn, func(n *pq.Error) { c.notify(Notice{n.Severity, n.Message, n.Detail, n.Hint}) })
+	return conn, nil
+}
+
+func (c *connector) handOver(ctx context.Context, pgConn *pgconn.PgConn) (driver.Conn, error) {
+	if err := pgConn.SyncConn(ctx); err != nil {
+		return nil, err
+	}
+	session, err := pgConn.Hijack()
+	if err != nil {
+		return nil, err
+	}
+	greeting, err := greetingOf(session)
+	if err != nil {
+		return nil, err
+	}
+	config := c.pqConfig
+	config.SSLMode = pq.SSLModeDisable // any TLS is already in place
+	config.Password = "unused"         // keeps lib/pq from reading the password file
+	pqConnector, err := pq.NewConnectorConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	pqConnector.Dialer(&sessionDialer{pgConn: pgConn, conn: &loggedInConn{session.Conn, greeting}})
+	return pqConnector.Connect(ctx)
+}
+
+// greetingOf returns what a server that wants no password would answer to a startup message for this session.
+func greetingOf(session *pgconn.HijackedConn) (*bytes.Buffer, error) {
+	greeting := new(bytes.Buffer)
+	server := pgproto3.NewBackend(nil, greeting)
+	server.Send(&pgproto3.AuthenticationOk{})
+	for name, value := range session.ParameterStatuses {
+		server.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
+	}
+	server.Send(&pgproto3.ReadyForQuery{TxStatus: session.TxStatus})
+	return greeting, server.Flush()
+}
+
+// A loggedInConn drops lib/pq's startup message and answers it with the greeting. After that it is the real connection.
+type loggedInConn struct {
+	net.Conn
+	greeting *bytes.Buffer
+}
+
+func (c *loggedInConn) Write(p []byte) (int, error) {
+	if c.greeting.Len() > 0 {
+		return len(p), nil
+	}
+	return c.Conn.Write(p)
+}
+
+func (c *loggedInConn) Read(p []byte) (int, error) {
+	if c.greeting.Len() > 0 {
+		return c.greeting.Read(p)
+	}
+	return c.Conn.Read(p)
+}
+
+// A sessionDialer gives lib/pq its one connection. lib/pq dials again only to cancel a query, which pgx then does for it.
+type sessionDialer struct {
+	pgConn *pgconn.PgConn
+	conn   net.Conn // nil once lib/pq has it
+}
+
+var errCancelSent = errors.New("the cancel request has been sent already")
+
+func (d *sessionDialer) DialContext(ctx context.Context, _, _ string) (net.Conn, error) {
+	if conn := d.conn; conn != nil {
+		d.conn = nil
+		return conn, nil
+	}
+	return nil, errors.Join(errCancelSent, d.pgConn.CancelRequest(ctx))
+}
+
+// Dial and DialTimeout complete pq.Dialer. lib/pq calls neither when there is a DialContext.
+func (d *sessionDialer) Dial(string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
+
+func (d *sessionDialer) DialTimeout(string, string, time.Duration) (net.Conn, error) {
+	return nil, errors.ErrUnsupported
+}

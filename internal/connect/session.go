@@ -1,0 +1,63 @@
+package connect
+
+import (
+	"context"
+	"crypto/tls"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+var errNoPassword = errors.New("the server wants a password, and none was given: set PGPASSWORD, or add a line to ~/.pgpass")
+
+// connectTo opens one session on one host.
+func (c *connector) connectTo(ctx context.Context, t *target) (conn driver.Conn, err error) {
+	config := t.config.Copy()
+	var frontend *pgproto3.Frontend
+	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		frontend = pgproto3.NewFrontend(r, w)
+		return frontend
+	}
+	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { c.notify(Notice{n.Severity, n.Message, n.Detail, n.Hint}) }
+	config.AfterConnect = func(ctx context.Context, pgConn *pgconn.PgConn) error {
+		socket := pgConn.Conn()
+		if encrypted, ok := socket.(*tls.Conn); ok {
+			socket = encrypted.NetConn()
+		}
+		c.opened.add(connection{pgConn, socket})
+		return c.matchEncoding(ctx, pgConn, config)
+	}
+
+	if c.opts.PQ {
+		conn, err = c.connectPQ(ctx, &config.Config)
+	} else {
+		conn, err = stdlib.GetConnector(*config).Connect(ctx)
+	}
+	// pgx answers a request for a password with an empty one, so the server's refusal would mislead.
+	if _, refusal := errors.AsType[*pgconn.PgError](err); refusal && config.Password == "" && frontend.GetAuthType() != pgproto3.AuthTypeOk {
+		return nil, fmt.Errorf("cannot connect to %s as %s: %w", t.name, config.User, errNoPassword)
+	}
+	return conn, err
+}
+
+func (c *connector) notify(n Notice) {
+	if c.opts.OnNotice != nil {
+		c.opts.OnNotice(n)
+	}
+}
+
+// matchEncoding lets a SQL_ASCII database's bytes through as they are. The server cannot convert them, so for a UTF8
+// client it only checks them, and fails at the first that is not UTF-8.
+func (c *connector) matchEncoding(ctx context.Context, pgConn *pgconn.PgConn, config *pgx.ConnConfig) error {
+	needsUTF8 := !c.opts.PQ && config.DefaultQueryExecMode == pgx.QueryExecModeSimpleProtocol // pgx refuses any other
+	if c.encodingGiven || needsUTF8 || pgConn.ParameterStatus("server_encoding") != "SQL_ASCII" {
+		return nil
+	}
+	return pgConn.Exec(ctx, "SET client_encoding = 'SQL_ASCII'").Close()
+}
