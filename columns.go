@@ -19,7 +19,7 @@ var (
 // ColumnTypeScanType returns the type that a destination of type any gets.
 func (r *rows) ColumnTypeScanType(i int) reflect.Type {
 	if r.mode == Text {
-		if r.byteValues || r.source.Encoders()[i].Type == column.Bytea {
+		if r.byteValues || r.source.Type(i) == column.Bytea {
 			return reflect.TypeFor[[]byte]()
 		}
 		return reflect.TypeFor[string]()

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 var (
@@ -123,8 +124,9 @@ func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, e
 }
 
 func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
-	if _, ok := arg.Value.(*backend.Probe); ok {
-		return backend.ErrWrapped
+	if marker, ok := arg.Value.(*source.Marker); ok {
+		marker.Conn, _ = c.session.(source.Stopper)
+		return source.ErrWrapped
 	}
 	if !backend.RunsDirectly(c.inner) {
 		return nil // the call will be skipped, and the arguments converted for a prepared statement

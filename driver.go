@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 var (
@@ -28,7 +28,7 @@ func WrapConnector(c driver.Connector, opts ...Option) driver.Connector {
 }
 
 type wrappedDriver struct {
-	backend.Wrapper
+	source.Wrapper
 	inner driver.Driver
 	opts  []Option
 }
@@ -76,7 +76,7 @@ type connector struct {
 }
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	inner, err := c.inner.Connect(ctx)
+	inner, err := source.Connect(ctx, c.inner)
 	if err != nil {
 		setTags(requestOf(ctx).tags, "")
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/secret"
 )
 
@@ -109,7 +108,7 @@ func (l *logger) write(w *watcher, tag Tag, rows int64, err error) {
 		attrs = append(attrs, slog.String("replay", w.replay))
 	}
 	// What the application asked of its statement must not apply to any that a handler runs with this context.
-	ctx := backend.WithExport(context.WithValue(w.ctx, requestKey{}, &request{}), nil)
+	ctx := context.WithValue(w.ctx, requestKey{}, &request{})
 	l.out.LogAttrs(ctx, l.level, "statement", attrs...)
 }
 

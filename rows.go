@@ -70,20 +70,3 @@ func (r *rows) Close() error {
 	r.watcher, r.boxer = nil, boxer{}
 	return err
 }
-
-// exportRows has no columns. Each of its rows stands for a batch that the export has read from the source.
-// So the export writes while database/sql holds no lock, and a cancelled context can free the connection meanwhile.
-type exportRows struct {
-	rows   *rows
-	export *backend.Export
-}
-
-func (r exportRows) Columns() []string { return nil }
-
-func (r exportRows) Next([]driver.Value) error {
-	count, err := r.export.Fill(r.rows.source)
-	r.rows.count += count
-	return r.rows.note(err)
-}
-
-func (r exportRows) Close() error { return r.rows.Close() }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 func (c *conn) modeFor(r request) Mode {
@@ -18,31 +19,26 @@ func (c *conn) modeFor(r request) Mode {
 
 // query runs every query, direct or prepared.
 func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error) {
+	if request := source.Claim(ctx, call.SQL); request != nil {
+		return c.export(ctx, call, request)
+	}
 	req := requestOf(ctx)
 	w := c.watch(ctx, call.SQL, req.tags)
 	mode := c.modeFor(req)
-	if call.Export = backend.ExportOf(ctx); call.Export != nil {
-		mode = Text
-	}
 	if mode == Native && w == nil {
 		return backend.Query(ctx, c.inner, call)
 	}
 	call.Native, call.ServerText = mode == Native, c.serverText
 	call, err := c.admit(ctx, call, mode, w)
-	var source backend.Rows
+	var result backend.Rows
 	if err == nil {
-		source, err = c.session.Query(ctx, call)
+		result, err = c.session.Query(ctx, call)
 	}
 	if err != nil {
 		w.finish("", 0, err)
 		return nil, err
 	}
-	r := &rows{source: source, mode: mode, byteValues: c.byteValues, watcher: w}
-	if call.Export != nil {
-		call.Export.Started = true
-		return exportRows{r, call.Export}, nil
-	}
-	return r, nil
+	return &rows{source: result, mode: mode, byteValues: c.byteValues, watcher: w}, nil
 }
 
 // exec runs every statement that returns no rows, direct or prepared.

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // A relation is a table, or something that can be read like one.
@@ -24,21 +26,13 @@ func findTable(ctx context.Context, db *sql.DB, name string) (relation, error) {
 		SELECT pg_catalog.format('%I.%I', n.nspname, c.relname), c.relkind::text, pg_catalog.has_table_privilege(c.oid, 'SELECT')
 		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 		WHERE c.oid = pg_catalog.to_regclass($1) AND c.relkind IN ('r', 'p', 'm', 'v', 'f')`, name).Scan(&r.name, &r.kind, &r.readable)
-	switch state := sqlState(err); {
+	switch state := source.SQLState(err); {
 	case errors.Is(err, sql.ErrNoRows):
 		return r, fmt.Errorf("export: there is no table or view named %s (as in SQL, capitals and spaces need double quotes)", name)
 	case state == "42602" || state == "42601":
 		return r, fmt.Errorf("export: %s is not a table's name: %w", name, err)
 	}
 	return r, err
-}
-
-func sqlState(err error) string {
-	var server interface{ SQLState() string }
-	if errors.As(err, &server) {
-		return server.SQLState()
-	}
-	return ""
 }
 
 // A measurement covers a table and all its partitions and children.

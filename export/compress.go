@@ -42,7 +42,7 @@ const zipperBuffers = 4
 
 func startZipper(w io.Writer, compress compression) (*zipper, error) {
 	z := &zipper{
-		buffered: bufio.NewWriterSize(w, batchSize),
+		buffered: bufio.NewWriterSize(w, writeSize),
 		free:     make(chan []byte, zipperBuffers),
 		filled:   make(chan []byte, zipperBuffers),
 		done:     make(chan struct{}),
@@ -70,7 +70,7 @@ func (z *zipper) Write(p []byte) (written int, _ error) {
 	for written < len(p) {
 		select {
 		case buf := <-z.free:
-			buf = append(buf[:0], p[written:min(len(p), written+2*batchSize)]...)
+			buf = append(buf[:0], p[written:min(len(p), written+2*writeSize)]...)
 			z.filled <- buf
 			written += len(buf)
 		case <-z.done:

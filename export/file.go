@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // WriteFile gives write a file to export to, and returns what write returns.
@@ -36,7 +38,7 @@ func WriteFile(ctx context.Context, name string, write func(w io.Writer) (Stats,
 		err = f.finish()
 	}
 	if err != nil {
-		return stats, withContextError(ctx, err)
+		return stats, source.WithContextError(ctx, err)
 	}
 	return stats, publish(ctx, f)
 }

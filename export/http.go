@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/pgtext/pgtext/internal/format"
 )
 
 // Download answers r with the result of a query, as a file for the browser to save under filename.
@@ -20,13 +22,8 @@ import (
 // Where w offers no way to do that, as behind middleware that has no Unwrap method, it panics with
 // [http.ErrAbortHandler], which makes the server do it.
 func Download(w http.ResponseWriter, r *http.Request, filename string, db Queryer, opts Options, query string, args ...any) (Stats, error) {
-	l, err := opts.sessionLayout()
-	if err != nil {
-		return Stats{}, err
-	}
-	l.needsUTF8 = true
-	d := &download{ctx: r.Context(), w: w, filename: filename, format: opts.Format}
-	stats, err := l.query(r.Context(), d, db, opts.Progress, query, args)
+	d := &download{ctx: r.Context(), w: w, filename: filename}
+	stats, err := Query(r.Context(), d, db, opts, query, args...)
 	if err == nil {
 		d.start() // for an empty file
 	} else if d.started {
@@ -42,8 +39,14 @@ type download struct {
 	ctx      context.Context
 	w        http.ResponseWriter
 	filename string
-	format   Format
+	traits   format.Traits
 	started  bool
+}
+
+// Declare implements output.Declarer.
+func (d *download) Declare(traits format.Traits) (utf8 bool) {
+	d.traits = traits
+	return true
 }
 
 func (d *download) Write(p []byte) (int, error) {
@@ -67,12 +70,8 @@ func (d *download) start() {
 		return
 	}
 	d.started = true
-	contentType := "text/csv; charset=utf-8"
-	if d.format == Text {
-		contentType = "text/plain; charset=utf-8"
-	}
 	h := d.w.Header()
-	h.Set("Content-Type", contentType)
+	h.Set("Content-Type", d.traits.ContentType)
 	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": safeFilename(d.filename)}))
 	h.Set("X-Content-Type-Options", "nosniff")
 }

@@ -6,19 +6,6 @@ import (
 	"github.com/pgtext/pgtext"
 )
 
-// A Format is a way to lay out rows.
-type Format int
-
-const (
-	// CSV is COPY's FORMAT csv.
-	CSV Format = iota
-	// Text is COPY's FORMAT text: tabs, backslash escapes, and \N for NULL.
-	Text
-	// Spreadsheet is CSV for a person to open, and is not exact. It starts with a byte-order mark, ends lines
-	// with CRLF, and puts an apostrophe before text and headers that a spreadsheet would run as a formula.
-	Spreadsheet
-)
-
 // Options are COPY's options, and a few more. The zero value is COPY … (FORMAT csv).
 // What COPY refuses is refused here, before the query runs.
 type Options struct {
@@ -44,6 +31,13 @@ type Options struct {
 	// DecimalComma writes floats and numerics with a comma. It is only for Spreadsheet.
 	DecimalComma bool
 
+	// NumbersAsStrings puts int8 and numeric values in quotes, for readers such as JavaScript that would round them.
+	// It is only for JSON and JSONLines.
+	NumbersAsStrings bool
+
+	// FailIfEmpty makes an export without rows an error. It writes nothing then, and replaces no file.
+	FailIfEmpty bool
+
 	// Location is the zone for a timestamptz that [Rows] gets as a time.Time. The default is the value's own.
 	// The other functions print in the session's zone, and refuse it.
 	Location *time.Location
@@ -67,4 +61,7 @@ type Stats struct {
 	Tag pgtext.Tag
 	// Serial says why a table that was to be split was read whole on one connection. Otherwise it is empty.
 	Serial string
+	// Notice says what else made the export slower than was asked, such as getting fewer connections than Jobs.
+	// The rows are right all the same. Usually it is empty.
+	Notice string
 }

@@ -4,19 +4,22 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"io"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgtext/pgtext"
+	"github.com/pgtext/pgtext/internal/output"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // A tableExport is one run of Table or TableFiles.
 type tableExport struct {
-	db     *sql.DB
-	layout *layout
-	spec   TableSpec
-	meter  *meter
+	db   *sql.DB
+	spec TableSpec
+	*job
+	read   atomic.Int64
 	split  bool
 	serial string
 }
@@ -24,19 +27,19 @@ type tableExport struct {
 // A task is piece i of the work, to be done in a transaction that sees the export's instant.
 type task func(ctx context.Context, tx *sql.Tx, i int64) error
 
-func newTableExport(db *sql.DB, opts Options, spec TableSpec) (*tableExport, error) {
-	l, err := opts.sessionLayout()
+func newTableExport(db *sql.DB, w io.Writer, opts Options, spec TableSpec) (*tableExport, error) {
+	j, err := newJob(opts, w)
 	if err == nil {
 		err = spec.Validate()
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &tableExport{db: db, layout: l, spec: spec, meter: &meter{report: opts.Progress}, split: spec.Jobs > 1 || spec.Shards > 1}, nil
+	return &tableExport{db: db, job: j, spec: spec, split: spec.Jobs > 1 || spec.Shards > 1}, nil
 }
 
 func (e *tableExport) stats() Stats {
-	stats := e.meter.stats()
+	stats := e.job.stats()
 	stats.Serial = e.serial
 	return stats
 }
@@ -45,12 +48,12 @@ func (e *tableExport) stats() Stats {
 func (e *tableExport) run(ctx context.Context, jobs int, divide func(*tablePlan) (tasks int64, do task)) (err error) {
 	defer func() {
 		if err != nil {
-			err = withContextError(ctx, err)
+			err = source.WithContextError(ctx, err)
 		}
 	}()
 	// A caller's Tag serves one goroutine, and Text mode has the zone checked before BEGIN.
 	workCtx := pgtext.ContextWithMode(pgtext.CaptureTag(ctx, nil), pgtext.Text)
-	if err := checkWrapped(workCtx, e.db); err != nil {
+	if err := source.CheckWrapped(workCtx, e.db); err != nil {
 		return err
 	}
 	table, err := findTable(workCtx, e.db, e.spec.Name)
@@ -82,13 +85,14 @@ func (e *tableExport) run(ctx context.Context, jobs int, divide func(*tablePlan)
 	return c.run(workCtx, leader, helpers)
 }
 
-func (e *tableExport) writeStripe(ctx context.Context, tx *sql.Tx, out *output, p *tablePlan, i int64) error {
-	query, args := p.query(i)
-	if err := e.layout.stream(ctx, out, tx, query, args); err != nil {
+func (e *tableExport) writeStripe(ctx context.Context, tx *sql.Tx, out output.Output, p *tablePlan, i int64) error {
+	q := e.query(p.query(i))
+	q.OwnSelect = true
+	if _, err := e.job.run(ctx, out, source.Of(tx), q); err != nil {
 		return err
 	}
 	if p.striped && i < p.stripes() {
-		e.meter.add(0, 0, 1)
+		e.meter.SetFraction(float64(e.read.Add(1)) / float64(p.stripes()))
 	}
 	return nil
 }

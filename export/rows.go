@@ -4,7 +4,8 @@ import (
 	"database/sql"
 	"io"
 
-	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/output"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // Rows writes the rest of the current result of rows to w. The rows may come from any driver, wrapped or not.
@@ -20,49 +21,19 @@ func Rows(w io.Writer, rows *sql.Rows, opts Options) (Stats, error) {
 			_ = rows.Close() // there is an error or a panic to report
 		}
 	}()
-	out := &output{w: w, meter: &meter{report: opts.Progress}}
-	err := writeRows(out, rows, opts)
+	j, err := newRowsJob(opts, w)
+	if err != nil {
+		return Stats{}, err
+	}
+	scanned, err := source.Scanned(rows, opts.Location)
+	if err != nil {
+		return Stats{}, err
+	}
+	out := output.NewStream(w, j.format, j.meter)
+	defer out.Discard()
+	if err = j.copy(out, scanned); err == nil {
+		err = j.finish(out, scanned.Result())
+	}
 	whole = err == nil
-	return out.meter.stats(), err
-}
-
-func writeRows(out *output, rows *sql.Rows, opts Options) error {
-	l, err := opts.layout()
-	if err != nil {
-		return err
-	}
-	types, err := rows.ColumnTypes()
-	if err != nil {
-		return err
-	}
-	values := column.NewValues(len(types), func(i int) string { return types[i].DatabaseTypeName() })
-	values.Location = opts.Location
-	names, dests := make([]string, len(types)), make([]any, len(types))
-	for i, t := range types {
-		names[i], dests[i] = t.Name(), &column.Dest{Values: values, Index: i}
-	}
-
-	e := newEncoder(l)
-	defer e.release()
-	if err := e.start(names, values.Encoders); err != nil {
-		return err
-	}
-	for rows.Next() {
-		values.Reset()
-		if err := rows.Scan(dests...); err != nil {
-			return err
-		}
-		if err := e.addRow(values.Raw); err != nil {
-			return err
-		}
-		if e.full() {
-			if err := e.flush(out); err != nil {
-				return err
-			}
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	return e.flush(out)
+	return j.stats(), err
 }

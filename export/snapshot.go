@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
@@ -97,7 +98,7 @@ func beginAt(ctx context.Context, db beginner, level sql.IsolationLevel, snapsho
 		return tx, nil
 	}
 	_ = tx.Rollback() // err is the one to report
-	switch state := sqlState(err); {
+	switch state := source.SQLState(err); {
 	case snapshot != "" && state == "55P03":
 		return nil, fmt.Errorf("%w: %w", errLockQueued, err)
 	case snapshot != "" && (state == "22023" || state == "42704"):

@@ -74,7 +74,7 @@ func (e *tableExport) plan(ctx context.Context, tx *sql.Tx, table relation, jobs
 	}
 	if !e.split || e.serial != "" {
 		if spec.Where == "" {
-			e.meter.expectedRows = size.rows
+			e.meter.ExpectRows(size.rows)
 		}
 		return p, nil
 	}
@@ -84,7 +84,6 @@ func (e *tableExport) plan(ctx context.Context, tx *sql.Tx, table relation, jobs
 		p.pages = max(1, ceilDiv(size.longest, max(size.pages/stripePages, 4*int64(jobs))))
 	}
 	p.total = ceilDiv(size.longest, p.pages)
-	e.meter.stripes = p.stripes()
 	return p, nil
 }
 

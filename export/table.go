@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgtext/pgtext/internal/format"
+	"github.com/pgtext/pgtext/internal/output"
+	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
@@ -75,23 +78,27 @@ const maxJobs = 1024
 // side. Their rows are interleaved, in no particular order. The first failure stops them all.
 // A view or a foreign table cannot be split: one connection reads it, for shard 1, and [Stats.Serial] says so.
 func Table(ctx context.Context, w io.Writer, db *sql.DB, opts Options, spec TableSpec) (Stats, error) {
-	e, err := newTableExport(db, opts, spec)
+	e, err := newTableExport(db, w, opts, spec)
 	if err != nil {
 		return Stats{}, err
 	}
-	out := &output{w: w, meter: e.meter}
+	out := output.NewStream(w, e.format, e.meter)
+	defer out.Discard()
 	err = e.run(ctx, max(1, spec.Jobs), func(p *tablePlan) (int64, task) {
 		return max(1, p.stripes()), func(ctx context.Context, tx *sql.Tx, i int64) error {
 			return e.writeStripe(ctx, tx, out, p, i)
 		}
 	})
+	if err == nil {
+		err = e.finish(out, &source.Result{})
+	}
 	return e.stats(), err
 }
 
 // TableFiles is [Table] into one file for each name. Each file has the header, and may have no rows.
 // The files are written as by [WriteFile], and get their names, one after another, once all are whole.
 func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, spec TableSpec) (Stats, error) {
-	e, err := newTableExport(db, opts, spec)
+	e, err := newTableExport(db, nil, opts, spec)
 	if err != nil {
 		return Stats{}, err
 	}
@@ -122,11 +129,15 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 	e.split = e.split || parts > 1
 	err = e.run(ctx, jobs, func(p *tablePlan) (int64, task) {
 		return parts, func(ctx context.Context, tx *sql.Tx, part int64) error {
-			out := &output{w: files[part], meter: e.meter}
+			out := output.NewStream(files[part], e.format, e.meter)
+			defer out.Discard()
 			for i := part; i == part || i < p.stripes(); i += parts {
 				if err := e.writeStripe(ctx, tx, out, p, i); err != nil {
 					return err
 				}
+			}
+			if err := out.Finish(format.End{}); err != nil {
+				return err
 			}
 			return files[part].finish()
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/sqlscan"
 	"github.com/pgtext/pgtext/internal/tz"
 )
@@ -26,7 +27,7 @@ type abbreviationSpan struct {
 	abbreviation string
 }
 
-func (s *session) offsetOf(ctx context.Context, w wallTime) (int64, error) {
+func (s *session) offsetOf(ctx context.Context, w column.WallTime) (int64, error) {
 	name := s.conn.PgConn().ParameterStatus("TimeZone")
 	spans, ok := s.abbreviations[name]
 	if !ok {
@@ -34,11 +35,11 @@ func (s *session) offsetOf(ctx context.Context, w wallTime) (int64, error) {
 		if spans, err = s.learnAbbreviations(ctx, name); err != nil {
 			return 0, err
 		}
-		s.abbreviations.put(name, spans)
+		s.abbreviations.Put(name, spans)
 	}
 	offset, found := int64(0), false
 	for _, span := range spans {
-		if unix := w.local - span.offset; span.abbreviation != w.abbreviation || unix < span.from || unix >= span.to {
+		if unix := w.Local - span.offset; span.abbreviation != w.Abbreviation || unix < span.from || unix >= span.to {
 			continue
 		}
 		if found && offset != span.offset {
@@ -82,7 +83,7 @@ func (s *session) learnAbbreviations(ctx context.Context, name string) ([]abbrev
 	}
 	defer side.Close(ctx)
 
-	first, last := yearStart(1830), int64(tz.Horizon)
+	first, last := time.Date(1830, 1, 1, 0, 0, 0, 0, time.UTC).Unix(), int64(tz.Horizon)
 	sql := "SELECT set_config('TimeZone', " + sqlscan.QuoteLiteral(name) + ", true), set_config('jit', 'off', true);" +
 		fmt.Sprintf(spansSQL, first, last)
 	results, err := side.Exec(ctx, sql).ReadAll()

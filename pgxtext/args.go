@@ -37,7 +37,7 @@ func (s *session) Render(ctx context.Context, call backend.Call) (backend.Call, 
 
 	oids := make([]uint32, len(values))
 	if opts.described {
-		oids, err = s.describe(ctx, call, opts.mode)
+		oids, err = s.describe(ctx, call, opts.Mode)
 		// pgx will meet the same error, and its tracer see it, unless it has cost the transaction or the connection.
 		if err != nil && (s.conn.IsClosed() || !s.idle()) {
 			return call, args, s.failed(call, err)
@@ -90,7 +90,7 @@ func (s *session) describe(ctx context.Context, call backend.Call, mode pgx.Quer
 		return nil, err
 	}
 	if call.Stmt == nil && mode != pgx.QueryExecModeDescribeExec {
-		s.paramTypes.put(call.SQL, description.ParamOIDs)
+		s.paramTypes.Put(call.SQL, description.ParamOIDs)
 	}
 	return description.ParamOIDs, nil
 }

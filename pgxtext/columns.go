@@ -58,7 +58,7 @@ func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool)
 	return 0, 0, false
 }
 
-var scanTypes = map[column.Type]reflect.Type{
+var scanTypes = map[*column.Type]reflect.Type{
 	column.Bool:        reflect.TypeFor[bool](),
 	column.Bytea:       reflect.TypeFor[[]byte](),
 	column.Int2:        reflect.TypeFor[int16](),

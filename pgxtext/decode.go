@@ -28,7 +28,7 @@ func newDecoder(m *pgtype.Map, oid uint32, format int16) decoder {
 		return decodeVia(m, oid, format, widened[float32, float64])
 	case column.Float8:
 		return decodeVia(m, oid, format, unchanged[float64])
-	case column.Uint4:
+	case column.OID, column.XID, column.CID:
 		return decodeVia(m, oid, format, pgtype.Uint32.Value)
 	case column.Date:
 		return decodeVia(m, oid, format, pgtype.Date.Value)
@@ -65,7 +65,7 @@ func widened[From int16 | int32 | float32, To int64 | float64](v From) (driver.V
 // For times that matters: pgx cannot parse most styles, and gives text another location than binary.
 func (r *rows) bareWire(i int) (raw []byte, format int16, err error) {
 	e := &r.encoders[i]
-	if e.Binary || !r.plan.textTimes || !(localTypes | zonedType).has(e.Type) {
+	if e.Binary || !r.plan.textTimes || e.Type.Class != column.DateTime {
 		return r.raw[i], r.fields[i].Format, nil
 	}
 	if r.raw[i] != nil {

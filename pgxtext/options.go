@@ -3,54 +3,39 @@ package pgxtext
 import (
 	"context"
 	"database/sql/driver"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/pgxwire"
 )
 
 // options are the leading arguments that pgx takes as instructions.
 type options struct {
-	count    int
-	mode     pgx.QueryExecMode
-	rewriter pgx.QueryRewriter
+	pgxwire.Options
+	count int
 	// described says that pgx will know the statement's types. Otherwise everything travels as text.
 	described bool
 }
 
 func (s *session) optionsOf(call backend.Call) options {
-	opts := options{mode: s.execMode}
-scan:
-	for _, arg := range call.Args {
-		switch option := arg.Value.(type) {
-		case pgx.QueryResultFormats, pgx.QueryResultFormatsByOID:
-		case pgx.QueryExecMode:
-			opts.mode = option
-		case pgx.QueryRewriter:
-			opts.rewriter = option
-		default:
-			break scan
-		}
+	opts := options{Options: pgxwire.Options{Mode: s.wire.Mode}}
+	for opts.count < len(call.Args) && opts.Take(call.Args[opts.count].Value) {
 		opts.count++
 	}
-	opts.described = call.Stmt != nil || describes(opts.mode)
+	opts.described = call.Stmt != nil || opts.Describes()
 	return opts
-}
-
-func describes(mode pgx.QueryExecMode) bool {
-	return mode != pgx.QueryExecModeExec && mode != pgx.QueryExecModeSimpleProtocol
 }
 
 // rewrite applies a QueryRewriter such as pgx.NamedArgs, as pgx would, and returns the call that is left.
 func (s *session) rewrite(ctx context.Context, call backend.Call) (backend.Call, error) {
 	opts := s.optionsOf(call)
-	if opts.rewriter == nil {
+	if opts.Rewriter == nil {
 		return call, nil
 	}
-	sql, values, err := opts.rewriter.RewriteQuery(ctx, s.conn, call.SQL, appendValues(nil, call.Args[opts.count:]))
+	sql, values, err := opts.Rewrite(ctx, s.conn, call.SQL, appendValues(nil, call.Args[opts.count:]))
 	if err != nil {
-		return call, fmt.Errorf("rewrite query failed: %w", err)
+		return call, err
 	}
 	var args []driver.NamedValue
 	for _, arg := range call.Args[:opts.count] {

@@ -2,138 +2,61 @@ package pgxtext
 
 import (
 	"context"
-	"strconv"
-	"strings"
+	"maps"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/textcodec"
 )
 
-// A wireSet is a set of column types.
-type wireSet uint32
-
-const (
-	integerTypes wireSet = 1<<column.Bool | 1<<column.Int2 | 1<<column.Int4 | 1<<column.Int8 | 1<<column.Uint4
-	floatTypes   wireSet = 1<<column.Float4 | 1<<column.Float8
-	byteaType    wireSet = 1 << column.Bytea
-	localTypes   wireSet = 1<<column.Date | 1<<column.Timestamp
-	zonedType    wireSet = 1 << column.TimestampTZ
-	intervalType wireSet = 1 << column.Interval
-
-	// stdlibTypes are those that pgx's stdlib takes in binary. Scan asks for no others.
-	stdlibTypes = integerTypes | floatTypes | byteaType | localTypes | zonedType
-	// exportTypes pay in binary too when the server is the bottleneck, and depend on no setting.
-	// numeric does not pay: it is decimal already, so its text costs the server no more than its binary form.
-	exportTypes wireSet = 1<<column.UUID | 1<<column.Time | 1<<column.TimeTZ
-)
-
-func (w wireSet) has(t column.Type) bool { return w&(1<<t) != 0 }
-
-// A plan says which types come in binary, and how to print them. A type comes as text whenever that is in doubt.
-type plan struct {
-	binary wireSet
-	style  textcodec.DateStyle
-	zone   *textcodec.Zone
+// A scanPlan says which types come in binary for Scan, and how to print them.
+type scanPlan struct {
+	column.Settings
+	formats pgx.QueryResultFormatsByOID
 	// textTimes says that times may come as text where the bare driver would get binary.
 	textTimes bool
 }
 
-func (s *session) plan(ctx context.Context, call backend.Call, opts options) (p plan, err error) {
+// Scan asks for binary only where pgx's stdlib does, so that both decode the same bytes. It asks for less if the
+// client could not print a type.
+var (
+	noBinary   = inBinary(nil)
+	onlyBytea  = inBinary(nil, column.Bytea) // Scan gives a bytea's bytes, not its text
+	noTimes    = inBinary(onlyBytea, column.Bool, column.Int2, column.Int4, column.Int8, column.OID, column.XID, column.CID, column.Float4, column.Float8)
+	localTimes = inBinary(noTimes, column.Date, column.Timestamp)
+	likeStdlib = inBinary(localTimes, column.TimestampTZ)
+)
+
+func inBinary(base pgx.QueryResultFormatsByOID, more ...*column.Type) pgx.QueryResultFormatsByOID {
+	formats := pgx.QueryResultFormatsByOID{}
+	maps.Copy(formats, base)
+	for _, t := range more {
+		formats[t.OID] = pgx.BinaryFormatCode
+	}
+	return formats
+}
+
+func (s *session) plan(ctx context.Context, call backend.Call, opts options) (p scanPlan, err error) {
 	switch {
 	case call.Native:
-		return plan{binary: stdlibTypes}, nil
-	case !opts.described || call.ServerText && call.Export != nil:
-		return plan{}, nil
-	case call.ServerText:
-		// Scan gives a bytea's bytes, not its text.
-		p.style, _, err = s.dateStyle(ctx, s.idle())
-		return plan{binary: byteaType, style: p.style, textTimes: true}, err
-	case call.Export == nil:
-		p, err = s.planTimes(ctx, s.idle())
-		p.binary |= integerTypes | floatTypes | byteaType
+		return scanPlan{formats: likeStdlib}, nil
+	case !opts.described:
+		return scanPlan{formats: noBinary}, nil
+	}
+	// Inside a transaction a query of pgtext's own could fail, or take the transaction's snapshot too soon.
+	mayAsk := s.idle()
+	p = scanPlan{formats: noTimes, textTimes: true}
+	if p.Settings, err = s.wire.DateStyle(ctx, mayAsk); err != nil || call.ServerText {
+		p.formats = onlyBytea
 		return p, err
 	}
-	if p, err = s.planTimes(ctx, true); err != nil {
-		return p, err
-	}
-	p.binary |= integerTypes | exportTypes
-	if s.printsIntervalsAsWeDo() {
-		p.binary |= intervalType
-	}
-	if !s.skipsProbe[call.SQL] {
-		var types wireSet
-		types, err = s.typesWithDefaultOutput(ctx)
-		p.binary |= types
+	err = s.wire.AddZone(ctx, &p.Settings, mayAsk)
+	switch {
+	case p.Known&column.TimeZone != 0:
+		p.formats = likeStdlib
+	case p.Known&column.DateStyle != 0:
+		p.formats = localTimes
 	}
 	return p, err
-}
-
-// planTimes plans for dates and timestamps. mayAsk allows queries of our own.
-func (s *session) planTimes(ctx context.Context, mayAsk bool) (plan, error) {
-	style, known, err := s.dateStyle(ctx, mayAsk)
-	p := plan{style: style, textTimes: true}
-	if !known {
-		return p, err
-	}
-	p.binary = localTypes
-	if p.zone, err = s.zone(ctx, style, mayAsk); p.zone != nil {
-		p.binary |= zonedType
-	}
-	return p, err
-}
-
-// styleSetting remembers how the reported DateStyle was read.
-type styleSetting struct {
-	reported string
-	style    textcodec.DateStyle
-	known    bool
-}
-
-func (s *session) dateStyle(ctx context.Context, mayAsk bool) (_ textcodec.DateStyle, known bool, _ error) {
-	reported := s.conn.PgConn().ParameterStatus("DateStyle")
-	if reported == s.style.reported {
-		return s.style.style, s.style.known, nil
-	}
-	style, err := textcodec.ParseDateStyle(reported)
-	if err != nil {
-		// A pooler reports a startup parameter as the client spelled it, perhaps without the order.
-		if !mayAsk {
-			return style, false, nil
-		}
-		shown, askErr := s.ask(ctx, "SHOW DateStyle")
-		if askErr != nil {
-			return style, false, askErr
-		}
-		style, err = textcodec.ParseDateStyle(shown[0])
-	}
-	s.style = styleSetting{reported, style, err == nil}
-	return style, err == nil, nil
-}
-
-// printsIntervalsAsWeDo needs PostgreSQL 17, which gave two finite values the meaning of infinity.
-func (s *session) printsIntervalsAsWeDo() bool {
-	pg := s.conn.PgConn()
-	major, _, _ := strings.Cut(pg.ParameterStatus("server_version"), ".")
-	version, err := strconv.Atoi(major)
-	return err == nil && version >= 17 && pg.ParameterStatus("IntervalStyle") == "postgres"
-}
-
-func (s *session) resultFormats(binary wireSet) pgx.QueryResultFormatsByOID {
-	formats, ok := s.formats[binary]
-	if ok {
-		return formats
-	}
-	formats = pgx.QueryResultFormatsByOID{}
-	for t := column.Type(0); binary>>t != 0; t++ {
-		if binary.has(t) {
-			for _, oid := range t.OIDs() {
-				formats[oid] = pgx.BinaryFormatCode
-			}
-		}
-	}
-	s.formats.put(binary, formats)
-	return formats
 }

@@ -1,6 +1,7 @@
 package pgxtext
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -8,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/pgxwire"
 )
 
 var _ backend.Rows = (*rows)(nil)
@@ -22,74 +23,49 @@ type rows struct {
 	ctx     context.Context // the query's, for resolving a zone's abbreviation
 	session *session
 	result  pgx.Rows
-	plan    plan
+	plan    scanPlan
 
 	fields   []pgconn.FieldDescription
 	names    []string
 	encoders []column.Encoder
 	decoders []decoder // made as they are needed
 
-	pending   bool // the first row has been read, and not yet handed over
-	raw       [][]byte
-	scratch   column.Scratch
-	exportSQL string
+	pending bool // the first row has been read, and not yet handed over
+	raw     [][]byte
+	scratch column.Scratch
 
 	parsedUnder string // the settings that non-ISO text was read back with, if any was
 	unsure      error
 }
 
-func newRows(ctx context.Context, s *session, result pgx.Rows, p plan, pending bool) *rows {
+func newRows(ctx context.Context, s *session, result pgx.Rows, p scanPlan, pending bool) *rows {
 	r := &rows{ctx: ctx, session: s, result: result, plan: p, pending: pending, fields: result.FieldDescriptions()}
-	r.names = columnNames(r.fields)
+	r.names = pgxwire.ColumnNames(r.fields)
 	r.encoders = make([]column.Encoder, len(r.fields))
 	for i, f := range r.fields {
-		binary := f.Format == pgx.BinaryFormatCode && !binaryIsText(f.DataTypeOID)
-		r.encoders[i] = column.Encoder{Type: column.TypeOfOID(f.DataTypeOID), Binary: binary, Style: p.style, Zone: p.zone}
+		r.encoders[i] = p.Encoder(column.TypeOfOID(f.DataTypeOID), f.Format == pgx.BinaryFormatCode)
 	}
 	return r
-}
-
-// binaryIsText matters for binary that nobody asked for: from a BINARY cursor, or after a column has changed its
-// type behind a cached description.
-func binaryIsText(oid uint32) bool {
-	return oid == pgtype.TextOID || oid == pgtype.VarcharOID || oid == pgtype.BPCharOID || oid == pgtype.NameOID || oid == pgtype.JSONOID
-}
-
-func columnNames(fields []pgconn.FieldDescription) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Name
-	}
-	return names
 }
 
 func (r *rows) Driver() driver.Rows { return r }
 
 func (r *rows) Columns() []string { return r.names }
 
-func (r *rows) Encoders() []column.Encoder { return r.encoders }
+func (r *rows) Type(i int) *column.Type { return r.encoders[i].Type }
 
-func (r *rows) NextRaw() ([][]byte, error) {
+func (r *rows) Advance() error {
+	r.scratch.Reset()
 	if r.pending {
 		r.pending = false
 	} else if !r.result.Next() {
 		r.release()
-		if err := r.result.Err(); err != nil {
-			return nil, err
-		}
-		return nil, io.EOF
+		return cmp.Or(r.result.Err(), io.EOF)
 	}
-	r.raw = r.result.RawValues()
-	if len(r.raw) != len(r.encoders) {
-		return nil, errColumnCount
+	if r.raw = r.result.RawValues(); len(r.raw) != len(r.encoders) {
+		return errColumnCount
 	}
-	return r.raw, nil
-}
-
-func (r *rows) Advance() error {
-	r.scratch.Reset()
-	_, err := r.NextRaw()
-	return err
+	return nil
 }
 
 func (r *rows) Next(dest []driver.Value) error {
@@ -109,13 +85,6 @@ func (r *rows) NextResultSet() error { return io.EOF }
 func (r *rows) Close() error {
 	r.result.Close()
 	r.release()
-	if r.exportSQL != "" {
-		var types wireSet
-		for _, e := range r.encoders {
-			types |= 1 << e.Type
-		}
-		r.session.noteExport(r.exportSQL, types, r.result.CommandTag().RowsAffected())
-	}
 	if err := r.result.Err(); err != nil {
 		return err
 	}

@@ -10,20 +10,19 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/memo"
+	"github.com/pgtext/pgtext/internal/pgxwire"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // A session runs statements on pgx's own connection, since stdlib hides the wire bytes and the tag.
 // It holds what has been learnt about the server behind that connection.
 type session struct {
-	conn     *pgx.Conn
-	execMode pgx.QueryExecMode
+	conn *pgx.Conn
+	wire *pgxwire.Conn
 
-	style         styleSetting
-	zones         memo[zoneKey, zoneVerdict]
-	abbreviations memo[string, []abbreviationSpan]
-	formats       memo[wireSet, pgx.QueryResultFormatsByOID]
-	paramTypes    memo[string, []uint32]
-	skipsProbe    memo[string, bool] // exports whose last result gained nothing from asking for the settings
+	abbreviations memo.Map[string, []abbreviationSpan]
+	paramTypes    memo.Map[string, []uint32]
 }
 
 // sessionKey keeps the session on pgx's connection, which a pgxpool lends to one stdlib.Conn after another.
@@ -39,7 +38,7 @@ func openSession(_ context.Context, driverConn driver.Conn) (backend.Session, er
 	if s, ok := data[sessionKey].(*session); ok {
 		return s, nil
 	}
-	s := &session{conn: conn, execMode: conn.Config().DefaultQueryExecMode}
+	s := &session{conn: conn, wire: pgxwire.Of(conn)}
 	if data != nil {
 		data[sessionKey] = s
 	}
@@ -63,12 +62,6 @@ func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, e
 	if s.conn.IsClosed() {
 		return nil, driver.ErrBadConn
 	}
-	if call.Export != nil {
-		var err error
-		if call, err = s.checkExport(ctx, call); err != nil {
-			return nil, s.failed(call, err)
-		}
-	}
 	opts := s.optionsOf(call)
 	plan, err := s.plan(ctx, call, opts)
 	if err != nil {
@@ -81,8 +74,12 @@ func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, e
 		at = 0
 	}
 	args := appendValues(make([]any, 0, len(call.Args)+1), call.Args[:at])
-	args = appendValues(append(args, s.resultFormats(plan.binary)), call.Args[at:])
-	result, err := s.conn.Query(ctx, call.SQL, args...)
+	sql := call.SQL
+	if !call.Native && opts.described && backend.ColumnsCanChange(sql) {
+		sql, args = pgxwire.UnlikePrepared(sql), append(args, pgx.QueryExecModeDescribeExec)
+	}
+	args = appendValues(append(args, plan.formats), call.Args[at:])
+	result, err := s.conn.Query(ctx, sql, args...)
 	if err != nil {
 		return nil, s.failed(call, err)
 	}
@@ -94,24 +91,40 @@ func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, e
 		delete(s.paramTypes, call.SQL)
 		return nil, err // never ErrBadConn: the statement may have run
 	}
-	r := newRows(ctx, s, result, plan, pending)
-	if call.Export != nil {
-		r.exportSQL = call.SQL
-	}
-	return r, nil
+	return newRows(ctx, s, result, plan, pending), nil
 }
 
+func (s *session) Export(ctx context.Context, call backend.Call, q source.Query) (source.DriverRows, error) {
+	if s.conn.IsClosed() {
+		return nil, driver.ErrBadConn
+	}
+	q.SQL, q.Args = call.SQL, appendValues(nil, call.Args)
+	rows, err := s.wire.Query(ctx, q)
+	if err != nil {
+		return nil, s.failed(call, err)
+	}
+	return rows, nil
+}
+
+// Cut implements source.Stopper. pgx does not wait for the network once a call's context has ended.
+func (s *session) Cut() {}
+
+// AwaitCancel implements source.Stopper.
+func (s *session) AwaitCancel() { s.wire.AwaitCancel() }
+
+// BeforeBegin checks the zone now, since Scan may not ask during the transaction.
 func (s *session) BeforeBegin(ctx context.Context) error {
-	if s.conn.IsClosed() || !describes(s.execMode) {
+	if s.conn.IsClosed() {
 		return nil
 	}
-	_, err := s.planTimes(ctx, s.idle())
+	_, err := s.plan(ctx, backend.Call{}, s.optionsOf(backend.Call{}))
 	return retryable(err)
 }
 
-func (s *session) idle() bool { return s.conn.PgConn().TxStatus() == 'I' }
+func (s *session) idle() bool { return s.wire.Idle() }
 
-// failed forgets what pgx forgets of a statement that fails.
+// failed returns the error to report. pgx drops a statement from its cache when it fails, so its parameter types may
+// differ next time.
 func (s *session) failed(call backend.Call, err error) error {
 	delete(s.paramTypes, call.SQL)
 	return retryable(err)
@@ -130,32 +143,4 @@ func appendValues(dst []any, args []driver.NamedValue) []any {
 		dst = append(dst, arg.Value)
 	}
 	return dst
-}
-
-// ask runs the wrapper's own SQL, and returns the first value of each result. It uses the simple protocol,
-// which every pooler takes, and goes around pgx's tracer and statement cache.
-func (s *session) ask(ctx context.Context, sql string) ([]string, error) {
-	results, err := s.conn.PgConn().Exec(ctx, sql).ReadAll()
-	if err != nil {
-		return nil, err
-	}
-	values := make([]string, max(1, len(results)))
-	for i, result := range results {
-		if len(result.Rows) > 0 && len(result.Rows[0]) > 0 {
-			values[i] = string(result.Rows[0][0])
-		}
-	}
-	return values, nil
-}
-
-// A memo is a map that starts again when it is full, so that no workload makes it grow without bound.
-type memo[K comparable, V any] map[K]V
-
-const memoSize = 256
-
-func (m *memo[K, V]) put(key K, value V) {
-	if *m == nil || len(*m) >= memoSize {
-		*m = memo[K, V]{}
-	}
-	(*m)[key] = value
 }

@@ -1,21 +1,32 @@
 package pqtext
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/settings"
+	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
-var _ backend.Copier = (*session)(nil)
+var (
+	_ backend.Copier = (*session)(nil)
+	_ source.Stopper = (*session)(nil)
+)
 
 type session struct {
 	conn       driver.Conn
 	infinities *[2]time.Time
+
+	zones    settings.Zones
+	zoneName string // the session's TimeZone when an export last asked
 }
 
 func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error) {
@@ -23,7 +34,7 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 	// After pq.EnableInfinityTs, lib/pq sends the latest times as infinity. It does not tell which times it gives
 	// for the infinities, so the server is asked for them.
 	if latest := time.Date(1e9, 1, 1, 0, 0, 0, 0, time.UTC); timeText(latest) == "infinity" {
-		row, err := s.ask(ctx, "SELECT '-infinity'::pg_catalog.timestamp, 'infinity'::pg_catalog.timestamp", 2)
+		row, err := s.firstRow(ctx, backend.Call{SQL: "SELECT '-infinity'::pg_catalog.timestamp, 'infinity'::pg_catalog.timestamp"})
 		if err != nil {
 			return nil, err
 		}
@@ -34,18 +45,55 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 	return s, nil
 }
 
-// ask returns the one row of the wrapper's own query.
-func (s *session) ask(ctx context.Context, sql string, columns int) ([]driver.Value, error) {
-	rows, err := backend.Query(ctx, s.conn, backend.Call{SQL: sql})
+// firstRow runs a query of pgtext's own.
+func (s *session) firstRow(ctx context.Context, call backend.Call) ([]driver.Value, error) {
+	rows, err := backend.Query(ctx, s.conn, call)
 	if err != nil {
 		return nil, err
 	}
-	row := make([]driver.Value, columns)
+	row := make([]driver.Value, len(rows.Columns()))
 	err = rows.Next(row)
-	if closeErr := rows.Close(); err == nil {
-		err = closeErr
+	for i, value := range row {
+		if b, ok := value.([]byte); ok {
+			row[i] = string(b) // lib/pq reuses the memory
+		}
 	}
-	return row, err
+	return row, cmp.Or(err, rows.Close())
+}
+
+// Ask implements settings.Conn, for queries whose columns are all text.
+func (s *session) Ask(ctx context.Context, sql string) ([]string, error) {
+	return s.askWith(ctx, backend.Call{SQL: sql})
+}
+
+func (s *session) askWith(ctx context.Context, call backend.Call) ([]string, error) {
+	row, err := s.firstRow(ctx, call)
+	texts := make([]string, len(row))
+	for i, value := range row {
+		texts[i], _ = value.(string)
+	}
+	return texts, err
+}
+
+// Idle implements settings.Conn. Over lib/pq a zone is checked only for a table, and so in a transaction.
+func (s *session) Idle() bool { return false }
+
+// Cut implements source.Stopper. lib/pq's Close touches only the socket, so it is safe beside another call.
+func (s *session) Cut() { _ = s.conn.Close() } // the waiting call reports the error
+
+// AwaitCancel implements source.Stopper. A call of lib/pq's returns only when the server has answered the cancel request.
+func (s *session) AwaitCancel() {}
+
+// appendValue appends the text of a Go value that lib/pq has made of a t.
+func (s *session) appendValue(dst []byte, value driver.Value, t *column.Type) []byte {
+	if at, ok := value.(time.Time); ok && s.infinities != nil {
+		// == also compares locations, so that fewer real values are taken for an infinity.
+		if i := slices.Index(s.infinities[:], at); i >= 0 {
+			return append(dst, "-infinity"[i:]...)
+		}
+	}
+	dst, _ = column.AppendValue(dst, value, t) // all of lib/pq's values have a text
+	return dst
 }
 
 func (s *session) HasTags() bool { return true }
@@ -56,16 +104,8 @@ func (s *session) BeforeBegin(context.Context) error { return nil }
 func (s *session) IsCopy(stmt driver.Stmt) bool { return stmt.NumInput() < 0 }
 
 func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, error) {
-	if call.Export != nil {
-		// lib/pq would start a goroutine only to ask the server to cancel what is over at once.
-		row, err := s.ask(context.WithoutCancel(ctx), "SHOW client_encoding", 1)
-		if err != nil {
-			return nil, err
-		}
-		encoding, _ := row[0].(string)
-		if err := call.Export.CheckEncoding(encoding); err != nil {
-			return nil, err
-		}
+	if !call.Native && backend.ColumnsCanChange(call.SQL) {
+		call.Stmt = nil
 	}
 	inner, err := backend.Query(ctx, s.conn, call)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // A Call is one execution of a statement.
@@ -18,15 +19,16 @@ type Call struct {
 	Args []driver.NamedValue
 	Stmt driver.Stmt // the driver's own, if the statement was prepared
 
-	Native     bool    // no text will be asked of the rows
-	ServerText bool    // all text must be the server's own
-	Export     *Export // set if the rows go to an export
+	Native     bool // no text will be asked of the rows
+	ServerText bool // all text must be the server's own
 }
 
 // A Session runs statements on one connection, when more is wanted of them than the driver's interfaces give.
 // Its errors are the ones that the bare driver would return.
 type Session interface {
 	Query(ctx context.Context, call Call) (Rows, error)
+	// Export runs the query of an export. The SQL and the arguments of call count, and not those of q.
+	Export(ctx context.Context, call Call, q source.Query) (source.DriverRows, error)
 	// Exec also returns the command tag, or "" if there is none.
 	Exec(ctx context.Context, call Call) (driver.Result, string, error)
 	// BeforeBegin asks the server now what may not be asked during the transaction.
@@ -53,10 +55,8 @@ type Rows interface {
 	Value(i int) (driver.Value, error)
 	// Values fills dest with all of them, and fails as the bare driver's Next does.
 	Values(dest []driver.Value) error
-	// Encoders returns the encoders for the values that NextRaw gives.
-	Encoders() []column.Encoder
-	// NextRaw advances, and returns the row's wire values, with nil for NULL. They last until the next row.
-	NextRaw() ([][]byte, error)
+	// Type returns the type of a column.
+	Type(i int) *column.Type
 
 	Close() error
 	// Tag returns the command tag once the rows are closed, or "" if there is none.

@@ -52,7 +52,7 @@ func (r *ValueRows) values() *column.Values {
 }
 
 func (r *ValueRows) startText() {
-	r.text = column.NewValues(len(r.Inner.Columns()), r.typeName)
+	r.text = column.NewValues(r.Inner.Columns(), r.typeName)
 	r.text.Infinities = r.Infinities
 }
 
@@ -81,26 +81,8 @@ func (r *ValueRows) Values(dest []driver.Value) (err error) {
 	return err
 }
 
-// Encoders implements Rows.
-func (r *ValueRows) Encoders() []column.Encoder { return r.values().Encoders }
-
-// NextRaw implements Rows.
-func (r *ValueRows) NextRaw() ([][]byte, error) {
-	if err := r.Advance(); err != nil {
-		return nil, err
-	}
-	text := r.values()
-	for i := range r.row {
-		value, err := r.Value(i)
-		if err == nil {
-			err = text.Copy(i, value)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return text.Raw, nil
-}
+// Type implements Rows.
+func (r *ValueRows) Type(i int) *column.Type { return r.values().Columns[i].Type }
 
 // Close implements Rows.
 func (r *ValueRows) Close() error {

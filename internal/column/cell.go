@@ -1,10 +1,5 @@
 package column
 
-import (
-	"encoding/hex"
-	"errors"
-)
-
 // A Form says what a cell is. A cell is one value as Scan hands it over: a Form, and bytes that last until the next row.
 // The two travel apart, since a struct of them would be copied through memory at each call.
 type Form uint8
@@ -61,30 +56,4 @@ func (e *Encoder) Cell(s *Scratch, raw []byte) (Form, []byte, error) {
 	}
 	grown, err := e.Append(s.Buffer(), raw)
 	return Text, s.Keep(grown), err
-}
-
-var errBytea = errors.New("pgtext: a bytea's text is in neither the hex nor the escape format")
-
-// appendByteaBytes decodes a bytea's text under either bytea_output.
-func appendByteaBytes(dst, text []byte) ([]byte, error) {
-	if len(text) >= 2 && text[0] == '\\' && text[1] == 'x' {
-		grown, err := hex.AppendDecode(dst, text[2:])
-		if err != nil {
-			return dst, errBytea
-		}
-		return grown, nil
-	}
-	for len(text) > 0 {
-		switch {
-		case text[0] != '\\':
-			dst, text = append(dst, text[0]), text[1:]
-		case len(text) >= 2 && text[1] == '\\':
-			dst, text = append(dst, '\\'), text[2:]
-		case len(text) >= 4 && text[1]-'0' < 4 && text[2]-'0' < 8 && text[3]-'0' < 8:
-			dst, text = append(dst, (text[1]-'0')<<6|(text[2]-'0')<<3|(text[3]-'0')), text[4:]
-		default:
-			return dst, errBytea
-		}
-	}
-	return dst, nil
 }

@@ -2,6 +2,9 @@ package column
 
 import (
 	"bytes"
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,8 +12,8 @@ import (
 )
 
 func TestWrongLengthsAreErrors(t *testing.T) {
-	for typ, size := range map[Type]int{
-		Bool: 1, Int2: 2, Int4: 4, Int8: 8, Uint4: 4, Float4: 4, Float8: 8, Numeric: 8, Date: 4,
+	for typ, size := range map[*Type]int{
+		Bool: 1, Int2: 2, Int4: 4, Int8: 8, OID: 4, Float4: 4, Float8: 8, Numeric: 8, Date: 4,
 		Time: 8, TimeTZ: 12, Timestamp: 8, TimestampTZ: 8, Interval: 16, UUID: 16, Other: -1, Money: -1,
 	} {
 		e := Encoder{Type: typ, Binary: true, Zone: new(textcodec.Zone)}
@@ -27,20 +30,21 @@ func TestWrongLengthsAreErrors(t *testing.T) {
 
 // An export skips the search for quotes on the strength of Alphabet.
 func FuzzBinaryValues(f *testing.F) {
-	for typ := range UUID + 1 {
+	types := slices.SortedFunc(maps.Values(typesByOID), func(a, b *Type) int { return cmp.Compare(a.OID, b.OID) })
+	for typ := range types {
 		for _, n := range []int{1, 2, 4, 8, 12, 16} {
 			for _, fill := range []byte{0, 0x7f, 0x80, 0xff} {
 				f.Add(uint8(typ), uint8(n%3), bytes.Repeat([]byte{fill}, n))
 			}
 		}
 	}
-	f.Add(uint8(Numeric), uint8(0), []byte{0, 2, 0xff, 0xff, 0x40, 0, 0, 7, 0, 12, 0x27, 0x0f})
+	f.Add(uint8(slices.Index(types, Numeric)), uint8(0), []byte{0, 2, 0xff, 0xff, 0x40, 0, 0, 7, 0, 12, 0x27, 0x0f})
 	zone, err := textcodec.LoadZone("AAA5BBB")
 	if err != nil {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, typ, style uint8, raw []byte) {
-		e := Encoder{Type: Type(typ) % (UUID + 1), Binary: true, Style: textcodec.DateStyle(style % 6), Zone: zone}
+		e := Encoder{Type: types[int(typ)%len(types)], Binary: true, Style: textcodec.DateStyle(style % 6), Zone: zone}
 		text, err := e.Append(nil, raw)
 		if alphabet := e.Alphabet(); err == nil && (len(text) == 0 || alphabet != "" && strings.Trim(string(text), alphabet) != "") {
 			t.Errorf("%v %x is %q, outside %q", e.Type, raw, text, alphabet)

@@ -11,7 +11,7 @@ import (
 )
 
 // typeOfValue returns the Type that a Go value stands for when its driver names none.
-func typeOfValue(value driver.Value) Type {
+func typeOfValue(value driver.Value) *Type {
 	switch value.(type) {
 	case []byte:
 		return Bytea
@@ -27,8 +27,8 @@ func typeOfValue(value driver.Value) Type {
 	return Other
 }
 
-// AppendValue appends the text of a Go value as a value of Type as. ok is false if it has none.
-func AppendValue(dst []byte, value driver.Value, as Type) (_ []byte, ok bool) {
+// AppendValue appends the text of a Go value as a value of type as. ok is false if it has none.
+func AppendValue(dst []byte, value driver.Value, as *Type) (_ []byte, ok bool) {
 	switch x := value.(type) {
 	case int64:
 		return textcodec.AppendInt(dst, x), true
@@ -37,7 +37,7 @@ func AppendValue(dst []byte, value driver.Value, as Type) (_ []byte, ok bool) {
 	case bool:
 		return textcodec.AppendBool(dst, x), true
 	case time.Time:
-		return appendTime(dst, x, as), true
+		return appendGoTime(dst, x, as), true
 	case []byte:
 		return textcodec.AppendBytea(dst, x), true
 	}
@@ -59,7 +59,7 @@ func AppendValue(dst []byte, value driver.Value, as Type) (_ []byte, ok bool) {
 	return dst, false
 }
 
-func appendFloat(dst []byte, v float64, as Type) []byte {
+func appendFloat(dst []byte, v float64, as *Type) []byte {
 	switch {
 	case as == Float4:
 		return textcodec.AppendFloat4(dst, narrow(v))
@@ -82,7 +82,7 @@ func narrow(v float64) float32 {
 	return float32(v)
 }
 
-func appendTime(dst []byte, t time.Time, as Type) []byte {
+func appendGoTime(dst []byte, t time.Time, as *Type) []byte {
 	switch as {
 	case Date:
 		return textcodec.AppendDate(dst, t)

@@ -6,9 +6,21 @@ import (
 	"github.com/pgtext/pgtext/textcodec"
 )
 
-// appendInterval writes an interval as PostgreSQL 17 and later do with IntervalStyle = postgres.
+// Interval is printed on the client only in the default IntervalStyle.
+var Interval = define(Type{
+	OID: 1186, Name: "interval", Needs: IntervalStyle, appendText: appendInterval, alphabet: clockAlphabet + " yearsmondifinty",
+})
+
+func appendInterval(e *Encoder, dst, raw []byte) ([]byte, error) {
+	if len(raw) != 16 {
+		return dst, e.wrongLength(raw)
+	}
+	return appendIntervalFields(dst, int64(be.Uint64(raw)), int32(be.Uint32(raw[8:])), int32(be.Uint32(raw[12:]))), nil
+}
+
+// appendIntervalFields writes an interval as PostgreSQL 17 and later do with IntervalStyle = postgres.
 // Earlier servers have no infinities, and print those two values as finite.
-func appendInterval(dst []byte, micros int64, days, months int32) []byte {
+func appendIntervalFields(dst []byte, micros int64, days, months int32) []byte {
 	switch {
 	case micros == math.MaxInt64 && days == math.MaxInt32 && months == math.MaxInt32:
 		return append(dst, "infinity"...)

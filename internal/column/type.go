@@ -1,94 +1,104 @@
-// Package column turns one column's values into text: from PostgreSQL's wire formats with an Encoder,
-// and from a driver's Go values with Values. Scan and export share both.
+// Package column turns one column's values into PostgreSQL's text: from the server's wire formats with an [Encoder],
+// and from a driver's Go values with [Values]. Scan and the exports share both.
+//
+// Each family of types has a file, which declares its types and the functions that print their binary values.
 package column
 
-import "strings"
-
-// A Type is a PostgreSQL type that needs treatment of its own.
-type Type uint8
-
-// Other is every type whose text passes through untouched.
-const (
-	Other Type = iota
-	Bytea
-	Bool
-	Int2
-	Int4
-	Int8
-	Uint4 // oid, xid and cid
-	Float4
-	Float8
-	Numeric
-	Money
-	Date
-	Time
-	TimeTZ
-	Timestamp
-	TimestampTZ
-	Interval
-	UUID
+import (
+	"fmt"
+	"strings"
 )
 
-var types = []struct {
-	oid  uint32
-	name string
-	Type
-}{
-	{16, "bool", Bool}, {17, "bytea", Bytea}, {20, "int8", Int8}, {21, "int2", Int2}, {23, "int4", Int4},
-	{26, "oid", Uint4}, {28, "xid", Uint4}, {29, "cid", Uint4}, {700, "float4", Float4}, {701, "float8", Float8},
-	{790, "money", Money}, {1082, "date", Date}, {1083, "time", Time}, {1114, "timestamp", Timestamp},
-	{1184, "timestamptz", TimestampTZ}, {1186, "interval", Interval}, {1266, "timetz", TimeTZ},
-	{1700, "numeric", Numeric}, {2950, "uuid", UUID},
+// A Type is a PostgreSQL type that the client knows. There is one Type for each, so they are compared as pointers.
+type Type struct {
+	OID   uint32
+	Name  string // as in pg_type
+	Class Class
+	// Elem is the type inside an array, a range or a multirange.
+	Elem *Type
+	// Needs lists the settings on which the type's text depends.
+	Needs Setting
+
+	// appendText prints a binary value. It is nil if only the server can do that.
+	appendText func(e *Encoder, dst, raw []byte) ([]byte, error)
+	// prefersText says that the binary form saves the server nothing, so exports do not ask for it.
+	prefersText bool
+	// alphabet has every byte that the text can hold under the settings that the client knows, or is "" for any.
+	alphabet string
+	// aliases are the names that SQL and other drivers have for the type.
+	aliases []string
 }
 
-// aliases are the names that SQL and other drivers have for the same types. pgx reports money by its OID.
-var aliases = map[string]Type{
-	"boolean": Bool, "smallint": Int2, "int": Int4, "integer": Int4, "bigint": Int8,
-	"real": Float4, "float": Float8, "double": Float8, "double precision": Float8, "decimal": Numeric, "790": Money,
-	"time without time zone": Time, "time with time zone": TimeTZ,
-	"timestamp without time zone": Timestamp, "datetime": Timestamp, "timestamp with time zone": TimestampTZ,
-	"blob": Bytea, "tinyblob": Bytea, "mediumblob": Bytea, "longblob": Bytea, "binary": Bytea, "varbinary": Bytea,
+// A Class groups the types that formats treat alike.
+type Class uint8
+
+// The classes. A type that no format treats specially is Plain.
+const (
+	Plain   Class = iota
+	Integer       // oid and the transaction IDs too
+	Float
+	Decimal
+	DateTime // date, timestamp and timestamptz, whose text follows DateStyle
+)
+
+// Other stands for every type that the client does not know. Its text passes through untouched.
+var Other = &Type{Name: "value of this type"}
+
+var (
+	typesByOID  = map[uint32]*Type{}
+	typesByName = map[string]*Type{}
+)
+
+// define makes a type known to TypeOfOID and TypeOfName.
+func define(t Type) *Type {
+	typesByOID[t.OID], typesByName[t.Name] = &t, &t
+	for _, alias := range t.aliases {
+		typesByName[alias] = &t
+	}
+	return &t
 }
 
 // TypeOfOID returns the Type of a column with the given type OID.
-func TypeOfOID(oid uint32) Type {
-	for _, t := range types {
-		if t.oid == oid {
-			return t.Type
-		}
+func TypeOfOID(oid uint32) *Type {
+	if t, ok := typesByOID[oid]; ok {
+		return t
 	}
 	return Other
 }
 
-// TypeOfName returns the Type of a column whose driver gives it this type name.
-func TypeOfName(name string) Type {
-	for _, t := range types {
-		if len(t.name) == len(name) && strings.EqualFold(t.name, name) {
-			return t.Type
+// TypeOfName returns the Type of a column whose driver gives it this type name, in any case.
+func TypeOfName(name string) *Type {
+	// Drivers use upper case, and this runs for each column of each query, so it does not allocate.
+	var buf [32]byte
+	lower := append(buf[:0], name...)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c - 'A' + 'a'
 		}
 	}
-	return aliases[strings.ToLower(name)]
+	if t, ok := typesByName[string(lower)]; ok {
+		return t
+	}
+	return Other
 }
 
-// OIDs returns the type OIDs that have the Type t.
-func (t Type) OIDs() []uint32 {
-	var oids []uint32
-	for _, known := range types {
-		if known.Type == t {
-			oids = append(oids, known.oid)
-		}
-	}
-	return oids
-}
-
-func (t Type) String() string {
-	for _, known := range types {
-		if known.Type == t {
-			return known.name
-		}
-	}
-	return "value of this type"
-}
+func (t *Type) String() string { return t.Name }
 
 // IsNumber reports whether t is an integer, a float or numeric.
-func (t Type) IsNumber() bool { return Int2 <= t && t <= Numeric }
+func (t *Type) IsNumber() bool { return t.Class == Integer || t.Class == Float || t.Class == Decimal }
+
+// HasBinaryText reports whether the client can print the type's binary values.
+func (t *Type) HasBinaryText() bool { return t.appendText != nil }
+
+// SendFunction returns the name of the SQL function that gives a value's binary form as a bytea.
+func (t *Type) SendFunction() string {
+	if t.Class == Integer || t.Class == Float || t == Bool || t == Bytea {
+		return t.Name + "send"
+	}
+	return strings.TrimPrefix(t.Name, "_") + "_send"
+}
+
+// wrongLength is the error for a binary value that cannot be of e's type.
+func (e *Encoder) wrongLength(raw []byte) error {
+	return fmt.Errorf("pgtext: a binary %v cannot be %d bytes long", e.Type, len(raw))
+}

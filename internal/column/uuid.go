@@ -2,7 +2,13 @@ package column
 
 import "encoding/binary"
 
-func appendUUID(dst []byte, u *[16]byte) []byte {
+// UUID prints as five groups of hex digits.
+var UUID = define(Type{OID: 2950, Name: "uuid", appendText: appendUUID, alphabet: digits + "-abcdef"})
+
+func appendUUID(e *Encoder, dst, u []byte) ([]byte, error) {
+	if len(u) != 16 {
+		return dst, e.wrongLength(u)
+	}
 	le := binary.LittleEndian
 	second, third := hex8(le.Uint32(u[4:])), hex8(le.Uint32(u[8:]))
 	dst = append(le.AppendUint64(dst, hex8(le.Uint32(u[0:]))), '-')
@@ -10,7 +16,7 @@ func appendUUID(dst []byte, u *[16]byte) []byte {
 	dst = append(le.AppendUint32(dst, uint32(second>>32)), '-')
 	dst = append(le.AppendUint32(dst, uint32(third)), '-')
 	dst = le.AppendUint32(dst, uint32(third>>32))
-	return le.AppendUint64(dst, hex8(le.Uint32(u[12:])))
+	return le.AppendUint64(dst, hex8(le.Uint32(u[12:]))), nil
 }
 
 // hex8 turns four bytes into eight hex digits, lowest byte first in both.

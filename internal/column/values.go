@@ -10,9 +10,9 @@ import (
 
 // Values turns the Go values of a driver's rows into text.
 type Values struct {
-	// Encoders and Raw describe the row that Copy has built, as if it had come over the wire.
-	Encoders []Encoder
-	Raw      [][]byte
+	// Columns and Raw describe the row that Copy has built, as if it had come over the wire.
+	Columns []Column
+	Raw     [][]byte
 
 	// Location, if set, is the zone in which a timestamptz is printed.
 	Location *time.Location
@@ -21,14 +21,15 @@ type Values struct {
 
 	named   []bool
 	scratch Scratch
+	batch   Batch
 }
 
 // NewValues prepares for columns of which typeName gives the driver's type name, or "" if it has none.
-func NewValues(columns int, typeName func(i int) string) *Values {
-	v := &Values{Encoders: make([]Encoder, columns), Raw: make([][]byte, columns), named: make([]bool, columns)}
-	for i := range columns {
+func NewValues(names []string, typeName func(i int) string) *Values {
+	v := &Values{Columns: make([]Column, len(names)), Raw: make([][]byte, len(names)), named: make([]bool, len(names))}
+	for i := range names {
 		name := typeName(i)
-		v.Encoders[i] = Encoder{Type: TypeOfName(name), Loose: true}
+		v.Columns[i] = Column{names[i], Encoder{Type: TypeOfName(name), FromGoValue: true}}
 		v.named[i] = name != ""
 	}
 	return v
@@ -39,7 +40,7 @@ func (v *Values) Reset() { v.scratch.Reset() }
 
 // Cell returns the cell for the value of column i. It may refer to the driver's memory.
 func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
-	e := &v.Encoders[i]
+	e := &v.Columns[i]
 	if !v.named[i] {
 		e.Type = typeOfValue(value)
 	}
@@ -68,17 +69,17 @@ func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
 	return Text, v.scratch.Keep(grown)
 }
 
-func (v *Values) appendTime(dst []byte, t time.Time, as Type) []byte {
+func (v *Values) appendTime(dst []byte, t time.Time, as *Type) []byte {
 	// These are compared with ==, which also compares locations, so that fewer real values are taken for them.
 	switch {
 	case v.Infinities != nil && t == v.Infinities[0]: //nolint:staticcheck // see above
 		return append(dst, "-infinity"...)
 	case v.Infinities != nil && t == v.Infinities[1]: //nolint:staticcheck // see above
 		return append(dst, "infinity"...)
-	case v.Location != nil && (as < Date || as > Timestamp):
+	case v.Location != nil && as != Date && as != Time && as != TimeTZ && as != Timestamp:
 		t = t.In(v.Location)
 	}
-	return appendTime(dst, t, as)
+	return appendGoTime(dst, t, as)
 }
 
 // Copy makes the value of column i part of Raw, in memory that is not the driver's.
@@ -98,13 +99,19 @@ func (v *Values) Copy(i int, value driver.Value) error {
 // CopyCell is Copy for a value that is a cell already.
 func (v *Values) CopyCell(i int, form Form, cell []byte) {
 	// Without a type name, bytes are a bytea only if they cannot be text: lib/pq has no name for an enum.
-	e := &v.Encoders[i]
+	e := &v.Columns[i]
 	if e.Binary = form == Blob && (v.named[i] || !IsText(cell)); e.Binary {
 		e.Type = Bytea
 	}
 	if v.Raw[i] = nil; form != Null {
 		v.Raw[i] = v.scratch.Keep(append(v.scratch.Buffer(), cell...))
 	}
+}
+
+// Batch returns the row that Copy has built. It is a batch of its own, since the next row may change the Columns.
+func (v *Values) Batch() *Batch {
+	v.batch = Batch{Cells: v.Raw, Rows: 1, LastIsLarge: len(v.scratch) > LargeRow}
+	return &v.batch
 }
 
 // IsText reports whether a UTF-8 database could hold b as text.

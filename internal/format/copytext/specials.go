@@ -1,4 +1,4 @@
-package export
+package copytext
 
 import "encoding/binary"
 

@@ -1,4 +1,4 @@
-package pgxtext
+package settings_test
 
 import (
 	"context"
@@ -16,7 +16,10 @@ import (
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/pgxwire"
+	"github.com/pgtext/pgtext/internal/settings"
 	"github.com/pgtext/pgtext/internal/tz"
+	_ "github.com/pgtext/pgtext/pgxtext"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
@@ -30,11 +33,11 @@ var (
 // verdict tells what a connection has concluded about a zone: unchecked, client or server.
 func verdict(t *testing.T, conn *sql.Conn, zone string, style textcodec.DateStyle) (text string) {
 	check(t, conn.Raw(func(driverConn any) error {
-		s := pgtext.Unwrap(driverConn).(*stdlib.Conn).Conn().PgConn().CustomData()[sessionKey].(*session)
-		switch v, checked := s.zones[zoneKey{zone, style}]; {
+		wire := pgxwire.Of(pgtext.Unwrap(driverConn).(*stdlib.Conn).Conn())
+		switch rules, checked := wire.Zones.Known(zone, style); {
 		case !checked:
 			text = "unchecked"
-		case v.zone == nil:
+		case rules == nil:
 			text = "server"
 		default:
 			text = "client"
@@ -153,27 +156,11 @@ func TestZoneDataThatDisagrees(t *testing.T) {
 
 func TestZoneDataThatIsMissing(t *testing.T) {
 	// Go falls back on its own copy of the data, so the lack is put where the loaded zone would be.
-	key := zoneKey{"Asia/Kathmandu", textcodec.ISO}
-	missing := newZoneCheck(zoneKey{"Asia/Not_Here", textcodec.ISO})
-	zoneChecks.Lock()
-	zoneChecks.put(key, missing)
-	zoneChecks.Unlock()
+	const zone = "Asia/Kathmandu"
+	settings.LoseZone(zone)
 
-	dsn := pgtest.DSN(t, "timezone="+key.name)
+	dsn := pgtest.DSN(t, "timezone="+zone)
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext", dsn))
 	pgtest.Same(t, "export", exported(t, conn), pgtest.NewOracle(t, dsn).CSV(instants))
-	pgtest.Equal(t, "verdict", verdict(t, conn, key.name, key.style), "server")
-}
-
-func FuzzParseWallTime(f *testing.F) {
-	f.Add("Wed 03 Feb 04:05:06.5 2021 CET BC", int64(0), uint8(0))
-	f.Add("1-:+", int64(-211813488000000000), uint8(4))
-	f.Fuzz(func(t *testing.T, junk string, micros int64, n uint8) {
-		style := textcodec.DateStyle(n % 6)
-		parseWallTime(junk, style) // must not panic
-		text := string(style.AppendTimestamp(nil, micros/2))
-		if w, ok := parseWallTime(text, style); !ok || (w.local-postgresEpoch)*1e6+w.micros != micros/2 {
-			t.Errorf("%s came back as %+v", text, w)
-		}
-	})
+	pgtest.Equal(t, "verdict", verdict(t, conn, zone, textcodec.ISO), "server")
 }

@@ -1,55 +1,17 @@
-package pgxtext
+package settings
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
+	"github.com/pgtext/pgtext/internal/memo"
 	"github.com/pgtext/pgtext/internal/tz"
 	"github.com/pgtext/pgtext/textcodec"
 )
-
-// A zoneKey has the style too, since ISO prints offsets and the others abbreviations.
-type zoneKey struct {
-	name  string
-	style textcodec.DateStyle
-}
-
-// A zoneVerdict holds this machine's rules for a zone, or nil if they are missing or are not the server's.
-type zoneVerdict struct{ zone *textcodec.Zone }
-
-// zone returns the rules of the session's zone if they are known to be the server's, and otherwise nil.
-func (s *session) zone(ctx context.Context, style textcodec.DateStyle, mayAsk bool) (*textcodec.Zone, error) {
-	key := zoneKey{s.conn.PgConn().ParameterStatus("TimeZone"), style}
-	verdict, ok := s.zones[key]
-	if ok {
-		return verdict.zone, nil
-	}
-	check := zoneCheckFor(key)
-	verdict.zone = check.zone
-	if check.sql != "" {
-		if !mayAsk {
-			return nil, nil
-		}
-		digest, err := s.ask(ctx, check.sql)
-		// A server that cannot run the check can still give its text, unless that has cost the transaction.
-		if _, refused := errors.AsType[*pgconn.PgError](err); err != nil && (!refused || s.conn.IsClosed() || !s.idle()) {
-			return nil, err
-		}
-		if err != nil || digest[0] != check.digest {
-			verdict.zone = nil
-		}
-	}
-	s.zones.put(key, verdict)
-	return verdict.zone, nil
-}
 
 // A zoneCheck has the server print many instants, and return a digest to compare with that of our text for them.
 type zoneCheck struct {
@@ -59,16 +21,16 @@ type zoneCheck struct {
 
 var zoneChecks struct {
 	sync.Mutex
-	memo[zoneKey, zoneCheck]
+	memo.Map[zoneKey, zoneCheck]
 }
 
 func zoneCheckFor(key zoneKey) zoneCheck {
 	zoneChecks.Lock()
 	defer zoneChecks.Unlock()
-	check, ok := zoneChecks.memo[key]
+	check, ok := zoneChecks.Map[key]
 	if !ok {
 		check = newZoneCheck(key)
-		zoneChecks.put(key, check)
+		zoneChecks.Put(key, check)
 	}
 	return check
 }
@@ -105,10 +67,10 @@ func newZoneCheck(key zoneKey) zoneCheck {
 	}
 
 	var text, list []byte
-	probe := func(unix int64) { text = key.style.AppendTimestampTZ(text, (unix-postgresEpoch)*1e6, zone) }
+	printAt := func(unix int64) { text = key.style.AppendTimestampTZ(text, (unix-postgresEpoch)*1e6, zone) }
 	for _, at := range table.Transitions(yearStart(1800), tz.Horizon) {
 		for _, unix := range []int64{at - 1, at} {
-			probe(unix)
+			printAt(unix)
 			if len(list) > 0 {
 				list = append(list, ',')
 			}
@@ -119,7 +81,7 @@ func newZoneCheck(key zoneKey) zoneCheck {
 	for _, g := range grids {
 		instants = fmt.Appendf(instants, " UNION ALL SELECT pg_catalog.generate_series(%d, %d, %d)", g.from, g.to, g.step)
 		for unix := g.from; unix <= g.to; unix += g.step {
-			probe(unix)
+			printAt(unix)
 		}
 	}
 	digest := sha256.Sum256(text)

@@ -1,4 +1,4 @@
-package export
+package copytext
 
 import (
 	"bytes"
@@ -12,7 +12,7 @@ import (
 const byteOrderMark = "\ufeff"
 
 // appendSheetField appends the text of a value of Type t as a field that a spreadsheet will not run.
-func (e *encoder) appendSheetField(dst, text []byte, t column.Type, forceQuote bool) []byte {
+func (e *encoder) appendSheetField(dst, text []byte, t *column.Type, forceQuote bool) []byte {
 	switch {
 	case t.IsNumber() && madeOf(text, "0123456789.e+-"):
 		if i := bytes.IndexByte(text, '.'); i >= 0 && e.decimalComma {

@@ -1,4 +1,5 @@
-package export
+// Package copytext writes COPY's CSV and text formats, and CSV for a spreadsheet.
+package copytext
 
 import (
 	"cmp"
@@ -9,33 +10,57 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
-// A layout is Options that have been checked, with their defaults filled in.
+// A variant is one of the three formats.
+type variant uint8
+
+const (
+	csvFormat variant = iota
+	textFormat
+	spreadsheetFormat
+)
+
+// A layout is a variant and its options, checked and with their defaults filled in. It is the format.Format.
 type layout struct {
-	format                   Format
+	variant                  variant
 	header, decimalComma     bool
 	delimiter, quote, escape byte
 	null                     string
 	forceQuote               []string
 	forceQuoteAll            bool
-	needsUTF8                bool // the output declares itself UTF-8
 	specials
 }
 
-// Validate returns the error for options that an export would refuse whatever its query.
-func (o Options) Validate() error {
-	_, err := o.layout()
-	return err
+// NewCSV returns COPY's FORMAT csv.
+func NewCSV(o format.Options) (format.Format, error) { return newLayout(csvFormat, o) }
+
+// NewText returns COPY's FORMAT text.
+func NewText(o format.Options) (format.Format, error) { return newLayout(textFormat, o) }
+
+// NewSpreadsheet returns CSV for a person to open.
+func NewSpreadsheet(o format.Options) (format.Format, error) { return newLayout(spreadsheetFormat, o) }
+
+// Traits implements format.Format.
+func (l *layout) Traits() format.Traits {
+	t := format.Traits{
+		Name: [...]string{"csv", "text", "spreadsheet"}[l.variant], ContentType: "text/csv; charset=utf-8",
+		Options: map[string]any{"header": l.header, "delimiter": string(rune(l.delimiter)), "null": l.null},
+		UTF8:    l.variant == spreadsheetFormat, Streams: true,
+	}
+	if l.variant == textFormat {
+		t.ContentType = "text/plain; charset=utf-8"
+	} else {
+		t.Options["quote"], t.Options["escape"] = string(rune(l.quote)), string(rune(l.escape))
+	}
+	return t
 }
 
-func (o Options) layout() (*layout, error) {
-	l := &layout{
-		format: o.Format, header: o.Header, decimalComma: o.DecimalComma,
-		forceQuote: o.ForceQuote, forceQuoteAll: o.ForceQuoteAll, needsUTF8: o.Format == Spreadsheet,
-	}
+func newLayout(v variant, o format.Options) (format.Format, error) {
+	l := &layout{variant: v, header: o.Header, decimalComma: o.DecimalComma, forceQuote: o.ForceQuote, forceQuoteAll: o.ForceQuoteAll}
 	delimiter := ','
-	if o.Format == Text {
+	if l.variant == textFormat {
 		delimiter, l.null = '\t', `\N`
 	} else if o.DecimalComma {
 		delimiter = ';'
@@ -46,21 +71,21 @@ func (o Options) layout() (*layout, error) {
 	delimiter, quote := cmp.Or(o.Delimiter, delimiter), cmp.Or(o.Quote, '"')
 	l.delimiter, l.quote, l.escape = byte(delimiter), byte(quote), byte(cmp.Or(o.Escape, quote))
 	if err := l.check(&o); err != nil {
-		return nil, fmt.Errorf("export: %w", err)
+		return nil, err
 	}
 
-	switch o.Format {
-	case CSV:
+	switch v {
+	case csvFormat:
 		l.specials = newSpecials("\r\n", l.delimiter, l.quote)
-	case Text:
+	case textFormat:
 		l.specials = newSpecials("\b\t\n\v\f\r", l.delimiter, '\\')
-	case Spreadsheet:
+	case spreadsheetFormat:
 		l.specials = newSpecials("\r\n\t", l.delimiter, l.quote)
 	}
 	return l, nil
 }
 
-func (l *layout) check(o *Options) error {
+func (l *layout) check(o *format.Options) error {
 	for i, r := range []rune{o.Delimiter, o.Quote, o.Escape} {
 		if r < 0 || r >= utf8.RuneSelf {
 			return fmt.Errorf("the %s %q must be a single one-byte character", []string{"delimiter", "quote", "escape"}[i], r)
@@ -71,17 +96,17 @@ func (l *layout) check(o *Options) error {
 			return fmt.Errorf("forced quoting names column %q more than once", name)
 		}
 	}
-	text := o.Format == Text
+	text := l.variant == textFormat
 	switch {
-	case o.Format < CSV || o.Format > Spreadsheet:
-		return fmt.Errorf("unknown format %d", o.Format)
-	case o.DecimalComma && o.Format != Spreadsheet:
+	case o.NumbersAsStrings:
+		return errors.New("numbers as strings are only for the JSON formats")
+	case o.DecimalComma && l.variant != spreadsheetFormat:
 		return errors.New("a decimal comma is only for the spreadsheet format")
 	case text && (o.Quote != 0 || o.Escape != 0 || o.ForceQuoteAll || len(o.ForceQuote) > 0):
 		return errors.New("quote, escape and forced quoting are not for the text format")
-	case o.Format == Spreadsheet && (l.quote != '"' || l.escape != '"'):
+	case l.variant == spreadsheetFormat && (l.quote != '"' || l.escape != '"'):
 		return errors.New("a spreadsheet reads only doubled double quotes, so quote and escape cannot be changed")
-	case o.Format == Spreadsheet && (l.delimiter == '\'' || startsLikeFormula([]byte(l.null)) && l.null != "-"):
+	case l.variant == spreadsheetFormat && (l.delimiter == '\'' || startsLikeFormula([]byte(l.null)) && l.null != "-"):
 		return errors.New("the delimiter or the NULL marker would let a spreadsheet see a formula")
 	case l.delimiter == '\n' || l.delimiter == '\r':
 		return errors.New("the delimiter cannot be a newline or a carriage return")
@@ -101,35 +126,12 @@ func (l *layout) check(o *Options) error {
 	return nil
 }
 
-// sessionLayout is layout for the functions that run the query themselves.
-func (o Options) sessionLayout() (*layout, error) {
-	if o.Location != nil {
-		return nil, errors.New("export: Location is only for Rows: set the session's TimeZone instead")
-	}
-	return o.layout()
-}
-
-func (l *layout) checkColumns(names []string) error {
+// CheckColumns implements format.Format.
+func (l *layout) CheckColumns(names []string) error {
 	for _, name := range l.forceQuote {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("export: forced quoting names column %q, which the result does not have", name)
 		}
-	}
-	return nil
-}
-
-// checkEncoding refuses the client encodings in which a character can hold an ASCII byte: quoting would break it.
-func (l *layout) checkEncoding(name string) error {
-	// A pooler may report the name as the client spelled it.
-	switch strings.ReplaceAll(strings.ReplaceAll(strings.ToUpper(name), "_", ""), "-", "") {
-	case "UTF8", "UNICODE", "SQLASCII", "":
-		return nil
-	case "SJIS", "SHIFTJIS", "SHIFTJIS2004", "MSKANJI", "BIG5", "GBK", "UHC", "GB18030", "JOHAB",
-		"WIN932", "WIN936", "WIN949", "WIN950", "WINDOWS932", "WINDOWS936", "WINDOWS949", "WINDOWS950":
-		return fmt.Errorf("export: client_encoding %s is not supported, since its characters can hold ASCII bytes: use UTF8", name)
-	}
-	if l.needsUTF8 || strings.ContainsFunc(l.null, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return fmt.Errorf("export: this output needs client_encoding UTF8, not %s", name)
 	}
 	return nil
 }

@@ -1,13 +1,13 @@
-package export
+package copytext
 
 // appendField appends text as one field. alone says that it is the only field of its row.
 func (l *layout) appendField(dst, text []byte, forceQuote, alone bool) []byte {
 	special := l.index(text)
 	switch {
-	case l.format == Text && special >= 0:
+	case l.variant == textFormat && special >= 0:
 		return l.appendEscaped(append(dst, text[:special]...), text[special:])
 	// Unquoted, these would be read back as NULL and as the end of the data.
-	case l.format != Text && (special >= 0 || forceQuote || string(text) == l.null || alone && string(text) == `\.`):
+	case l.variant != textFormat && (special >= 0 || forceQuote || string(text) == l.null || alone && string(text) == `\.`):
 		return l.appendQuoted(dst, text)
 	}
 	return append(dst, text...)
@@ -48,7 +48,7 @@ func (l *layout) cannotBeSpecial(alphabet string) bool {
 		}
 		in[c] = true
 	}
-	couldBeMarker := l.null != "" && l.format != Text
+	couldBeMarker := l.null != "" && l.variant != textFormat
 	for _, c := range []byte(l.null) {
 		couldBeMarker = couldBeMarker && in[c]
 	}

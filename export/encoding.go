@@ -1,0 +1,47 @@
+package export
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pgtext/pgtext/internal/column"
+)
+
+// checkEncoding refuses a session's client_encoding if the export could not be right in it.
+func (j *job) checkEncoding(name string) error {
+	// A pooler may report the name as the client spelled it.
+	switch strings.ReplaceAll(strings.ReplaceAll(strings.ToUpper(name), "_", ""), "-", "") {
+	case "UTF8", "UNICODE", "SQLASCII", "": // SQL_ASCII text can be anything, so copy checks it cell by cell
+		return nil
+	case "SJIS", "SHIFTJIS", "SHIFTJIS2004", "MSKANJI", "BIG5", "GBK", "UHC", "GB18030", "JOHAB",
+		"WIN932", "WIN936", "WIN949", "WIN950", "WINDOWS932", "WINDOWS936", "WINDOWS949", "WINDOWS950":
+		// Quoting would take such a byte for a delimiter or a backslash, and break the character.
+		return fmt.Errorf("export: client_encoding %s is not supported, since its characters can hold ASCII bytes: use UTF8", name)
+	}
+	null := j.opts.Null
+	if j.utf8 || null != nil && utf8.RuneCountInString(*null) != len(*null) {
+		return fmt.Errorf("export: this output needs client_encoding UTF8, not %s", name)
+	}
+	return nil
+}
+
+func checkNamesAreUTF8(columns []column.Column) error {
+	for i := range columns {
+		if name := columns[i].Name; !utf8.ValidString(name) {
+			return fmt.Errorf("export: the name of column %q is not UTF-8, which this output must be", name)
+		}
+	}
+	return nil
+}
+
+// checkCellsAreUTF8 looks only at text. What the client prints from binary values is ASCII.
+func checkCellsAreUTF8(columns []column.Column, batch *column.Batch) error {
+	for i, cell := range batch.Cells {
+		if c := &columns[i%len(columns)]; !c.Binary && !utf8.Valid(cell) {
+			return fmt.Errorf("export: column %q has text that is not UTF-8, which this output must be: "+
+				"convert it in the query, as with convert_from(…, 'LATIN1')", c.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/pgtext/pgtext/internal/format"
+	"github.com/pgtext/pgtext/internal/output"
+	"github.com/pgtext/pgtext/internal/source"
+)
+
+// A job is one export whose options have been checked. It joins sources to outputs, through its format.
+type job struct {
+	opts   Options
+	format format.Format
+	traits format.Traits
+	meter  *output.Meter
+	// utf8 says that the format or the output promises UTF-8.
+	utf8 bool
+}
+
+// newJob is for the functions that run the query themselves. w is where the export goes, or nil for a set of files.
+func newJob(opts Options, w io.Writer) (*job, error) {
+	if opts.Location != nil {
+		return nil, errors.New("export: Location is only for Rows: set the session's TimeZone instead")
+	}
+	return newRowsJob(opts, w)
+}
+
+func newRowsJob(opts Options, w io.Writer) (*job, error) {
+	f, err := opts.format()
+	if err != nil {
+		return nil, err
+	}
+	j := &job{opts: opts, format: f, traits: f.Traits(), meter: new(output.Meter)}
+	j.utf8 = j.traits.UTF8
+	if declarer, ok := w.(output.Declarer); ok && declarer.Declare(j.traits) {
+		j.utf8 = true
+	}
+	if opts.Progress != nil {
+		j.meter.Report = func(rows, bytes int64, fraction float64) { opts.Progress(Progress{rows, bytes, fraction}) }
+	}
+	return j, nil
+}
+
+// query returns the statement, with what the job's format needs of its result.
+func (j *job) query(sql string, args []any) source.Query {
+	return source.Query{SQL: sql, Args: args, JSON: j.traits.JSON, CheckEncoding: j.checkEncoding, CheckColumns: j.format.CheckColumns}
+}
+
+// run runs one query into out, which it does not finish.
+func (j *job) run(ctx context.Context, out output.Output, src source.Source, q source.Query) (*source.Result, error) {
+	rows, err := src.Query(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	result := rows.Result()
+	return result, j.copy(out, rows)
+}
+
+// finish ends an output after its last result, unless the options refuse an empty export.
+func (j *job) finish(out output.Output, result *source.Result) error {
+	if rows, _ := j.meter.Totals(); rows == 0 && j.opts.FailIfEmpty {
+		return errEmpty
+	}
+	return out.Finish(format.End{Tag: result.Tag, NoResult: result.NoResult})
+}
+
+var errEmpty = errors.New("export: there are no rows")
+
+// stats may be called once the writers have stopped.
+func (j *job) stats() Stats {
+	rows, bytes := j.meter.Totals()
+	return Stats{Rows: rows, Bytes: bytes}
+}

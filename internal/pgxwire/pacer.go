@@ -1,0 +1,7 @@
+package pgxwire
+
+type pacer struct{}
+
+func (p *pacer) wait() {}
+
+func (p *pacer) note(int) {}

@@ -1,0 +1,54 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/column"
+)
+
+// ErrSeveralResults is the error for SQL that has more than one statement that returns rows.
+var ErrSeveralResults = errors.New("export: the query gives more than one result")
+
+// SQLState returns the code of a server's error from any driver, or "" for another error.
+func SQLState(err error) string {
+	var server interface{ SQLState() string }
+	if errors.As(err, &server) {
+		return server.SQLState()
+	}
+	return ""
+}
+
+// WithContextError adds the context's error to err, since lib/pq leaves it out of the error for a cancelled query.
+func WithContextError(ctx context.Context, err error) error {
+	if cause := ctx.Err(); err != nil && cause != nil && !errors.Is(err, cause) {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	return err
+}
+
+var errLiftTimeout = errors.New("statement_timeout counts the time spent writing the rows too: " +
+	"to lift it, set statement_timeout to 0 for the connection or the transaction")
+
+// Explain is WithContextError, and also says what to do about a statement that ran out of time.
+func Explain(ctx context.Context, err error) error {
+	// The code is the same for a cancel request. Only the message tells them apart, and only in English.
+	const queryCanceled = "57014"
+	if ctx.Err() == nil && SQLState(err) == queryCanceled && !strings.Contains(err.Error(), "user request") && !errors.Is(err, errLiftTimeout) {
+		return fmt.Errorf("%w; %w", err, errLiftTimeout)
+	}
+	return WithContextError(ctx, err)
+}
+
+// CheckJSON refuses a result with a column that neither the client nor the server has made JSON of.
+func CheckJSON(columns []column.Column) error {
+	for i := range columns {
+		if c := &columns[i]; !c.FromGoValue && !c.HasJSON() {
+			return fmt.Errorf("export: only the server can print column %q as JSON, and this statement cannot be put inside a SELECT "+
+				"that asks it to: write to_json(…) around the column", c.Name)
+		}
+	}
+	return nil
+}

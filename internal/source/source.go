@@ -1,0 +1,110 @@
+// Package source is the start of an export: it runs a query, and hands over its rows as wire values, a batch at a time.
+//
+// It has the interface, and the source over database/sql. That one is the only code that passes a request through a
+// context. The sources behind it are in the packages pgxwire and pqtext.
+package source
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/column"
+)
+
+// A Source runs queries for exports.
+type Source interface {
+	// Query parses, describes and runs q afresh, whatever ran on the connection before.
+	Query(ctx context.Context, q Query) (Rows, error)
+}
+
+// A Query is a statement, and what an export needs of its result.
+type Query struct {
+	SQL  string
+	Args []any
+
+	// OwnSelect says that pgtext wrote the SELECT and has locked its tables, in a transaction.
+	// The source may then put it inside another query.
+	OwnSelect bool
+	// ServerText asks for no value in binary.
+	ServerText bool
+	// JSON asks that the server's to_json prints each column for which HasJSON would be false.
+	JSON bool
+	// Describe asks for the Types and Settings of the Result, which costs a round trip or two.
+	Describe bool
+
+	// CheckEncoding, if set, is given the session's client_encoding before the query runs.
+	CheckEncoding func(name string) error
+	// CheckColumns, if set, is given the column names before the query runs, where the driver can tell them by then.
+	CheckColumns func(names []string) error
+}
+
+// Rows are the result of a query, for one goroutine to read.
+type Rows interface {
+	Result() *Result
+	// Next returns some rows, which last until the next call of Next or Close. After the last it returns io.EOF,
+	// but only once the server has said that the statement succeeded.
+	Next() (*column.Batch, error)
+	// Close must be called. Before the last row it cancels the query and ends the connection, rather than read on.
+	Close()
+}
+
+// A Result is what is known of a query's result.
+type Result struct {
+	Columns []column.Column
+	// UTF8 says that the server has made sure that all text is UTF-8.
+	UTF8 bool
+
+	// Types has each column's type as SQL spells it, and Settings the values of OutputSettings.
+	// If the Query asked for them, they are there when Next returns io.EOF, unless the driver cannot tell them.
+	Types    []string
+	Settings map[string]string
+
+	// Tag and NoResult are set when Next returns io.EOF. NoResult says that the statement is not of a kind that
+	// returns rows.
+	Tag      string
+	NoResult bool
+}
+
+// OutputSettings are the settings that a reader of an export needs in order to understand its text.
+var OutputSettings = []string{"TimeZone", "DateStyle", "IntervalStyle", "client_encoding"}
+
+// SettingsSQL returns a query for one row with the values of these settings.
+func SettingsSQL(names ...string) string {
+	return "SELECT pg_catalog.current_setting('" + strings.Join(names, "'), pg_catalog.current_setting('") + "')"
+}
+
+// AskSettings returns the values of OutputSettings. ask returns the first row of a query.
+func AskSettings(ctx context.Context, ask func(context.Context, string) ([]string, error)) (map[string]string, error) {
+	values, err := ask(ctx, SettingsSQL(OutputSettings...))
+	settings := map[string]string{}
+	for i, value := range values {
+		settings[OutputSettings[i]] = value
+	}
+	return settings, err
+}
+
+// Ask runs one statement of pgtext's own, and returns its rows as the server's text, with "" for NULL.
+func Ask(ctx context.Context, src Source, sql string, args ...any) ([][]string, error) {
+	rows, err := src.Query(ctx, Query{SQL: sql, Args: args, ServerText: true})
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var table [][]string
+	for columns := rows.Result().Columns; ; {
+		batch, err := rows.Next()
+		if err == io.EOF { //nolint:errorlint // an error that wraps io.EOF is a lost connection
+			return table, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for i := range batch.Rows {
+			row := make([]string, len(columns))
+			for j := range row {
+				row[j] = string(batch.Cells[i*len(row)+j])
+			}
+			table = append(table, row)
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package pqtext
+
+import (
+	"bytes"
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unsafe"
+
+	"github.com/lib/pq"
+
+	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/source"
+)
+
+// exportRows turns lib/pq's rows into batches of wire values.
+type exportRows struct {
+	exportPlan
+	session     *session
+	ctx         context.Context
+	cancel      context.CancelFunc
+	stopCutting func()
+
+	stmt     driver.Stmt // if the query was prepared
+	inner    driver.Rows
+	row      []driver.Value // what inner fills
+	cells    []driver.Value // the part of row that is the result's columns
+	fromJSON []int          // the columns that are taken from the server's JSON of the row
+	anyRows  bool
+	finished bool // the server has nothing more to send
+	released bool
+
+	batch   column.Batch
+	scratch column.Scratch
+}
+
+func (r *exportRows) start() (err error) {
+	call := r.call
+	if r.list != "" {
+		call.SQL = r.statement.Select(r.list, r.renamed)
+	}
+	// Without arguments lib/pq takes a bytea in binary only from a prepared statement. The transaction keeps a pooler
+	// from losing it.
+	if r.query.OwnSelect && len(call.Args) == 0 {
+		if r.stmt, err = backend.Prepare(r.ctx, r.session.conn, call.SQL); err != nil {
+			return err
+		}
+		call.Stmt = r.stmt
+	}
+	if r.inner, err = backend.Query(r.ctx, r.session.conn, call); err != nil {
+		if r.list != "" {
+			return inStatement(err, r.statement, r.list, r.renamed)
+		}
+		return err
+	}
+	r.finished = false
+
+	columns := columnsOf(r.inner, r.settings)
+	r.row = make([]driver.Value, len(columns))
+	r.cells = r.row
+	if r.wholeRowJSON {
+		columns, r.cells = columns[1:], r.row[1:]
+	}
+	for i := range columns {
+		c := &columns[i]
+		c.Binary = c.Type == column.Bytea // lib/pq has decoded it
+		if r.converted != nil {
+			if c.Name = r.converted[i].Name; r.converted[i].Type != nil {
+				c.Encoder = r.converted[i].Encoder
+			}
+		}
+		if r.wholeRowJSON && r.needsServerJSON(&c.Encoder) {
+			c.Encoder, r.fromJSON = column.Encoder{Type: column.JSON}, append(r.fromJSON, i)
+		}
+	}
+	if r.result.Columns = columns; r.query.JSON {
+		return source.CheckJSON(columns)
+	}
+	return nil
+}
+
+func (r *exportRows) Result() *source.Result { return &r.result }
+
+func (r *exportRows) Next() (*column.Batch, error) {
+	r.batch.Reset()
+	r.scratch.Reset()
+	for !r.finished && !r.batch.Full() && len(r.scratch) < column.LargeRow {
+		var err error
+		if err = r.inner.Next(r.row); err == nil {
+			err = r.addRow()
+		} else {
+			err = r.end(err)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if r.batch.Rows == 0 {
+		return nil, io.EOF
+	}
+	r.anyRows = true
+	return &r.batch, nil
+}
+
+func (r *exportRows) addRow() error {
+	if len(r.fromJSON) > 0 {
+		if err := r.takeFromJSON(); err != nil {
+			return err
+		}
+	}
+	before := len(r.scratch)
+	for i, value := range r.cells {
+		var cell []byte
+		switch v := value.(type) {
+		case nil:
+		case []byte:
+			cell = r.keep(v)
+		case string:
+			cell = r.keep(unsafe.Slice(unsafe.StringData(v), len(v))) // nothing writes to a cell
+		default:
+			cell = r.scratch.Keep(r.session.appendValue(r.scratch.Buffer(), value, r.result.Columns[i].Type))
+		}
+		r.batch.Cells = append(r.batch.Cells, cell)
+	}
+	r.batch.Rows++
+	r.batch.LastIsLarge = r.batch.LastIsLarge || len(r.scratch)-before > column.LargeRow
+	return nil
+}
+
+// keep copies a value, since lib/pq reuses the memory of small rows. It gives each large row memory of its own.
+func (r *exportRows) keep(value []byte) []byte {
+	if len(value) > column.LargeRow {
+		r.batch.LastIsLarge = true
+		return value
+	}
+	return r.scratch.Keep(append(r.scratch.Buffer(), value...))
+}
+
+// takeFromJSON replaces some of the row's values by the server's JSON of them.
+func (r *exportRows) takeFromJSON() error {
+	object, _ := r.row[0].([]byte)
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	values := make([]json.RawMessage, len(r.cells))
+	_, err := decoder.Token() // the brace
+	for i := 0; i < len(values) && err == nil; i++ {
+		if _, err = decoder.Token(); err == nil { // the name
+			err = decoder.Decode(&values[i])
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("pgtext: cannot read the server's JSON of a row: %w", err)
+	}
+	for _, i := range r.fromJSON {
+		r.cells[i] = []byte(values[i])
+	}
+	return nil
+}
+
+// end is given what lib/pq returned in place of a row. It returns nil if that was the result's proper end.
+func (r *exportRows) end(err error) error {
+	if err != io.EOF { //nolint:errorlint // an error that wraps io.EOF is a lost connection
+		_, r.finished = errors.AsType[*pq.Error](err)
+		return err
+	}
+	if sets, ok := r.inner.(driver.RowsNextResultSet); ok && sets.HasNextResultSet() {
+		return source.ErrSeveralResults
+	}
+	r.finished = true
+	if done, ok := r.inner.(finished); ok {
+		r.result.Tag = tagOf(done)
+	}
+	if r.list != "" {
+		r.result.Tag = r.statement.Tag(r.result.Tag)
+	}
+	r.result.NoResult = len(r.row) == 0 && !r.anyRows && r.batch.Rows == 0 && !strings.HasPrefix(r.result.Tag, "SELECT")
+	if r.query.Describe {
+		return r.nameTypes()
+	}
+	return nil
+}
+
+// Release implements source.DriverRows. Any error has been reported by Next, or comes after the export has failed.
+func (r *exportRows) Release() {
+	if r.released {
+		return
+	}
+	r.released = true
+	if !r.finished {
+		r.cancel() // first, or lib/pq would read all that is left
+	}
+	if r.inner != nil {
+		_ = r.inner.Close()
+	}
+	if r.stmt != nil {
+		_ = r.stmt.Close()
+	}
+	r.stopCutting()
+	r.cancel()
+}
+
+func (r *exportRows) Close() {
+	r.Release()
+	r.inner, r.row, r.cells, r.batch, r.scratch = nil, nil, nil, column.Batch{}, nil
+}
