@@ -1,0 +1,86 @@
+package outfile
+
+import (
+	"bufio"
+	"io"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// A Compression is a compressed format.
+type Compression struct {
+	// Name is the format's name in HTTP's Content-Encoding, and the end of its media type.
+	Name string
+
+	newEncoder func() encoder
+	idle       sync.Pool // of *Compressor: making one costs more than compressing a small table
+}
+
+// An encoder runs no goroutine, so it can be dropped unclosed.
+type encoder interface {
+	io.WriteCloser
+	Reset(w io.Writer)
+}
+
+// These fast levels make files of rows about as small as the gzip and zstd commands do by default.
+// The constructors fail only for options that are out of range.
+var (
+	Gzip = &Compression{Name: "gzip", newEncoder: func() encoder {
+		e, _ := gzip.NewWriterLevel(nil, 3)
+		return e
+	}}
+	Zstd = &Compression{Name: "zstd", newEncoder: func() encoder {
+		// The small window keeps many files at once within tens of megabytes.
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+			zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+		return e
+	}}
+)
+
+// CompressionFor returns the compression that a file's extension asks for, or nil.
+func CompressionFor(name string) *Compression {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".gz":
+		return Gzip
+	case ".zst", ".zstd":
+		return Zstd
+	}
+	return nil
+}
+
+// A Compressor writes one compressed stream. Unless it is closed the stream has no end, so no reader takes it for whole.
+type Compressor struct {
+	compression *Compression
+	encoder     encoder
+	buffered    *bufio.Writer // gzip writes a few hundred bytes at a time
+}
+
+// NewCompressor starts a stream to w.
+func (c *Compression) NewCompressor(w io.Writer) *Compressor {
+	z, ok := c.idle.Get().(*Compressor)
+	if !ok {
+		z = &Compressor{compression: c, encoder: c.newEncoder(), buffered: bufio.NewWriterSize(nil, 64<<10)}
+	}
+	z.buffered.Reset(w)
+	z.encoder.Reset(z.buffered)
+	return z
+}
+
+func (z *Compressor) Write(p []byte) (int, error) { return z.encoder.Write(p) }
+
+// Close ends the stream. The Compressor must not be used again.
+func (z *Compressor) Close() error {
+	if err := z.encoder.Close(); err != nil {
+		return err
+	}
+	if err := z.buffered.Flush(); err != nil {
+		return err
+	}
+	z.buffered.Reset(nil)
+	z.compression.idle.Put(z)
+	return nil
+}
