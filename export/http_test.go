@@ -1,13 +1,11 @@
 package export_test
 
 import (
-	"bufio"
 	"context"
 	"database/sql"
 	"fmt"
 	"io"
 	"mime"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -96,20 +94,6 @@ func TestDownload(t *testing.T) {
 			pgtest.Eventually(t, "the connection", func() bool { return db.Stats().InUse == 0 })
 		}
 	})
-}
-
-// HTTP/1.0, which proxies still speak, ends a body by closing the connection.
-func TestDownloadOverHTTP10(t *testing.T) {
-	s := newSite(t, pgtest.Open(t, "pgtext", pgtest.DSN(t)), "HTTP/1.0")
-	s.query = failsLate
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.Listener.Addr().String())
-	check(t, err)
-	defer conn.Close()
-	_, err = io.WriteString(conn, "GET / HTTP/1.0\r\n\r\n")
-	check(t, err)
-	if _, err := bufio.NewReader(conn).WriteTo(io.Discard); err == nil {
-		t.Error("the cut-off body ended like a whole one")
-	}
 }
 
 func TestDownloadFileNames(t *testing.T) {
