@@ -1,0 +1,67 @@
+package export
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+)
+
+// A Manifest describes the files of one run. [Files.Manifest] stores it as JSON, which encoding/json reads back into
+// this type. Later releases only add keys.
+type Manifest struct {
+	// Version is 1.
+	Version int `json:"version"`
+	// StartedAt is when the export was called, by the client's clock, to the second.
+	StartedAt time.Time `json:"started_at"`
+	// Format is the format's name in the command, such as "csv".
+	Format string `json:"format"`
+	// Options are those that a reader of the files needs, such as "delimiter". Each is a string or a bool.
+	Options map[string]any `json:"options"`
+	// Settings are the session's TimeZone, DateStyle, IntervalStyle and client_encoding.
+	Settings map[string]string `json:"settings"`
+	Tables   []ManifestTable   `json:"tables"`
+
+	// Stats are those of the whole run. They are not stored.
+	Stats Stats `json:"-"`
+}
+
+// A ManifestTable describes the rows of one table or query.
+type ManifestTable struct {
+	// Name is the schema and the name as SQL spells them, or "query".
+	Name    string           `json:"name"`
+	Columns []ManifestColumn `json:"columns"`
+	Rows    int64            `json:"rows"`
+	// Files are in the order of their names. There is at least one.
+	Files []ManifestFile `json:"files"`
+
+	// Serial is [Stats.Serial] for this table. It is not stored.
+	Serial string `json:"-"`
+}
+
+// A ManifestColumn describes one column.
+type ManifestColumn struct {
+	Name string `json:"name"`
+	// Type is as SQL spells it, such as numeric(12,2).
+	Type string `json:"type"`
+}
+
+// A ManifestFile describes one file.
+type ManifestFile struct {
+	// Path has forward slashes, and is relative to the manifest's folder. If no manifest is stored, it is relative to
+	// the last folder of the pattern that has no {table} or {part}.
+	Path string `json:"path"`
+	// Rows does not count the header.
+	Rows int64 `json:"rows"`
+	// Bytes and SHA256, in hexadecimal, are those of the file on the disk, so after any compression.
+	Bytes  int64  `json:"bytes"`
+	SHA256 string `json:"sha256"`
+}
+
+func (m *Manifest) encode() ([]byte, error) {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(m)
+	return b.Bytes(), err
+}

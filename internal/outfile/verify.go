@@ -1,0 +1,68 @@
+package outfile
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Verify checks the size and hash of each file that a manifest lists, and returns how many files and bytes are right.
+// The error has a line for each file that is not. It reads nothing outside the manifest's folder.
+func Verify(ctx context.Context, manifest string) (files int, bytes int64, _ error) {
+	entries, err := readManifest(manifest)
+	if err != nil {
+		return 0, 0, err
+	}
+	dir, _ := filepath.Split(manifest)
+	folder, err := os.OpenRoot(dir + ".")
+	if err != nil {
+		return 0, 0, err
+	}
+	defer folder.Close()
+	var faults []error
+	for _, entry := range entries {
+		err := verifyFile(ctx, folder, entry)
+		if ctx.Err() != nil {
+			return files, bytes, ctx.Err()
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%q: %w", entry.Path, withoutPath(err)))
+			continue
+		}
+		files++
+		bytes += entry.Bytes
+	}
+	return files, bytes, errors.Join(faults...)
+}
+
+func verifyFile(ctx context.Context, folder *os.Root, entry FileEntry) error {
+	path := filepath.FromSlash(entry.Path)
+	switch info, err := folder.Stat(path); {
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
+		return errNotRegular
+	case info.Size() != entry.Bytes:
+		return fmt.Errorf("it has %d bytes, but the manifest says %d", info.Size(), entry.Bytes)
+	}
+	f, err := folder.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	defer context.AfterFunc(ctx, func() { _ = f.Close() })() // ends the reading of a large file
+	hash := sha256.New()
+	if _, err := io.Copy(hash, f); err != nil {
+		return err
+	}
+	if sum := hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(sum, entry.SHA256) {
+		return fmt.Errorf("its SHA-256 is %s, but the manifest says %q", sum, entry.SHA256)
+	}
+	return nil
+}
