@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/format/copytext"
+	"github.com/pgtext/pgtext/internal/format/jsontext"
 )
 
 // A Format is a way to write rows. Package xlsx has one more.
@@ -30,6 +31,10 @@ var formats = map[Format]format.Constructor{
 	CSV: copytext.NewCSV,
 
 	Text: copytext.NewText,
+
+	JSON: jsontext.NewJSON,
+
+	JSONLines: jsontext.NewJSONLines,
 
 	Spreadsheet: copytext.NewSpreadsheet,
 }

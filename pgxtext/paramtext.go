@@ -14,7 +14,7 @@ import (
 
 // appendParam appends text that the server reads as the same value as a binary parameter, under any settings.
 func appendParam(dst []byte, types *pgtype.Map, oid uint32, raw []byte) (_ []byte, ok bool) {
-	if t := column.TypeOfOID(oid); t.HasBinaryText() {
+	if t := column.TypeOfOID(oid); t.HasBinary() && t.Class != column.Array {
 		e := column.Encoder{Type: t, Binary: true, Zone: new(textcodec.Zone)}
 		text, err := e.Append(nil, raw)
 		if t == column.Interval {

@@ -1,10 +1,15 @@
 package column
 
+import "fmt"
+
 // A Column is one column of a result.
 type Column struct {
 	Name string
 	Encoder
 }
+
+// Failed returns an export's error for a value of the column that could not be printed.
+func (c *Column) Failed(err error) error { return fmt.Errorf("export: column %q: %w", c.Name, err) }
 
 // Names returns the names of the columns.
 func Names(columns []Column) []string {

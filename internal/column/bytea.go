@@ -9,12 +9,25 @@ import (
 
 // Bytea prints in the hex format.
 var Bytea = define(Type{
-	OID: 17, Name: "bytea", Needs: ByteaOutput, appendText: appendBytea, alphabet: digits + `\xabcdef`,
+	OID: 17, Name: "bytea", arrayOID: 1001, Needs: ByteaOutput,
+	appendText: appendBytea, alphabet: digits + `\xabcdef`, binaryToJSON: quotedBytea(plain),
 	aliases: []string{"blob", "tinyblob", "mediumblob", "longblob", "binary", "varbinary"},
 })
 
-func appendBytea(_ *Encoder, dst, raw []byte) ([]byte, error) {
-	return textcodec.AppendBytea(dst, raw), nil
+// appendBytea mirrors byteaout.
+func appendBytea(e *Encoder, dst, raw []byte) ([]byte, error) {
+	if e.pieces == nil {
+		return textcodec.AppendBytea(dst, raw), nil
+	}
+	return e.appendInPieces(append(dst, `\x`...), raw, hex.AppendEncode), nil
+}
+
+// quotedBytea prints a bytea in quotes with its backslash doubled, as both an array and a JSON string have it.
+func quotedBytea(s spelling) AppendFunc {
+	start := s.quote + s.backslash + s.backslash + "x"
+	return func(e *Encoder, dst, raw []byte) ([]byte, error) {
+		return append(e.appendInPieces(append(dst, start...), raw, hex.AppendEncode), s.quote...), nil
+	}
 }
 
 var errBytea = errors.New("pgtext: a bytea's text is in neither the hex nor the escape format")

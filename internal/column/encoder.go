@@ -21,19 +21,44 @@ type Encoder struct {
 	Style textcodec.DateStyle
 	// Zone is nil if the rules of the session's zone are not known.
 	Zone *textcodec.Zone
+
+	// pieces is set while a large value is being printed.
+	pieces *PieceWriter
 }
 
-var errUnknownBinary = errors.New("pgtext: a value came in binary, and only the server can print its type")
+// An AppendFunc appends one form of a value that is not NULL. A format chooses one for each column, and calls it
+// with that column's Encoder. It may write to dst's spare capacity beyond the slice that it returns.
+type AppendFunc func(e *Encoder, dst, raw []byte) ([]byte, error)
 
 // Append appends the text of a value that is not NULL.
 func (e *Encoder) Append(dst, raw []byte) ([]byte, error) {
 	switch {
 	case !e.Binary:
-		return append(dst, raw...), nil
+		return appendAsIs(e, dst, raw)
 	case e.Type.appendText == nil:
 		return dst, errUnknownBinary
 	}
 	return e.Type.appendText(e, dst, raw)
+}
+
+var errUnknownBinary = errors.New("pgtext: a value came in binary, and only the server can print its type")
+
+// TextFunc returns a function that does what Append does, with the choices that hold for every row made already.
+func (e *Encoder) TextFunc() AppendFunc {
+	switch {
+	case e.FromGoValue, e.Binary && e.Type.appendText == nil:
+		return (*Encoder).Append
+	case e.Binary:
+		return e.Type.appendText
+	}
+	return appendAsIs
+}
+
+func appendAsIs(e *Encoder, dst, text []byte) ([]byte, error) {
+	if e.pieces == nil {
+		return append(dst, text...), nil
+	}
+	return e.appendInPieces(dst, text, func(dst, piece []byte) []byte { return append(dst, piece...) }), nil
 }
 
 // Alphabet returns every byte that the column's text can hold, or "" if that could be any. Such text is never empty.
@@ -48,6 +73,3 @@ func (e *Encoder) Alphabet() string {
 	}
 	return e.Type.alphabet
 }
-
-// HasJSON reports whether the client can turn the column's values into what the server's to_json gives.
-func (e *Encoder) HasJSON() bool { return e.Type != Other }

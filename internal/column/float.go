@@ -10,26 +10,29 @@ const numberAlphabet = digits + "-+.eNaInfity"
 
 // The float types.
 var (
-	Float4 = define(Type{
-		OID: 700, Name: "float4", Class: Float, Needs: FloatDigits, appendText: appendFloat4, alphabet: numberAlphabet,
-		aliases: []string{"real"},
-	})
-	Float8 = define(Type{
-		OID: 701, Name: "float8", Class: Float, Needs: FloatDigits, appendText: appendFloat8, alphabet: numberAlphabet,
-		aliases: []string{"float", "double", "double precision"},
-	})
+	Float4 = define(float(700, "float4", 1021, appendFloat4, "real"))
+	Float8 = define(float(701, "float8", 1022, appendFloat8, "float", "double", "double precision"))
 )
 
-func appendFloat4(e *Encoder, dst, raw []byte) ([]byte, error) {
+func float(oid uint32, name string, arrayOID uint32, appendText AppendFunc, aliases ...string) Type {
+	return Type{
+		OID: oid, Name: name, arrayOID: arrayOID, aliases: aliases, Class: Float, Needs: FloatDigits,
+		appendText: appendText, alphabet: numberAlphabet, binaryToJSON: asJSONNumber(appendText), textToJSON: numberTextToJSON,
+	}
+}
+
+// appendFloat4 mirrors float4out.
+func appendFloat4(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) != 4 {
-		return dst, e.wrongLength(raw)
+		return dst, wrongLength("float4", raw)
 	}
 	return textcodec.AppendFloat4(dst, math.Float32frombits(be.Uint32(raw))), nil
 }
 
-func appendFloat8(e *Encoder, dst, raw []byte) ([]byte, error) {
+// appendFloat8 mirrors float8out.
+func appendFloat8(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) != 8 {
-		return dst, e.wrongLength(raw)
+		return dst, wrongLength("float8", raw)
 	}
 	return textcodec.AppendFloat8(dst, math.Float64frombits(be.Uint64(raw))), nil
 }

@@ -17,6 +17,8 @@ func typeOfValue(value driver.Value) *Type {
 		return Bytea
 	case time.Time:
 		return TimestampTZ
+	case bool:
+		return Bool
 	}
 	switch v := reflect.ValueOf(value); {
 	case v.CanInt() || v.CanUint():

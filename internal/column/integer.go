@@ -4,44 +4,57 @@ import "github.com/pgtext/pgtext/textcodec"
 
 const digits = "0123456789"
 
-// The integer types, and the identifiers that print as unsigned integers.
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// The integer types, and the identifiers that print as unsigned integers. In JSON the identifiers are strings.
 var (
-	Int2 = defineInteger(21, "int2", appendInt2, "smallint")
-	Int4 = defineInteger(23, "int4", appendInt4, "int", "integer")
-	Int8 = defineInteger(20, "int8", appendInt8, "bigint")
-	OID  = defineInteger(26, "oid", appendUint4)
-	XID  = defineInteger(28, "xid", appendUint4)
-	CID  = defineInteger(29, "cid", appendUint4)
+	Int2 = define(integer(21, "int2", 1005, appendInt2, "smallint"))
+	Int4 = define(integer(23, "int4", 1007, appendInt4, "int", "integer"))
+	Int8 = define(withAsString(integer(20, "int8", 1016, appendInt8, "bigint")))
+	OID  = define(identifier(26, "oid", 1028))
+	XID  = define(identifier(28, "xid", 1011))
+	CID  = define(identifier(29, "cid", 1012))
 )
 
-func defineInteger(oid uint32, name string, appendText func(*Encoder, []byte, []byte) ([]byte, error), aliases ...string) *Type {
-	return define(Type{OID: oid, Name: name, Class: Integer, appendText: appendText, alphabet: digits + "-", aliases: aliases})
+func integer(oid uint32, name string, arrayOID uint32, appendText AppendFunc, aliases ...string) Type {
+	return Type{
+		OID: oid, Name: name, arrayOID: arrayOID, aliases: aliases, Class: Integer,
+		appendText: appendText, alphabet: digits + "-", binaryToJSON: appendText, textToJSON: numberTextToJSON,
+	}
 }
 
-func appendInt2(e *Encoder, dst, raw []byte) ([]byte, error) {
+func identifier(oid uint32, name string, arrayOID uint32) Type {
+	return Type{OID: oid, Name: name, arrayOID: arrayOID, Class: Integer, appendText: appendUint4, alphabet: digits}
+}
+
+// appendInt2 mirrors int2out.
+func appendInt2(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) != 2 {
-		return dst, e.wrongLength(raw)
+		return dst, wrongLength("int2", raw)
 	}
 	return textcodec.AppendInt(dst, int64(int16(be.Uint16(raw)))), nil
 }
 
-func appendInt4(e *Encoder, dst, raw []byte) ([]byte, error) {
+// appendInt4 mirrors int4out.
+func appendInt4(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) != 4 {
-		return dst, e.wrongLength(raw)
+		return dst, wrongLength("int4", raw)
 	}
 	return textcodec.AppendInt(dst, int64(int32(be.Uint32(raw)))), nil
 }
 
-func appendInt8(e *Encoder, dst, raw []byte) ([]byte, error) {
+// appendInt8 mirrors int8out.
+func appendInt8(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) != 8 {
-		return dst, e.wrongLength(raw)
+		return dst, wrongLength("int8", raw)
 	}
 	return textcodec.AppendInt(dst, int64(be.Uint64(raw))), nil
 }
 
-func appendUint4(e *Encoder, dst, raw []byte) ([]byte, error) {
+// appendUint4 mirrors oidout, xidout and cidout.
+func appendUint4(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) != 4 {
-		return dst, e.wrongLength(raw)
+		return dst, wrongLength("oid, xid or cid", raw)
 	}
 	return textcodec.AppendUint(dst, uint64(be.Uint32(raw))), nil
 }

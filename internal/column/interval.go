@@ -8,12 +8,14 @@ import (
 
 // Interval is printed on the client only in the default IntervalStyle.
 var Interval = define(Type{
-	OID: 1186, Name: "interval", Needs: IntervalStyle, appendText: appendInterval, alphabet: clockAlphabet + " yearsmondifinty",
+	OID: 1186, Name: "interval", arrayOID: 1187, Needs: IntervalStyle,
+	appendText: appendInterval, alphabet: clockAlphabet + " yearsmondifinty",
 })
 
-func appendInterval(e *Encoder, dst, raw []byte) ([]byte, error) {
+// appendInterval mirrors interval_out.
+func appendInterval(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) != 16 {
-		return dst, e.wrongLength(raw)
+		return dst, wrongLength("interval", raw)
 	}
 	return appendIntervalFields(dst, int64(be.Uint64(raw)), int32(be.Uint32(raw[8:])), int32(be.Uint32(raw[12:]))), nil
 }

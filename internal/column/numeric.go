@@ -7,18 +7,19 @@ import (
 )
 
 // Numeric is decimal already, so its text costs the server no more than its binary form.
-var Numeric = define(Type{
-	OID: 1700, Name: "numeric", Class: Decimal, appendText: appendNumeric, prefersText: true, alphabet: numberAlphabet,
-	aliases: []string{"decimal"},
-})
+var Numeric = define(withAsString(Type{
+	OID: 1700, Name: "numeric", arrayOID: 1231, aliases: []string{"decimal"}, Class: Decimal,
+	appendText: appendNumeric, prefersText: true, alphabet: numberAlphabet,
+	binaryToJSON: asJSONNumber(appendNumeric), textToJSON: numberTextToJSON,
+}))
 
 var errNumeric = errors.New("pgtext: a binary numeric has an invalid sign, scale or digit")
 
-// appendNumeric writes a binary numeric: a count of digits in base 10,000, the power of the first,
+// appendNumeric mirrors numeric_out. The value is a count of digits in base 10,000, the power of the first,
 // a sign, how many decimals to show, and the digits.
-func appendNumeric(e *Encoder, dst, raw []byte) ([]byte, error) {
+func appendNumeric(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) < 8 || len(raw) != 8+2*int(be.Uint16(raw)) {
-		return dst, e.wrongLength(raw)
+		return dst, wrongLength("numeric", raw)
 	}
 	weight, sign, scale, digits := int(int16(be.Uint16(raw[2:]))), be.Uint16(raw[4:]), int(be.Uint16(raw[6:])), raw[8:]
 	switch sign {

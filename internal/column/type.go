@@ -1,12 +1,13 @@
-// Package column turns one column's values into PostgreSQL's text: from the server's wire formats with an [Encoder],
-// and from a driver's Go values with [Values]. Scan and the exports share both.
+// Package column turns one column's values into PostgreSQL's text or JSON: from the server's wire formats with an
+// [Encoder], and from a driver's Go values with [Values]. Scan and the exports share both.
 //
-// Each family of types has a file, which declares its types and the functions that print their binary values.
+// Types form a tree: an array, a range or a multirange holds the Type of its elements. Each family of types has a
+// file, which declares its types and the functions that print them, and names the server's function that each mirrors.
 package column
 
 import (
 	"fmt"
-	"strings"
+	"strconv"
 )
 
 // A Type is a PostgreSQL type that the client knows. There is one Type for each, so they are compared as pointers.
@@ -19,14 +20,26 @@ type Type struct {
 	// Needs lists the settings on which the type's text depends.
 	Needs Setting
 
+	// arrayOID is the OID of the type's arrays, or 0 if it has none.
+	arrayOID uint32
+	// aliases are the names that SQL and other drivers have for the type.
+	aliases []string
+
 	// appendText prints a binary value. It is nil if only the server can do that.
-	appendText func(e *Encoder, dst, raw []byte) ([]byte, error)
+	appendText AppendFunc
 	// prefersText says that the binary form saves the server nothing, so exports do not ask for it.
 	prefersText bool
 	// alphabet has every byte that the text can hold under the settings that the client knows, or is "" for any.
 	alphabet string
-	// aliases are the names that SQL and other drivers have for the type.
-	aliases []string
+	// delimiter stands between the type's values in an array. The default is a comma.
+	delimiter byte
+
+	// binaryToJSON and textToJSON print a value as JSON. The default is its text as a string.
+	binaryToJSON, textToJSON AppendFunc
+	// isJSON says that the type's text is JSON already.
+	isJSON bool
+	// asString is the same type with its numbers printed as JSON strings, if a float64 cannot hold them all.
+	asString *Type
 }
 
 // A Class groups the types that formats treat alike.
@@ -39,21 +52,41 @@ const (
 	Float
 	Decimal
 	DateTime // date, timestamp and timestamptz, whose text follows DateStyle
+	Array
+	Range
+	Multirange
 )
 
 // Other stands for every type that the client does not know. Its text passes through untouched.
-var Other = &Type{Name: "value of this type"}
+var Other = withDefaults(Type{Name: "unknown type"})
 
 var (
 	typesByOID  = map[uint32]*Type{}
 	typesByName = map[string]*Type{}
 )
 
-// define makes a type known to TypeOfOID and TypeOfName.
-func define(t Type) *Type {
-	typesByOID[t.OID], typesByName[t.Name] = &t, &t
+// define makes a type and its array type known to TypeOfOID and TypeOfName.
+func define(declared Type) *Type {
+	t := withDefaults(declared)
+	typesByOID[t.OID], typesByName[t.Name] = t, t
 	for _, alias := range t.aliases {
-		typesByName[alias] = &t
+		typesByName[alias] = t
+	}
+	if t.arrayOID != 0 {
+		define(arrayOf(t))
+	}
+	return t
+}
+
+func withDefaults(t Type) *Type {
+	if t.delimiter == 0 {
+		t.delimiter = ','
+	}
+	if t.textToJSON == nil {
+		t.textToJSON = appendJSONString
+	}
+	if t.binaryToJSON == nil && t.appendText != nil {
+		t.binaryToJSON = inQuotes(t.appendText)
 	}
 	return &t
 }
@@ -79,6 +112,12 @@ func TypeOfName(name string) *Type {
 	if t, ok := typesByName[string(lower)]; ok {
 		return t
 	}
+	// pgx names a type that it does not know, such as money, by its OID.
+	if name != "" && isDigit(name[0]) {
+		if oid, err := strconv.ParseUint(name, 10, 32); err == nil {
+			return TypeOfOID(uint32(oid))
+		}
+	}
 	return Other
 }
 
@@ -87,18 +126,26 @@ func (t *Type) String() string { return t.Name }
 // IsNumber reports whether t is an integer, a float or numeric.
 func (t *Type) IsNumber() bool { return t.Class == Integer || t.Class == Float || t.Class == Decimal }
 
-// HasBinaryText reports whether the client can print the type's binary values.
-func (t *Type) HasBinaryText() bool { return t.appendText != nil }
+// HasBinary reports whether the client can print the type's binary form.
+func (t *Type) HasBinary() bool { return t.appendText != nil }
 
 // SendFunction returns the name of the SQL function that gives a value's binary form as a bytea.
+// It is for the types that have HasBinary.
 func (t *Type) SendFunction() string {
-	if t.Class == Integer || t.Class == Float || t == Bool || t == Bytea {
+	switch {
+	case t.Class == Array:
+		return "array_send"
+	case t.Class == Range:
+		return "range_send"
+	case t.Class == Multirange:
+		return "multirange_send"
+	case t.Class == Integer || t.Class == Float || t == Bool || t == Bytea:
 		return t.Name + "send"
 	}
-	return strings.TrimPrefix(t.Name, "_") + "_send"
+	return t.Name + "_send"
 }
 
-// wrongLength is the error for a binary value that cannot be of e's type.
-func (e *Encoder) wrongLength(raw []byte) error {
-	return fmt.Errorf("pgtext: a binary %v cannot be %d bytes long", e.Type, len(raw))
+// wrongLength is the error for a binary value that cannot be of the named type.
+func wrongLength(typeName string, raw []byte) error {
+	return fmt.Errorf("pgtext: a binary %s cannot be %d bytes long", typeName, len(raw))
 }

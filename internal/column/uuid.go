@@ -3,11 +3,12 @@ package column
 import "encoding/binary"
 
 // UUID prints as five groups of hex digits.
-var UUID = define(Type{OID: 2950, Name: "uuid", appendText: appendUUID, alphabet: digits + "-abcdef"})
+var UUID = define(Type{OID: 2950, Name: "uuid", arrayOID: 2951, appendText: appendUUID, alphabet: digits + "-abcdef"})
 
-func appendUUID(e *Encoder, dst, u []byte) ([]byte, error) {
+// appendUUID mirrors uuid_out.
+func appendUUID(_ *Encoder, dst, u []byte) ([]byte, error) {
 	if len(u) != 16 {
-		return dst, e.wrongLength(u)
+		return dst, wrongLength("uuid", u)
 	}
 	le := binary.LittleEndian
 	second, third := hex8(le.Uint32(u[4:])), hex8(le.Uint32(u[8:]))

@@ -19,18 +19,20 @@ type Values struct {
 	// Infinities, if set, are the times that the driver gives for -infinity and infinity.
 	Infinities *[2]time.Time
 
-	named   []bool
+	named   []*Type // the type that the driver names for each column, or nil if it gives no name
 	scratch Scratch
 	batch   Batch
 }
 
 // NewValues prepares for columns of which typeName gives the driver's type name, or "" if it has none.
 func NewValues(names []string, typeName func(i int) string) *Values {
-	v := &Values{Columns: make([]Column, len(names)), Raw: make([][]byte, len(names)), named: make([]bool, len(names))}
+	v := &Values{Columns: make([]Column, len(names)), Raw: make([][]byte, len(names)), named: make([]*Type, len(names))}
 	for i := range names {
 		name := typeName(i)
 		v.Columns[i] = Column{names[i], Encoder{Type: TypeOfName(name), FromGoValue: true}}
-		v.named[i] = name != ""
+		if name != "" {
+			v.named[i] = v.Columns[i].Type
+		}
 	}
 	return v
 }
@@ -41,7 +43,7 @@ func (v *Values) Reset() { v.scratch.Reset() }
 // Cell returns the cell for the value of column i. It may refer to the driver's memory.
 func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
 	e := &v.Columns[i]
-	if !v.named[i] {
+	if v.named[i] == nil {
 		e.Type = typeOfValue(value)
 	}
 	var grown []byte
@@ -84,6 +86,13 @@ func (v *Values) appendTime(dst []byte, t time.Time, as *Type) []byte {
 
 // Copy makes the value of column i part of Raw, in memory that is not the driver's.
 func (v *Values) Copy(i int, value driver.Value) error {
+	// Under a type name that PostgreSQL does not have, such as TINYINT, a number or a time is still one.
+	if v.named[i] == Other {
+		v.Columns[i].Type = Other
+		if t := typeOfValue(value); t != Bytea {
+			v.Columns[i].Type = t
+		}
+	}
 	form, cell := v.Cell(i, value)
 	v.CopyCell(i, form, cell)
 	if form == AsIs {
@@ -100,7 +109,7 @@ func (v *Values) Copy(i int, value driver.Value) error {
 func (v *Values) CopyCell(i int, form Form, cell []byte) {
 	// Without a type name, bytes are a bytea only if they cannot be text: lib/pq has no name for an enum.
 	e := &v.Columns[i]
-	if e.Binary = form == Blob && (v.named[i] || !IsText(cell)); e.Binary {
+	if e.Binary = form == Blob && (v.named[i] != nil || !IsText(cell)); e.Binary {
 		e.Type = Bytea
 	}
 	if v.Raw[i] = nil; form != Null {

@@ -1,139 +1,122 @@
 package copytext
 
 import (
-	"fmt"
-	"io"
 	"slices"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 )
 
-// An encoder lays out the rows of one result.
+// An encoder turns the rows of one result into lines.
 type encoder struct {
 	*layout
-	columns []columnPlan
+	fields []field
+	// oneColumn says that a field is alone on a line that COPY may read back.
+	oneColumn bool
 
-	text, changed []byte // a field on its way to the row
+	text, edited []byte // a value on its way to the line
 }
 
-// A columnPlan is what is decided once per result about a column.
-type columnPlan struct {
-	*column.Encoder
-	name       string
+// A field is what is decided once for each result about a column.
+type field struct {
+	*column.Column
 	forceQuote bool
-	direct     bool // its text never needs quotes or escapes, so it goes straight to the buffer
+	// appendValue appends a value that is not NULL, with its quotes and escapes.
+	appendValue column.AppendFunc
 }
 
 // NewEncoder implements format.Format.
-func (l *layout) NewEncoder(columns []column.Column) format.Encoder { return l.newEncoder(columns) }
-
-func (l *layout) newEncoder(columns []column.Column) *encoder {
-	e := &encoder{layout: l, columns: make([]columnPlan, len(columns))}
-	names := column.Names(columns)
-	for i, name := range names {
-		c := columnPlan{Encoder: &columns[i].Encoder, name: name}
+func (l *layout) NewEncoder(columns []column.Column) format.Encoder {
+	e := l.newEncoder(len(columns))
+	e.fields = make([]field, len(columns))
+	for i := range columns {
+		e.fields[i] = field{Column: &columns[i], forceQuote: l.forceQuoteAll}
+	}
+	for _, name := range l.forceQuote {
 		// Of two columns with one name, COPY takes the first.
-		c.forceQuote = e.forceQuoteAll || slices.Contains(e.forceQuote, name) && slices.Index(names, name) == i
-		c.direct = !c.forceQuote && e.variant != spreadsheetFormat && e.cannotBeSpecial(c.Alphabet())
-		e.columns[i] = c
+		if i := slices.IndexFunc(e.fields, func(f field) bool { return f.Name == name }); i >= 0 {
+			e.fields[i].forceQuote = true
+		}
+	}
+	for i := range e.fields {
+		e.fields[i].appendValue = e.chooseFunc(&e.fields[i])
 	}
 	return e
 }
 
-// NewWriter implements format.Format.
-func (l *layout) NewWriter(w io.Writer, columns []column.Column) format.Writer {
-	var head []byte
-	if l.variant == spreadsheetFormat {
-		head = append(head, byteOrderMark...)
+func (l *layout) newEncoder(columns int) *encoder {
+	return &encoder{layout: l, oneColumn: columns == 1 && l.variant == csvFormat}
+}
+
+// chooseFunc returns the quickest way to write a column's values that is right for all of them.
+func (e *encoder) chooseFunc(f *field) column.AppendFunc {
+	if e.variant != spreadsheetFormat && !f.forceQuote && e.neverSpecial(f.Alphabet()) {
+		return f.TextFunc()
 	}
-	if l.header {
-		e := l.newEncoder(columns)
-		for i := range columns {
-			head = append(e.appendText(head, []byte(columns[i].Name), column.Other, false), e.delimiter)
+	if e.variant == csvFormat && e.quote == '"' {
+		if appendEscaped := f.CSVFunc(e.escape); appendEscaped != nil {
+			return e.quotedInPlace(appendEscaped, f.forceQuote)
 		}
-		head = e.endRow(head)
 	}
-	return &writer{w: w, head: head, overhead: len(head)}
-}
-
-// A writer puts the byte-order mark and the header before the first rows.
-type writer struct {
-	w        io.Writer
-	head     []byte // nil once it is written
-	overhead int
-}
-
-func (w *writer) Write(rows []byte) (int, error) {
-	if w.head == nil {
-		return w.w.Write(rows)
+	if e.variant != spreadsheetFormat && !f.Binary && !f.FromGoValue {
+		return func(_ *column.Encoder, dst, text []byte) ([]byte, error) {
+			return e.appendField(dst, text, f.forceQuote), nil
+		}
 	}
-	joined := append(w.head, rows...) // a small export is then one write
-	w.head = nil
-	n, err := w.w.Write(joined)
-	return max(0, n-w.overhead), err
-}
-
-func (w *writer) Overhead() int { return w.overhead }
-
-func (w *writer) Finish(format.End) error {
-	_, err := w.Write(nil)
-	return err
-}
-
-func (w *writer) Discard() {}
-
-// WriteRow implements format.Encoder.
-func (e *encoder) WriteRow(w io.Writer, raw [][]byte) error {
-	row, err := e.AppendRow(nil, raw)
-	if err == nil {
-		_, err = w.Write(row)
+	return func(c *column.Encoder, dst, value []byte) (_ []byte, err error) {
+		if c.Binary {
+			e.text, err = c.Append(e.text[:0], value)
+			value = e.text
+		}
+		return e.appendText(dst, value, c.Type, f.forceQuote), err
 	}
-	return err
+}
+
+// quotedInPlace is for arrays and ranges, which nearly always need quotes. They are printed between the quotes with
+// their escapes, and the quotes are taken away again from the few that need none. Those have no escapes either.
+func (e *encoder) quotedInPlace(appendEscaped column.AppendFunc, forceQuote bool) column.AppendFunc {
+	return func(c *column.Encoder, dst, raw []byte) ([]byte, error) {
+		start := len(dst)
+		dst, err := appendEscaped(c, append(dst, '"'), raw)
+		if text := dst[start+1:]; !forceQuote && !e.specials.In(text) && !e.isReserved(text) {
+			return append(dst[:start], text...), err
+		}
+		return append(dst, '"'), err
+	}
+}
+
+// appendText appends the text of a value of type t as one field.
+func (e *encoder) appendText(dst, text []byte, t *column.Type, forceQuote bool) []byte {
+	if e.variant == spreadsheetFormat {
+		parts, quote := e.sheetText(text, t)
+		if forceQuote = forceQuote || quote; len(parts[1]) > 0 {
+			e.edited = append(append(append(e.edited[:0], parts[0]...), parts[1]...), parts[2]...)
+			text = e.edited
+		}
+	}
+	return e.appendField(dst, text, forceQuote)
 }
 
 // AppendRow implements format.Encoder.
-func (e *encoder) AppendRow(buf []byte, raw [][]byte) (_ []byte, err error) {
-	columns := e.columns[:len(raw)]
-	for i := range raw {
-		if c := &columns[i]; c.direct && raw[i] != nil {
-			buf, err = c.Append(buf, raw[i])
-		} else {
-			buf, err = e.appendChecked(buf, c, raw[i])
+func (e *encoder) AppendRow(dst []byte, row [][]byte) (_ []byte, err error) {
+	fields := e.fields[:len(row)]
+	for i, raw := range row {
+		if f := &fields[i]; raw == nil {
+			dst = append(dst, e.null...)
+		} else if dst, err = f.appendValue(&f.Encoder, dst, raw); err != nil {
+			return dst, f.Failed(err)
 		}
-		if err != nil {
-			return buf, fmt.Errorf("export: column %q: %w", columns[i].name, err)
-		}
-		buf = append(buf, e.delimiter)
+		dst = append(dst, e.delimiter)
 	}
-	return e.endRow(buf), nil
+	if len(row) > 0 {
+		dst = dst[:len(dst)-1] // the last field has no delimiter after it
+	}
+	return e.appendLineEnd(dst), nil
 }
 
-func (e *encoder) appendChecked(dst []byte, c *columnPlan, value []byte) (_ []byte, err error) {
-	if value == nil {
-		return append(dst, e.null...), nil
+func (l *layout) appendLineEnd(dst []byte) []byte {
+	if l.variant == spreadsheetFormat {
+		dst = append(dst, '\r')
 	}
-	if c.Binary {
-		e.text, err = c.Append(e.text[:0], value)
-		value = e.text
-	}
-	return e.appendText(dst, value, c.Type, c.forceQuote), err
-}
-
-func (e *encoder) appendText(dst, text []byte, t *column.Type, forceQuote bool) []byte {
-	if e.variant == spreadsheetFormat {
-		return e.appendSheetField(dst, text, t, forceQuote)
-	}
-	return e.appendField(dst, text, forceQuote, len(e.columns) == 1)
-}
-
-// endRow puts the end of the line in place of the last field's delimiter.
-func (e *encoder) endRow(buf []byte) []byte {
-	if len(e.columns) > 0 {
-		buf = buf[:len(buf)-1]
-	}
-	if e.variant == spreadsheetFormat {
-		buf = append(buf, '\r')
-	}
-	return append(buf, '\n')
+	return append(dst, '\n')
 }

@@ -1,56 +1,63 @@
 package copytext
 
-// appendField appends text as one field. alone says that it is the only field of its row.
-func (l *layout) appendField(dst, text []byte, forceQuote, alone bool) []byte {
-	special := l.index(text)
-	switch {
-	case l.variant == textFormat && special >= 0:
-		return l.appendEscaped(append(dst, text[:special]...), text[special:])
-	// Unquoted, these would be read back as NULL and as the end of the data.
-	case l.variant != textFormat && (special >= 0 || forceQuote || string(text) == l.null || alone && string(text) == `\.`):
-		return l.appendQuoted(dst, text)
-	}
-	return append(dst, text...)
+import (
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/escape"
+)
+
+// fieldRules say which fields need quotes or escapes.
+type fieldRules struct {
+	// specials are the bytes that keep a field from being written as it is.
+	specials escape.Set
+	// escapes is applied inside quotes, and in the text format to every field.
+	escapes *escape.Table
 }
 
-func (l *layout) appendQuoted(dst, text []byte) []byte {
-	quote, escape := l.quote, l.escape
-	dst = append(dst, quote)
-	start := 0
-	for i, c := range text {
-		if c == quote || c == escape {
-			dst, start = append(append(dst, text[start:i]...), escape), i
+func (l *layout) newFieldRules() fieldRules {
+	delimiter, quote, escapeByte := string(rune(l.delimiter)), string(rune(l.quote)), string(rune(l.escape))
+	if l.variant == textFormat {
+		escapes := escape.NewTable("\b\t\n\v\f\r\\"+delimiter, func(c byte) string {
+			if '\b' <= c && c <= '\r' {
+				c = "btnvfr"[c-'\b']
+			}
+			return `\` + string(rune(c))
+		})
+		return fieldRules{escapes.Set, escapes}
+	}
+	specials := "\r\n" + delimiter + quote
+	if l.variant == spreadsheetFormat {
+		specials += "\t"
+	}
+	return fieldRules{
+		escape.NewSet(specials),
+		escape.NewTable(quote+escapeByte, func(c byte) string { return escapeByte + string(rune(c)) }),
+	}
+}
+
+// appendField appends text as one field.
+func (e *encoder) appendField(dst, text []byte, forceQuote bool) []byte {
+	if !forceQuote && !e.isReserved(text) {
+		if out, ok := e.specials.AppendPlain(dst, text); ok {
+			return out
 		}
-	}
-	return append(append(dst, text[start:]...), quote)
-}
-
-func (l *layout) appendEscaped(dst, text []byte) []byte {
-	for {
-		i := l.index(text)
-		if i < 0 {
+		if !e.specials.In(text) {
 			return append(dst, text...)
 		}
-		c := text[i]
-		if '\b' <= c && c <= '\r' {
-			c = "btnvfr"[c-'\b']
-		}
-		dst, text = append(append(dst, text[:i]...), '\\', c), text[i+1:]
 	}
+	if e.variant == textFormat {
+		return e.escapes.Append(dst, text)
+	}
+	return append(e.escapes.Append(append(dst, e.quote), text), e.quote)
 }
 
-// cannotBeSpecial reports whether no text over this alphabet needs quotes or escapes.
-func (l *layout) cannotBeSpecial(alphabet string) bool {
-	var in [256]bool
-	for _, c := range []byte(alphabet) {
-		if l.table[c] {
-			return false
-		}
-		in[c] = true
-	}
-	couldBeMarker := l.null != "" && l.variant != textFormat
-	for _, c := range []byte(l.null) {
-		couldBeMarker = couldBeMarker && in[c]
-	}
-	return alphabet != "" && !couldBeMarker
+// isReserved reports whether CSV would read text without quotes as NULL, or as the end of the data.
+func (e *encoder) isReserved(text []byte) bool {
+	return string(text) == e.null || e.oneColumn && string(text) == `\.`
+}
+
+// neverSpecial reports whether all text over this alphabet can be written as it is. The alphabet "" has every byte.
+func (l *layout) neverSpecial(alphabet string) bool {
+	couldBeMarker := l.variant != textFormat && l.null != "" && strings.Trim(l.null, alphabet) == ""
+	return alphabet != "" && !couldBeMarker && !l.specials.In([]byte(alphabet))
 }

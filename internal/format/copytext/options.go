@@ -1,4 +1,3 @@
-// Package copytext writes COPY's CSV and text formats, and CSV for a spreadsheet.
 package copytext
 
 import (
@@ -30,7 +29,7 @@ type layout struct {
 	null                     string
 	forceQuote               []string
 	forceQuoteAll            bool
-	specials
+	fieldRules
 }
 
 // NewCSV returns COPY's FORMAT csv.
@@ -73,18 +72,11 @@ func newLayout(v variant, o format.Options) (format.Format, error) {
 	if err := l.check(&o); err != nil {
 		return nil, err
 	}
-
-	switch v {
-	case csvFormat:
-		l.specials = newSpecials("\r\n", l.delimiter, l.quote)
-	case textFormat:
-		l.specials = newSpecials("\b\t\n\v\f\r", l.delimiter, '\\')
-	case spreadsheetFormat:
-		l.specials = newSpecials("\r\n\t", l.delimiter, l.quote)
-	}
+	l.fieldRules = l.newFieldRules()
 	return l, nil
 }
 
+// check refuses what COPY refuses, and what would not be safe in a spreadsheet.
 func (l *layout) check(o *format.Options) error {
 	for i, r := range []rune{o.Delimiter, o.Quote, o.Escape} {
 		if r < 0 || r >= utf8.RuneSelf {

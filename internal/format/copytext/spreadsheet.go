@@ -11,25 +11,28 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// appendSheetField appends the text of a value of Type t as a field that a spreadsheet will not run.
-func (e *encoder) appendSheetField(dst, text []byte, t *column.Type, forceQuote bool) []byte {
+var comma, apostrophe = []byte{','}, []byte{'\''}
+
+// sheetText returns what a spreadsheet is given for the text of a value of type t, and whether that needs quotes for
+// a reason that CSV does not have. So that a large value is not copied, the result is in three parts: the text before
+// a change, the bytes put in, and the text after them.
+func (l *layout) sheetText(text []byte, t *column.Type) (parts [3][]byte, quote bool) {
 	switch {
 	case t.IsNumber() && madeOf(text, "0123456789.e+-"):
-		if i := bytes.IndexByte(text, '.'); i >= 0 && e.decimalComma {
-			e.changed = append(e.changed[:0], text...)
-			text, e.changed[i] = e.changed, ','
+		if whole, fraction, ok := bytes.Cut(text, []byte{'.'}); ok && l.decimalComma {
+			return [3][]byte{whole, comma, fraction}, false
 		}
+		return [3][]byte{text}, false
 	case t == column.Money && !bytes.ContainsAny(text, "=@(|!"): // a sign, digits and a currency
+		return [3][]byte{text}, false
 	case startsLikeFormula(text):
-		e.changed = append(append(e.changed[:0], '\''), text...)
-		text = e.changed
-		fallthrough
-	default:
-		// A spreadsheet may split at these whatever the delimiter, and would find a formula after one.
-		forceQuote = forceQuote || bytes.ContainsAny(text, ",;")
+		return [3][]byte{nil, apostrophe, text}, splitsInSheet(text)
 	}
-	return e.appendField(dst, text, forceQuote, false)
+	return [3][]byte{text}, splitsInSheet(text)
 }
+
+// splitsInSheet reports whether a spreadsheet might split text whatever the delimiter, and so find a formula inside it.
+func splitsInSheet(text []byte) bool { return bytes.ContainsAny(text, ",;") }
 
 func madeOf(text []byte, alphabet string) bool { return len(bytes.TrimLeft(text, alphabet)) == 0 }
 

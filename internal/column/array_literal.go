@@ -1,0 +1,111 @@
+package column
+
+import "bytes"
+
+// arrayTextToJSON returns the function that turns what array_out prints for arrays of elem into JSON.
+func arrayTextToJSON(elem *Type) AppendFunc {
+	return func(e *Encoder, dst, text []byte) (_ []byte, err error) {
+		if startsWith(text, '[') { // JSON has no lower bounds
+			_, text, _ = bytes.Cut(text, []byte{'='})
+		}
+		switch {
+		case string(text) == "{}":
+			return append(dst, "[]"...), nil
+		case !startsWith(text, '{'):
+			return dst, errArrayText
+		}
+		for depth := 0; ; dst, text = append(e.pieces.spill(dst), ','), text[1:] {
+			for ; startsWith(text, '{') && depth < maxDimensions; depth++ {
+				dst, text = append(dst, '['), text[1:]
+			}
+			if dst, text, err = appendLiteralElement(e, dst, text, elem); err != nil {
+				return dst, err
+			}
+			for ; startsWith(text, '}') && depth > 0; depth-- {
+				dst, text = append(dst, ']'), text[1:]
+			}
+			switch {
+			case depth == 0 && len(text) == 0:
+				return dst, nil
+			case depth == 0 || !startsWith(text, elem.delimiter):
+				return dst, errArrayText
+			}
+		}
+	}
+}
+
+var errArrayText = wrongText("an array")
+
+func startsWith(text []byte, c byte) bool { return len(text) > 0 && text[0] == c }
+
+// appendLiteralElement appends the JSON of the element at the start of text, and returns the text after it.
+func appendLiteralElement(e *Encoder, dst, text []byte, elem *Type) (_, rest []byte, err error) {
+	if !startsWith(text, '"') {
+		end := 0
+		for end < len(text) && text[end] != elem.delimiter && text[end] != '}' && text[end] != '{' {
+			end++
+		}
+		switch string(text[:end]) {
+		case "":
+			err = errArrayText
+		case "NULL":
+			dst = append(dst, "null"...)
+		default:
+			dst, err = elem.textToJSON(e, dst, text[:end])
+		}
+		return dst, text[end:], err
+	}
+
+	end, escaped := 1, false
+	for ; end < len(text) && text[end] != '"'; end++ {
+		if text[end] == '\\' {
+			end, escaped = end+1, true
+		}
+	}
+	switch {
+	case end >= len(text):
+		return dst, nil, errArrayText
+	case escaped:
+		dst, err = appendEscapedElement(e, dst, text[1:end], elem)
+	default:
+		dst, err = elem.textToJSON(e, dst, text[1:end])
+	}
+	return dst, text[end+1:], err
+}
+
+// appendEscapedElement appends the JSON of an element that has backslashes in the array's text. Only json, jsonb and
+// the types that JSON has as strings can hold a quote or a backslash.
+func appendEscapedElement(e *Encoder, dst, text []byte, elem *Type) (_ []byte, err error) {
+	if elem.isJSON && e.FromGoValue { // it must be whole to be checked
+		var whole []byte
+		for len(text) > 0 {
+			var run []byte
+			run, text = cutRun(text)
+			whole = append(whole, run...)
+		}
+		return elem.textToJSON(e, dst, whole)
+	}
+	quote, table := `"`, jsonEscapes
+	if elem.isJSON {
+		quote, table = "", lineBreaks
+	}
+	dst = append(dst, quote...)
+	for len(text) > 0 && err == nil {
+		var run []byte
+		run, text = cutRun(text)
+		dst, err = e.appendUTF8(e.pieces.spill(dst), run, table)
+	}
+	return append(dst, quote...), err
+}
+
+// cutRun drops a backslash from the start of text, and splits off the bytes up to the next backslash that escapes
+// something. The last byte of text is never such a backslash.
+func cutRun(text []byte) (run, rest []byte) {
+	if text[0] == '\\' {
+		text = text[1:]
+	}
+	if i := bytes.IndexByte(text[1:], '\\'); i >= 0 {
+		return text[:1+i], text[1+i:]
+	}
+	return text, nil
+}
