@@ -32,7 +32,7 @@ func TestWhatEachPackageLinks(t *testing.T) {
 		".": nil, "./textcodec": nil,
 		"./pqtext":  {"github.com/lib/pq"},
 		"./pgxtext": {"github.com/jackc/", "golang.org/x/"},
-		"./export":  {"github.com/klauspost/compress", "golang.org/x/sync", "golang.org/x/sys"},
+		"./export":  {"github.com/klauspost/compress", "golang.org/x/sync", "golang.org/x/text", "golang.org/x/sys"},
 	} {
 		out, err := exec.CommandContext(ctx, "go", "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}", pkg).Output()
 		check(t, err)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pgtext/pgtext/internal/format"
+	"github.com/pgtext/pgtext/internal/format/aligned"
 	"github.com/pgtext/pgtext/internal/format/copytext"
 	"github.com/pgtext/pgtext/internal/format/jsontext"
 )
@@ -37,6 +38,8 @@ var formats = map[Format]format.Constructor{
 	JSONLines: jsontext.NewJSONLines,
 
 	Spreadsheet: copytext.NewSpreadsheet,
+
+	Aligned: aligned.New,
 }
 
 // Validate returns the error for options that an export would refuse whatever its query.
