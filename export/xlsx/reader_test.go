@@ -1,0 +1,146 @@
+package xlsx_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"io/fs"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+// The tests read workbooks with the standard library, so that excelize cannot undo its own mistakes.
+
+type sheet struct {
+	Dimension *struct{} `xml:"dimension"`
+	Pane      struct {
+		State  string `xml:"state,attr"`
+		YSplit int    `xml:"ySplit,attr"`
+	} `xml:"sheetViews>sheetView>pane"`
+	Defaults struct {
+		Width float64 `xml:"defaultColWidth,attr"`
+	} `xml:"sheetFormatPr"`
+	Columns []struct {
+		Min   int     `xml:"min,attr"`
+		Width float64 `xml:"width,attr"`
+	} `xml:"cols>col"`
+	Rows []struct {
+		Cells []cell `xml:"c"`
+	} `xml:"sheetData>row"`
+	Filter struct {
+		Ref string `xml:"ref,attr"`
+	} `xml:"autoFilter"`
+
+	size int
+}
+
+type cell struct {
+	Ref     string  `xml:"r,attr"`
+	Type    string  `xml:"t,attr"`
+	Style   int     `xml:"s,attr"`
+	Formula *string `xml:"f"`
+	Value   float64 `xml:"v"`
+	Text    struct {
+		Space   string `xml:"space,attr"`
+		Escaped string `xml:",chardata"`
+	} `xml:"is>t"`
+
+	numberFormat string
+	bold         bool
+}
+
+type styles struct {
+	Formats []struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	} `xml:"numFmts>numFmt"`
+	Fonts []struct {
+		Bold *struct{} `xml:"b"`
+	} `xml:"fonts>font"`
+	Cells []struct {
+		Format int `xml:"numFmtId,attr"`
+		Font   int `xml:"fontId,attr"`
+	} `xml:"cellXfs>xf"`
+}
+
+func readWorkbook(t *testing.T, file []byte) []sheet {
+	t.Helper()
+	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+	pgtest.Check(t, err)
+	read := func(name string, into any) int {
+		content, err := fs.ReadFile(archive, name)
+		pgtest.Check(t, err)
+		pgtest.Check(t, xml.Unmarshal(content, into))
+		return len(content)
+	}
+	var book struct {
+		Sheets []struct{} `xml:"sheets>sheet"`
+	}
+	var styles styles
+	read("xl/workbook.xml", &book)
+	read("xl/styles.xml", &styles)
+	formats := map[int]string{}
+	for _, f := range styles.Formats {
+		formats[f.ID] = f.Code
+	}
+	sheets := make([]sheet, len(book.Sheets))
+	for i := range sheets {
+		sheets[i].size = read(fmt.Sprintf("xl/worksheets/sheet%d.xml", i+1), &sheets[i])
+		for _, row := range sheets[i].Rows {
+			for j := range row.Cells {
+				c, style := &row.Cells[j], styles.Cells[row.Cells[j].Style]
+				c.numberFormat, c.bold = formats[style.Format], styles.Fonts[style.Font].Bold != nil
+			}
+		}
+	}
+	return sheets
+}
+
+var escape = regexp.MustCompile(`_x[[:xdigit:]]{4}_`)
+
+// String returns the cell's type, and what a spreadsheet shows for it.
+func (c cell) String() string {
+	switch {
+	case c.Formula != nil:
+		return "formula " + *c.Formula
+	case c.Type == "inlineStr":
+		text := c.Text.Escaped
+		if c.Text.Space != "preserve" {
+			text = strings.Trim(text, " \t\r\n")
+		}
+		return "text " + escape.ReplaceAllStringFunc(text, func(e string) string {
+			r, _ := strconv.ParseUint(e[2:6], 16, 16)
+			return string(rune(r))
+		})
+	case c.Type == "b":
+		return fmt.Sprint("bool ", c.Value == 1)
+	case strings.HasPrefix(c.numberFormat, "0"):
+		mantissa, scientific := strings.CutSuffix(c.numberFormat, "E+00")
+		_, decimals, _ := strings.Cut(mantissa, ".")
+		if scientific {
+			return "number " + strconv.FormatFloat(c.Value, 'e', len(decimals), 64)
+		}
+		// A spreadsheet shows zeros after the 15th digit.
+		whole, fraction, _ := strings.Cut(strconv.FormatFloat(c.Value, 'f', -1, 64), ".")
+		return "number " + strings.TrimSuffix(whole+"."+(fraction + decimals)[:max(len(decimals), len(fraction))], ".")
+	}
+	layout := strings.NewReplacer("yyyy-mm-dd", time.DateOnly, "hh:mm:ss", time.TimeOnly).Replace(c.numberFormat)
+	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).UnixMilli()
+	return "time " + time.UnixMilli(epoch+int64(math.Round(c.Value*86400e3))).UTC().Format(layout)
+}
+
+// lines returns a line for each row, with the cells that are not empty.
+func (s sheet) lines() []string {
+	lines := make([]string, len(s.Rows))
+	for i, row := range s.Rows {
+		lines[i] = fmt.Sprint(row.Cells)
+	}
+	return lines
+}

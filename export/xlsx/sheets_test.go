@@ -1,0 +1,145 @@
+package xlsx_test
+
+import (
+	"bytes"
+	"database/sql"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/DATA-DOG/go-sqlmock"
+
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/xlsx"
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+func TestHeaderAndWidths(t *testing.T) {
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	const sql = "SELECT n, repeat('界', 10 * n) AS n, now() AS \"=A1\", repeat('x', 500) AS \"_x0041_\x01\", 1 AS \"a name that is longer than its values\" " +
+		"FROM generate_series(1, 2) n"
+	s := query(t, db, withHeader, sql)[0]
+	pgtest.Equal(t, "header", s.lines()[0], "[text n text n text =A1 text _x0041_\x01 text a name that is longer than its values]")
+	pgtest.Equal(t, "the header is bold", s.Rows[0].Cells[0].bold, true)
+	pgtest.Equal(t, "a row is bold", s.Rows[1].Cells[1].bold, false)
+	pgtest.Equal(t, "pane", fmt.Sprint(s.Pane), "{frozen 1}")
+	pgtest.Equal(t, "filter", s.Filter.Ref, "$A$1:$E$3")
+	pgtest.Equal(t, "dimension", s.Dimension, nil)
+	for i, least := range []float64{10, 40, 23, 100, 38} {
+		if c := s.Columns[i]; c.Min != i+1 || c.Width < least || c.Width > 1.3*least {
+			t.Errorf("column %d is listed as %d with width %v, want a little over %v", i+1, c.Min, c.Width, least)
+		}
+	}
+
+	s = query(t, db, plain, sql)[0]
+	pgtest.Equal(t, "rows, pane and filter without Header", fmt.Sprint(len(s.Rows), s.Pane, s.Filter), "2 { 0} {}")
+}
+
+func TestNoRowsOrNoColumns(t *testing.T) {
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		pgtest.Equal(t, "no rows", fmt.Sprint(query(t, db, withHeader, "SELECT 1 AS n WHERE false")[0].lines()), "[[text n]]")
+		pgtest.Equal(t, "no rows or header", fmt.Sprint(query(t, db, plain, "SELECT 1 WHERE false")[0].lines()), "[]")
+		pgtest.Equal(t, "no columns", fmt.Sprint(query(t, db, withHeader, "SELECT FROM generate_series(1, 2)")[0].lines()), "[[] []]")
+		_, err := export.Query(t.Context(), io.Discard, db, plain, "DO $$ BEGIN END $$")
+		pgtest.Fails(t, err, "returns no rows")
+	})
+}
+
+func TestColumnLimit(t *testing.T) {
+	names := slices.Repeat([]string{"a name of 23 characters"}, 16385)
+	s := scanned(t, mockRows(t, sqlmock.NewRows(names[1:])), withHeader, "SELECT")[0]
+	pgtest.Equal(t, "filter", s.Filter.Ref, "$A$1:$XFD$1")
+	pgtest.Equal(t, "the last columns' width", s.Defaults.Width, s.Columns[0].Width)
+
+	for want, names := range map[string][]string{"16385 columns": names, "name of column 1: the text is longer": {strings.Repeat("x", 32768)}} {
+		rows, err := mockRows(t, sqlmock.NewRows(names)).QueryContext(t.Context(), "SELECT")
+		pgtest.Check(t, err)
+		_, err = export.Rows(io.Discard, rows, withHeader)
+		pgtest.Fails(t, err, want)
+	}
+}
+
+func TestRowsGoOnInAnotherSheet(t *testing.T) {
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	opts := export.Options{Format: xlsx.WithSmallSheets(t, 3, 1e9), Header: true}
+	for rows, want := range map[int]string{
+		4: "$A$1:$A$3 frozen [[text n] [number 1] [number 2]]\n$A$1:$A$3 frozen [[text n] [number 3] [number 4]]\n",
+		3: "$A$1:$A$3 frozen [[text n] [number 1] [number 2]]\n$A$1:$A$2 frozen [[text n] [number 3]]\n",
+	} {
+		var got strings.Builder
+		for _, s := range query(t, db, opts, "SELECT generate_series(1, $1::int) AS n", rows) {
+			fmt.Fprintln(&got, s.Filter.Ref, s.Pane.State, s.lines())
+		}
+		pgtest.Same(t, "sheets", got.String(), want)
+	}
+
+	// Rows of no columns are cheap enough to reach the real limit.
+	sheets := query(t, db, plain, "SELECT FROM generate_series(0, 1048576)")
+	pgtest.Equal(t, "rows in the first sheet", len(sheets[0].Rows), 1048576)
+	pgtest.Equal(t, "rows in the second sheet", len(sheets[1].Rows), 1)
+}
+
+func TestSheetsStayUnderTheirSize(t *testing.T) {
+	const limit, rows = 200000, 300
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	opts := export.Options{Format: xlsx.WithSmallSheets(t, 1e6, limit)}
+	for _, value := range []string{`repeat('"', 500)`, `repeat(E'\x01', 500)`, `repeat(E'\t\r\uffff', 200)`, `repeat('界', 500)`, `1e-300::float8, 1e300::float8`} {
+		total := 0
+		for _, s := range query(t, db, opts, "SELECT "+value+" FROM generate_series(1, $1::int)", rows) {
+			if total += len(s.Rows); s.size > limit+2000 { // the sheet's own tags are not counted
+				t.Errorf("a sheet of %s has %d bytes", value, s.size)
+			}
+		}
+		pgtest.Equal(t, "rows of "+value, total, rows)
+	}
+}
+
+func TestEverySourceAndOutput(t *testing.T) {
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		const rows = 2500
+		pgtest.Exec(t, db, fmt.Sprintf(`CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, timestamptz '2024-07-01 12:00Z' AS at, repeat('x', 100) || n AS note
+			FROM generate_series(1, %d) n`, rows))
+		want := []string{"[text n text at text note]"}
+		for n := 1; n <= rows; n++ {
+			want = append(want, fmt.Sprintf("[number %d time 2024-07-01 08:00:00 text %s%[1]d]", n, strings.Repeat("x", 100)))
+		}
+		slices.Sort(want[1:])
+		check := func(what string, sheets []sheet) {
+			got := sheets[0].lines()
+			slices.Sort(got[1:])
+			pgtest.Same(t, what, strings.Join(got, "\n"), strings.Join(want, "\n"))
+		}
+		check("Query", query(t, db, withHeader, "TABLE t"))
+		check("Rows", scanned(t, db, withHeader, "TABLE t"))
+
+		path := filepath.Join(t.TempDir(), "t.xlsx")
+		stats, err := export.WriteFile(t.Context(), path, func(w io.Writer) (export.Stats, error) {
+			return export.Table(t.Context(), w, db, withHeader, export.TableSpec{Name: "t", Jobs: 3})
+		})
+		pgtest.Check(t, err)
+		pgtest.Equal(t, "why Table was serial", stats.Serial, "")
+		pgtest.Equal(t, "Stats.Rows", stats.Rows, rows)
+		file, err := os.ReadFile(path)
+		pgtest.Check(t, err)
+		check("Table to a file", readWorkbook(t, file))
+
+		var body bytes.Buffer
+		response := httptest.NewRecorder()
+		response.Body = &body
+		_, err = export.Download(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), "t.xlsx", db, withHeader, "TABLE t")
+		pgtest.Check(t, err)
+		pgtest.Equal(t, "Content-Type", response.Header().Get("Content-Type"), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
+		check("Download", readWorkbook(t, body.Bytes()))
+	})
+}
+
+func TestOptions(t *testing.T) {
+	pgtest.Fails(t, export.Options{Format: xlsx.Format, Null: new("NULL")}.Validate(), "NULL is an empty cell")
+	pgtest.Fails(t, export.Options{Format: xlsx.Format, DecimalComma: true}.Validate(), "a decimal comma is not for the xlsx format")
+}

@@ -1,0 +1,193 @@
+package xlsx_test
+
+import (
+	"bytes"
+	"database/sql"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/DATA-DOG/go-sqlmock"
+
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/xlsx"
+	"github.com/pgtext/pgtext/internal/pgtest"
+	_ "github.com/pgtext/pgtext/pgxtext"
+	_ "github.com/pgtext/pgtext/pqtext"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+var (
+	plain      = export.Options{Format: xlsx.Format}
+	withHeader = export.Options{Format: xlsx.Format, Header: true}
+)
+
+func forEachDriver(t *testing.T, test func(t *testing.T, db *sql.DB)) {
+	for _, driver := range pgtest.Drivers {
+		t.Run(driver, func(t *testing.T) { test(t, pgtest.Open(t, driver, pgtest.DSN(t), "TimeZone=America/New_York")) })
+	}
+}
+
+func query(t *testing.T, db export.Queryer, opts export.Options, sql string, args ...any) []sheet {
+	t.Helper()
+	var file bytes.Buffer
+	stats, err := export.Query(t.Context(), &file, db, opts, sql, args...)
+	pgtest.Check(t, err)
+	pgtest.Equal(t, "Stats.Bytes", stats.Bytes, int64(file.Len()))
+	return readWorkbook(t, file.Bytes())
+}
+
+func scanned(t *testing.T, db *sql.DB, opts export.Options, sql string) []sheet {
+	t.Helper()
+	rows, err := db.QueryContext(t.Context(), sql)
+	pgtest.Check(t, err)
+	var file bytes.Buffer
+	_, err = export.Rows(&file, rows, opts)
+	pgtest.Check(t, err)
+	return readWorkbook(t, file.Bytes())
+}
+
+func TestValues(t *testing.T) {
+	cases := [][2]string{
+		{`0`, "number 0"}, {`'-32768'::int2`, "number -32768"}, {`7::oid`, "number 7"},
+		{`999999999999999`, "number 999999999999999"}, {`1000000000000000`, "text 1000000000000000"}, {`-12345678901234567`, "text -12345678901234567"},
+		{`1.50`, "number 1.50"}, {`0.000`, "number 0.000"}, {`3 / 2.0`, "number 1.5000000000000000"}, {`1 / 3.0`, "text 0.33333333333333333333"},
+		{`1234567890123.45`, "number 1234567890123.45"}, {`12345678901234.56`, "text 12345678901234.56"},
+		{`1e-30`, "number 0.000000000000000000000000000001"}, {`1e-31`, "text 0.0000000000000000000000000000001"}, {`'NaN'::numeric`, "text NaN"},
+		{`0.1::float4`, "number 0.1"}, {`3.4028235e38::float4`, "number 3.4028235e+38"}, {`0.1::float8 + 0.2`, "text 0.30000000000000004"},
+		{`1e15::float8`, "number 1e+15"}, {`-6.8e-5::float8`, "number -6.8e-05"}, {`'-0'::float8`, "text -0"}, {`'-Infinity'::float8`, "text -Infinity"},
+		{`9.99999999999999e307::float8`, "number 9.99999999999999e+307"}, {`1e308::float8`, "text 1e+308"},
+		{`2.3e-308::float8`, "number 2.3e-308"}, {`2.2e-308::float8`, "text 2.2e-308"},
+		{`true`, "bool true"}, {`false`, "bool false"},
+		{`date '1900-03-01'`, "time 1900-03-01"}, {`date '1900-02-28'`, "text 1900-02-28"}, {`date '9999-12-31'`, "time 9999-12-31"},
+		{`date '10000-01-01'`, "text 10000-01-01"}, {`date '2024-01-01 BC'`, "text 2024-01-01 BC"}, {`date 'infinity'`, "text infinity"},
+		{`timestamp '2024-02-03 04:05:06'`, "time 2024-02-03 04:05:06"}, {`timestamp '1969-12-31 23:59:59.05'`, "time 1969-12-31 23:59:59.050"},
+		{`timestamp '9999-12-31 23:59:59.999999'`, "time 9999-12-31 23:59:59.999"}, {`timestamp '1900-02-28 23:59:59'`, "text 1900-02-28 23:59:59"},
+		{`timestamptz '2024-07-01 12:00Z'`, "time 2024-07-01 08:00:00"}, {`timestamptz '1900-03-01 00:00Z'`, "text 1900-02-28 19:00:00-05"},
+		{`timestamptz '-infinity'`, "text -infinity"},
+		{`time '00:00'`, "time 00:00:00"}, {`time '23:59:59.9999'`, "time 23:59:59.999"}, {`time '24:00'`, "text 24:00:00"},
+		{`timetz '04:05+02'`, "text 04:05:00+02"}, {`interval '1 mon 2 hours'`, "text 1 mon 02:00:00"},
+		{`'007'`, "text 007"}, {`'=1+1'`, "text =1+1"}, {`''`, "text "}, {`' a '`, "text  a "}, {`E'a\r\nb\r'`, "text a\r\nb\r"}, {`'t'`, "text t"},
+		{`'\x00ff'::bytea`, `text \x00ff`}, {`ARRAY[1, 2]`, "text {1,2}"}, {`'12'::jsonb`, "text 12"}, {`'<a b="c">&amp;'`, `text <a b="c">&amp;`},
+	}
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		cases := append(cases, [2]string{`1.5::money`, "text " + pgtest.Value[string](t, db, "SELECT 1.5::money")})
+		var expressions []string
+		for _, c := range cases {
+			expressions = append(expressions, c[0])
+		}
+		sql := "SELECT " + strings.Join(expressions, ", ")
+		for name, sheets := range map[string][]sheet{"Query": query(t, db, plain, sql), "Rows": scanned(t, db, plain, sql)} {
+			for i, c := range cases {
+				pgtest.Equal(t, name+" of "+c[0], sheets[0].Rows[0].Cells[i].String(), c[1])
+			}
+		}
+	})
+}
+
+func TestNullLeavesACellEmpty(t *testing.T) {
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		rows := query(t, db, plain, `VALUES (NULL::int, NULL::text), (NULL, '')`)[0].Rows
+		pgtest.Equal(t, "cells in a row of NULLs", len(rows[0].Cells), 0)
+		pgtest.Equal(t, "the first cell that is there", rows[1].Cells[0].Ref, "B2")
+	})
+}
+
+func TestTimesInEveryDateStyle(t *testing.T) {
+	const times = `SELECT timestamptz '1900-03-02Z' + n * interval '4 years 17 days 03:07:11.123457' AS t FROM generate_series(1, 2000) n`
+	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=Asia/Kathmandu"))
+	want := pgtest.Value[string](t, conn, `SELECT string_agg(replace(format('[time %s time %2$s time %2$s time %s]', to_char(t, 'YYYY-MM-DD'),
+		to_char(t, 'YYYY-MM-DD HH24:MI:SS.MS'), to_char(t, 'HH24:MI:SS.MS')), '.000', ''), E'\n' ORDER BY t) FROM (`+times+`) times`)
+	for _, style := range []string{"ISO, DMY", "SQL, MDY", "SQL, DMY", "Postgres, MDY", "Postgres, DMY", "German"} {
+		pgtest.Exec(t, conn, "SET DateStyle = "+style)
+		got := query(t, conn, plain, `SELECT t::date, t, t::timestamp, t::time FROM (`+times+`) times`)
+		pgtest.Same(t, style, strings.Join(got[0].lines(), "\n"), want)
+	}
+}
+
+func TestNumbersShowTheServersText(t *testing.T) {
+	const numbers = `SELECT round(sin(n)::numeric * 10::numeric ^ (n % 23 - 5), n % 19) AS x, n FROM generate_series(1, 2000) n`
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		typed := 0
+		for _, row := range query(t, db, plain, `SELECT x, x::text, f, f::text, x::float4, x::float4::text
+			FROM (`+numbers+`) numbers, CAST(x * 10::numeric ^ (n % 500 - 250) AS float8) f`)[0].Rows {
+			for i := 0; i < len(row.Cells); i += 2 {
+				kind, shown, _ := strings.Cut(row.Cells[i].String(), " ")
+				pgtest.Equal(t, "a "+kind, shown, row.Cells[i+1].Text.Escaped)
+				if kind == "number" {
+					typed++
+				}
+			}
+		}
+		if typed < 4000 {
+			t.Errorf("only %d of 6,000 cells are numbers", typed)
+		}
+	})
+}
+
+func TestRandomTextComesBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"_", "_x", "x", "005F", "0041", "_x0041_", "_x005f_", "x000D_", "_x0041", " ", "\t", "\n", "\r", "\x01", "\x1f", "\x7f", "\u0085",
+		"&", "<", "]]>", "é", "😀", "\ufdd0", "\ufdd9", "\ufdda", "\ufdef", "\ufdf2", "\ufffd", "\ufffe", "\uffff"}
+	texts := make([]string, 5000) // enough for some stand-ins to lie across two writes
+	for i := range texts {
+		for range 1 + random.IntN(20) {
+			texts[i] += pieces[random.IntN(len(pieces))]
+		}
+	}
+	texts = append(texts, strings.Repeat("\x01", 32767), strings.Repeat("_x0041_", 4681), strings.Repeat("界", 32767), strings.Repeat("😀", 16383)+"&")
+	rows := query(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)), plain, "SELECT unnest($1::text[])", texts)[0].Rows
+	for i, text := range texts {
+		pgtest.Same(t, fmt.Sprint("text ", i), rows[i].Cells[0].String(), "text "+text)
+	}
+}
+
+func TestTextThatIsTooLong(t *testing.T) {
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		for _, long := range []string{`repeat('x', 32768)`, `repeat('😀', 16384)`, `repeat('x', 1000000)`, `repeat('x', 16383)::bytea`, `repeat('x', 1000000)::bytea`} {
+			stats, err := export.Query(t.Context(), io.Discard, db, withHeader, `SELECT n, CASE n WHEN 3 THEN `+long+` END AS body FROM generate_series(1, 5) n`)
+			pgtest.Fails(t, err, `row 3, column "body": the text is longer than the 32,767 characters`)
+			pgtest.Equal(t, "bytes written", stats.Bytes, 0)
+		}
+	})
+}
+
+func TestRowThatComesInPieces(t *testing.T) {
+	var columns, want []string
+	for _, letter := range strings.Split("abcdefghijkl", "") {
+		columns, want = append(columns, "repeat('"+letter+"', 30000)"), append(want, "text "+strings.Repeat(letter, 30000))
+	}
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		got := query(t, db, plain, "SELECT "+strings.Join(columns, ", ")+" FROM generate_series(1, 2)")[0].lines()
+		pgtest.Same(t, "rows", strings.Join(got, "\n"), fmt.Sprint(want)+"\n"+fmt.Sprint(want))
+	})
+}
+
+func mockRows(t *testing.T, rows *sqlmock.Rows) *sql.DB {
+	db, mock, err := sqlmock.New()
+	pgtest.Check(t, err)
+	mock.ExpectQuery("").WillReturnRows(rows)
+	return pgtest.Keep(t, db)
+}
+
+func TestGoValuesThatChangeTheirType(t *testing.T) {
+	db := mockRows(t, sqlmock.NewRows([]string{"x"}).AddRow(1).AddRow("2\x00").AddRow(2.5).AddRow(true).AddRow(time.Unix(0, 0).UTC()).AddRow([]byte{0xff}))
+	pgtest.Equal(t, "rows", strings.Join(scanned(t, db, plain, "SELECT")[0].lines(), ""),
+		"[number 1][text 2\x00][number 2.5][bool true][time 1970-01-01 00:00:00][text \\xff]")
+}
+
+func TestTextThatIsNotOfItsTypeStaysText(t *testing.T) {
+	for typeName, texts := range map[string][]string{
+		"INT8": {"007", "", "1x", "0x10", "1e", "+1", "1."}, "BOOL": {"yes"}, "TIME": {"4:05", "25:00:00", "4:05:06"},
+		"DATE": {"03/02/2021", "2021-02-30", "soon", ""}, "TIMESTAMP": {"03/02/2021 04:05:06", "2021-02-03T04:05:06Z", "2021-02-03 04:05:06 PM"},
+	} {
+		for _, text := range texts {
+			db := mockRows(t, sqlmock.NewRowsWithColumnDefinition(sqlmock.NewColumn("x").OfType(typeName, "")).AddRow(text))
+			pgtest.Equal(t, typeName, scanned(t, db, plain, "SELECT")[0].Rows[0].Cells[0].String(), "text "+text)
+		}
+	}
+}
