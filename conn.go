@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/querylog"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
@@ -26,10 +27,14 @@ func Unwrap(driverConn any) any {
 	return driverConn
 }
 
+// A conn wraps one connection of the driver.
 type conn struct {
 	config
 	inner   driver.Conn
 	session backend.Session
+	log     *querylog.Conn // nil if nothing is logged
+
+	txDone <-chan struct{} // the Done of the open transaction's context
 }
 
 type wrapped interface{ wrapper() *conn }
@@ -54,7 +59,7 @@ type (
 	}
 )
 
-// wrapConn closes inner if it fails.
+// wrapConn returns the wrapper for a new connection. If it fails, it closes the connection.
 func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Conn, error) {
 	c := &conn{inner: inner}
 	if w, ok := inner.(wrapped); ok {
@@ -68,6 +73,9 @@ func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Con
 	if err != nil {
 		_ = inner.Close() // err is the one to report
 		return nil, err
+	}
+	if c.log = nil; c.logOptions != nil {
+		c.log = querylog.NewConn(c.logOptions, c.session)
 	}
 
 	resetter, resets := c.inner.(driver.SessionResetter)
@@ -103,24 +111,8 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, e
 		w.finish("", 0, err)
 		return nil, err
 	}
+	w.entry.Discard() // only a Prepare that fails is logged
 	return wrapStmt(ctx, c, inner, query), nil
-}
-
-func (c *conn) Begin() (driver.Tx, error) {
-	return c.BeginTx(context.Background(), driver.TxOptions{})
-}
-
-func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
-	if c.modeFor(requestOf(ctx)) != Native && !c.serverText {
-		if err := c.session.BeforeBegin(ctx); err != nil {
-			return nil, err
-		}
-	}
-	inner, err := backend.Begin(ctx, c.inner, opts)
-	if err != nil || c.log == nil {
-		return inner, err
-	}
-	return &loggedTx{ctx: ctx, conn: c, inner: inner}, nil
 }
 
 func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {

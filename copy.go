@@ -11,7 +11,7 @@ import (
 // A copyStmt is lib/pq's COPY FROM. It is one statement from Prepare to its end, however many rows go through Exec.
 type copyStmt struct {
 	*stmt
-	watcher *watcher // nil once the end is reported
+	watcher watcher
 	rows    int64
 }
 
@@ -28,7 +28,7 @@ func (s *copyStmt) ExecContext(ctx context.Context, args []driver.NamedValue) (d
 		}
 	}
 	setTags(requestOf(ctx).tags, tag)
-	s.finish(tag, err)
+	s.watcher.finish(tag, s.rows, err)
 	return result, err
 }
 
@@ -39,11 +39,7 @@ func (s *copyStmt) Exec(args []driver.Value) (driver.Result, error) {
 // Close also ends the COPY, but the driver then keeps the tag to itself.
 func (s *copyStmt) Close() error {
 	err := s.inner.Close()
-	s.finish("", err)
+	s.watcher.dropTagsIfCancelled()
+	s.watcher.finish("", s.rows, err)
 	return err
-}
-
-func (s *copyStmt) finish(tag string, err error) {
-	s.watcher.finish(tag, s.rows, err)
-	s.watcher = nil
 }

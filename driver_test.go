@@ -10,6 +10,7 @@ import (
 	"go/version"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,11 +26,12 @@ var (
 	ctx   = context.Background()
 	check = pgtest.Check
 	noon  = time.Date(2024, 7, 1, 12, 0, 0, 250e6, time.FixedZone("", 19800))
+	mocks atomic.Int64 // numbers the mocks, which need a name each
 )
 
 // mocked wraps a new mock. keys are pgtext's own, which must not reach the mock: it would not know its name.
 func mocked(t *testing.T, keys string, opts ...pgtext.Option) (*sql.DB, sqlmock.Sqlmock) {
-	name := fmt.Sprintf("mock=%p", new(int))
+	name := fmt.Sprintf("mock=%d", mocks.Add(1))
 	bare, mock, err := sqlmock.NewWithDSN(name)
 	check(t, err)
 	pgtest.Keep(t, bare)

@@ -1,17 +1,19 @@
 package pgtext
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
 // export runs the query of an export, which wants wire values whatever the mode is.
 func (c *conn) export(ctx context.Context, call backend.Call, request *source.Request) (driver.Rows, error) {
 	w := c.watch(ctx, call.SQL, requestOf(ctx).tags)
-	call, err := c.admit(ctx, call, Text, w)
+	call, err := w.entry.BeforeRun(ctx, call)
 	var rows source.DriverRows
 	if err == nil {
 		q := request.Query
@@ -24,6 +26,10 @@ func (c *conn) export(ctx context.Context, call backend.Call, request *source.Re
 		return nil, err
 	}
 	request.Start(rows)
+	w.entry.KeepOpen()
+	if c.log.LogsRows() {
+		w.entry.StartRows(column.Names(rows.Result().Columns))
+	}
 	return &exportRows{request: request, rows: rows, watcher: w}, nil
 }
 
@@ -32,7 +38,7 @@ type exportRows struct {
 	request *source.Request
 	rows    source.DriverRows
 
-	watcher *watcher
+	watcher watcher
 	count   int64
 	err     error // what the last Fetch returned
 }
@@ -43,19 +49,21 @@ func (r *exportRows) Next([]driver.Value) error {
 	batch, err := r.request.Fetch()
 	if r.err = err; err == nil {
 		r.count += int64(batch.Rows)
+		if r.watcher.entry.WantsRows() {
+			r.watcher.entry.AddBatch(r.rows.Result().Columns, batch)
+		}
 	}
 	return err
 }
 
 func (r *exportRows) Close() error {
 	r.rows.Release()
-	switch {
-	case r.request.Ended():
+	if r.request.Ended() {
 		r.err = nil
-	case r.err == nil: // the export gave up, and has cancelled the query
-		r.err = context.Canceled
+	} else {
+		r.err = cmp.Or(r.err, context.Canceled) // with no error, the export has given up and cancelled the query
+		r.watcher.dropTagsIfCancelled()
 	}
 	r.watcher.finish(r.rows.Result().Tag, r.count, r.err)
-	r.watcher = nil
 	return nil
 }

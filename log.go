@@ -2,68 +2,93 @@ package pgtext
 
 import (
 	"context"
-	"database/sql/driver"
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"time"
 
-	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/querylog"
 )
 
 // WithLogger writes one record to l for each statement, commit and rollback, when it has finished.
 // A query has finished when its rows are closed. A nil l turns logging off.
 //
-// The record's message is "statement", and its attributes are
+// The record's source is the application's line that ran the statement. Its message is "statement", and its
+// attributes are
 //
-//	sql       the statement, with what looks like a password hidden
-//	tag       the command tag, if there is one
-//	rows      the count in the tag, or else the rows read or affected
-//	duration  the time from the start until it finished
-//	sqlstate  a server error's code
-//	error     the kind of any error; its text with LogErrorMessages
-//	args      with LogArgs, the arguments as SQL literals
-//	replay    with LogArgs, the statement with those literals in place, to paste into psql
+//	sql         the statement, with what may be a secret hidden
+//	tag         the command tag, if there is one
+//	rows        the count in the tag, or else the rows read or affected
+//	duration    the time from the start until it finished
+//	sqlstate    a server error's code
+//	error       the kind of any error; its text with LogErrorMessages
+//	args        with LogArgs, the arguments as SQL literals
+//	replay      with LogArgs, the statement with those literals in place, to paste into psql
+//	conn_id     the connection's number in this process
+//	tx_id       inside a sql.Tx, the transaction's number in this process
+//	pid         over pgx, the ID of the server's process
+//	columns     with LogRows, the names of a query's columns
+//	first_rows  with LogRows, its first rows
+//
+// If a statement has a word such as password, secret or token anywhere in it, all its quoted literals and all its
+// arguments are hidden. So is any value that looks like a connection string with a password.
 func WithLogger(l *slog.Logger, opts ...LogOption) Option {
 	if l == nil {
-		return func(c *config) { c.log = nil }
+		return func(c *config) { c.logOptions = nil }
 	}
-	log := &logger{out: l, level: slog.LevelInfo, argLimit: 4096}
+	log := &logger{querylog.Options{Handler: l.Handler(), HandlerContext: handlerContext, Level: slog.LevelInfo, TextLimit: 4096}}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(log)
 		}
 	}
-	return func(c *config) { c.log = log }
+	return func(c *config) { c.logOptions = &log.Options }
+}
+
+// handlerContext drops the mode and the tags that the application asked of its statement.
+// They must not apply to a statement that the log's handler runs with the same context.
+func handlerContext(ctx context.Context) context.Context {
+	if ctx.Value(requestKey{}) == nil {
+		return ctx
+	}
+	return context.WithValue(ctx, requestKey{}, &request{})
 }
 
 // A LogOption configures [WithLogger].
 type LogOption func(*logger)
 
-type logger struct {
-	out      *slog.Logger
-	level    slog.Level
-	slow     time.Duration
-	messages bool
-	args     bool
-	argLimit int
-	redact   func(query string, n int, text string) bool
-}
+// logger keeps an internal type out of LogOption's signature.
+type logger struct{ querylog.Options }
 
 // LogLevel sets the level of the records. The default is [slog.LevelInfo].
 func LogLevel(level slog.Level) LogOption {
-	return func(l *logger) { l.level = level }
+	return func(l *logger) { l.Level = level }
+}
+
+// LogErrorLevel sets the level of the records of statements that fail. By default they have the level of the others.
+func LogErrorLevel(level slog.Level) LogOption {
+	return func(l *logger) { l.ErrorLevel = &level }
+}
+
+// LogSlowLevel sets the level of the records of statements that take at least as long as over.
+// If [LogErrorLevel] applies to a statement too, the higher level counts.
+func LogSlowLevel(over time.Duration, level slog.Level) LogOption {
+	return func(l *logger) { l.SlowOver, l.SlowLevel = over, &level }
 }
 
 // LogSlowerThan leaves out the statements that succeed in less time than d.
 func LogSlowerThan(d time.Duration) LogOption {
-	return func(l *logger) { l.slow = d }
+	return func(l *logger) { l.SlowerThan = d }
+}
+
+// LogBegin also logs the start of each [database/sql.Tx], as a BEGIN with its isolation level. With [LogArgs] every
+// record of a transaction then has a replay, from BEGIN to COMMIT, so that they can be pasted into psql together.
+func LogBegin() LogOption {
+	return func(l *logger) { l.Begin = true }
 }
 
 // LogErrorMessages logs the text of errors. It is off by default, since a message can quote arguments and rows.
+// The text is still left out for a statement that has a hidden argument or literal.
 func LogErrorMessages() LogOption {
-	return func(l *logger) { l.messages = true }
+	return func(l *logger) { l.ErrorMessages = true }
 }
 
 // LogArgs logs the arguments, as the driver sent them. It is off by default, since they can be secrets.
@@ -71,66 +96,30 @@ func LogErrorMessages() LogOption {
 // An argument that is redacted, is cut, or has no literal is marked in braces, which are a syntax error:
 // replaying it does nothing, rather than something else.
 func LogArgs() LogOption {
-	return func(l *logger) { l.args = true }
+	return func(l *logger) { l.Args = true }
 }
 
-// LogArgLimit cuts each logged argument to n bytes of text, and marks it so. The default is 4096, and 0 is no limit.
+// LogRows logs a query's column names and its first n rows, as strings in PostgreSQL's text, with nil for NULL.
+// Only rows that the application has read are logged. The values of a column whose name has a word such as password,
+// secret or token in it are hidden, and [LogRedactColumns] hides others.
+func LogRows(n int) LogOption {
+	return func(l *logger) { l.Rows = n }
+}
+
+// LogArgLimit cuts each logged argument, and each value in a logged row, to n bytes of text, and marks it so.
+// The default is 4096, and 0 is no limit.
 func LogArgLimit(n int) LogOption {
-	return func(l *logger) { l.argLimit = n }
+	return func(l *logger) { l.TextLimit = n }
 }
 
 // LogRedact hides the logged arguments for which hide returns true. It gets the statement, the argument's
 // number (1 for $1) and its whole text. It is not asked about NULL, and must be safe for concurrent use.
 func LogRedact(hide func(query string, n int, text string) bool) LogOption {
-	return func(l *logger) { l.redact = hide }
+	return func(l *logger) { l.RedactArg = hide }
 }
 
-func (l *logger) write(w *watcher, tag Tag, rows int64, err error) {
-	elapsed := time.Since(w.start)
-	if err == nil && elapsed < l.slow {
-		return
-	}
-	attrs := append(make([]slog.Attr, 0, 8), slog.String("sql", secret.HideSQL(w.sql)))
-	if tag.text != "" {
-		attrs = append(attrs, slog.String("tag", tag.text))
-	}
-	if tag.hasCount() {
-		rows = tag.RowsAffected()
-	}
-	attrs = append(attrs, slog.Int64("rows", rows), slog.Duration("duration", elapsed))
-	if err != nil {
-		attrs = l.appendError(attrs, err)
-	}
-	if len(w.args) > 0 {
-		attrs = append(attrs, slog.Any("args", w.args))
-	}
-	if w.replay != "" {
-		attrs = append(attrs, slog.String("replay", w.replay))
-	}
-	// What the application asked of its statement must not apply to any that a handler runs with this context.
-	ctx := context.WithValue(w.ctx, requestKey{}, &request{})
-	l.out.LogAttrs(ctx, l.level, "statement", attrs...)
-}
-
-type serverError interface {
-	error
-	SQLState() string
-}
-
-func (l *logger) appendError(attrs []slog.Attr, err error) []slog.Attr {
-	// Drivers quote arguments in their own errors too, so by default only fixed texts are logged.
-	text := fmt.Sprintf("%T", err)
-	if server, ok := errors.AsType[serverError](err); ok {
-		attrs = append(attrs, slog.String("sqlstate", server.SQLState()))
-		text = "server error"
-	}
-	for _, known := range []error{context.Canceled, context.DeadlineExceeded, driver.ErrBadConn, io.ErrUnexpectedEOF} {
-		if errors.Is(err, known) {
-			text = known.Error()
-		}
-	}
-	if l.messages {
-		text = err.Error()
-	}
-	return append(attrs, slog.String("error", text))
+// LogRedactColumns hides, in the rows that [LogRows] logs, the columns for which hide returns true.
+// It gets the statement and the column's name, and must be safe for concurrent use.
+func LogRedactColumns(hide func(query, column string) bool) LogOption {
+	return func(l *logger) { l.RedactColumn = hide }
 }

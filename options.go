@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/dsn"
+	"github.com/pgtext/pgtext/internal/querylog"
 )
 
 // An Option configures a wrapped driver. Of two that disagree, the later one counts.
@@ -15,7 +16,7 @@ type config struct {
 	mode       Mode
 	byteValues bool
 	serverText bool
-	log        *logger
+	logOptions *querylog.Options // nil if nothing is logged
 }
 
 // WithMode sets the [Mode]. In a connection string it is pgtext_mode=text|auto|native.

@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	_ fmt.Stringer          = Tag{}
-	_ encoding.TextAppender = Tag{}
+	_ fmt.Stringer             = Tag{}
+	_ encoding.TextAppender    = Tag{}
+	_ encoding.TextUnmarshaler = (*Tag)(nil)
 )
 
 // A Tag is the server's report of a finished statement, such as "INSERT 0 5" or "CREATE TABLE".
@@ -21,8 +22,9 @@ type Tag struct{ text string }
 // CaptureTag empties tag, and returns a context whose statements fill it: an Exec when it returns, a query when its
 // rows are closed. The tag is that of the last statement, so the context serves one goroutine.
 //
-// A statement that fails leaves the tag empty, and so does any driver but pgx and lib/pq. If database/sql refuses a
-// statement before the driver hears of it, as with a context that is already cancelled, the tag stays as it was.
+// A statement that fails leaves the tag empty. So does a query that is cancelled before its rows are closed or read to
+// their end, and any driver but pgx and lib/pq. If database/sql refuses a statement before the driver hears of it,
+// as with a context that is already cancelled, the tag stays as it was.
 //
 // Tags that ctx already captures are filled too. With a nil tag the context captures none, so goroutines may share it.
 func CaptureTag(ctx context.Context, tag *Tag) context.Context {

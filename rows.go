@@ -9,15 +9,17 @@ import (
 
 var _ driver.RowsNextResultSet = (*rows)(nil)
 
+// rows hands a result to database/sql, as text or as the driver's values, and reports its end to the watcher.
 type rows struct {
 	source     backend.Rows
 	mode       Mode
 	byteValues bool
 	boxer      boxer
 
-	watcher *watcher
+	watcher watcher
 	count   int64
 	err     error // what cut the rows short
+	atEnd   bool  // the application has read past the last row
 }
 
 func (r *rows) Columns() []string { return r.source.Driver().Columns() }
@@ -38,9 +40,13 @@ func (r *rows) Next(dest []driver.Value) error {
 
 func (r *rows) advance() error {
 	if err := r.source.Advance(); err != nil {
+		r.atEnd = true
 		return r.note(err)
 	}
 	r.count++
+	if r.watcher.entry.WantsRows() {
+		r.watcher.entry.AddRow(r.source)
+	}
 	return nil
 }
 
@@ -58,15 +64,20 @@ func (r *rows) HasNextResultSet() bool {
 }
 
 func (r *rows) NextResultSet() error {
-	r.boxer = boxer{}
+	r.boxer, r.atEnd = boxer{}, false
+	r.watcher.entry.StopRows()
 	return r.note(r.source.NextResultSet())
 }
 
 func (r *rows) Close() error {
+	// After the last result database/sql closes the rows before its Next returns, so the application is still waiting.
+	if len(r.watcher.tags) > 0 && (!r.atEnd || r.HasNextResultSet()) {
+		r.watcher.dropTagsIfCancelled()
+	}
 	err := r.note(r.source.Close())
-	if r.watcher != nil {
+	if r.watcher.active() {
 		r.watcher.finish(r.source.Tag(), r.count, r.err)
 	}
-	r.watcher, r.boxer = nil, boxer{}
+	r.boxer = boxer{}
 	return err
 }

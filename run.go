@@ -3,8 +3,6 @@ package pgtext
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
-	"time"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/source"
@@ -25,11 +23,17 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 	req := requestOf(ctx)
 	w := c.watch(ctx, call.SQL, req.tags)
 	mode := c.modeFor(req)
-	if mode == Native && w == nil {
+	if mode == Native && !w.active() {
 		return backend.Query(ctx, c.inner, call)
 	}
-	call.Native, call.ServerText = mode == Native, c.serverText
-	call, err := c.admit(ctx, call, mode, w)
+	if mode == Native {
+		// Logged rows need text too, and are read as in Auto, whose values for Scan are the driver's as well.
+		// Formats that the application has chosen stand, since they can change those values.
+		call.Native = w.entry == nil || !c.log.LogsRows() || c.session.ChoosesFormats(call)
+	} else {
+		call.ServerText = c.serverText
+	}
+	call, err := prepareCall(ctx, call, mode, &w)
 	var result backend.Rows
 	if err == nil {
 		result, err = c.session.Query(ctx, call)
@@ -38,6 +42,10 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 		w.finish("", 0, err)
 		return nil, err
 	}
+	w.entry.KeepOpen()
+	if c.log.LogsRows() {
+		w.entry.StartRows(result.Driver().Columns())
+	}
 	return &rows{source: result, mode: mode, byteValues: c.byteValues, watcher: w}, nil
 }
 
@@ -45,74 +53,27 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 func (c *conn) exec(ctx context.Context, call backend.Call) (driver.Result, error) {
 	req := requestOf(ctx)
 	w := c.watch(ctx, call.SQL, req.tags)
-	call, err := c.admit(ctx, call, c.modeFor(req), w)
+	call, err := prepareCall(ctx, call, c.modeFor(req), &w)
 	if err != nil {
 		w.finish("", 0, err)
 		return nil, err
 	}
-	if w == nil {
+	if !w.active() {
 		return backend.Exec(ctx, c.inner, call)
 	}
 	result, tag, err := c.session.Exec(ctx, call)
-	w.finishExec(result, tag, err)
+	var count int64
+	if w.entry != nil && err == nil && result != nil {
+		count, _ = result.RowsAffected() // a driver that has no count logs 0
+	}
+	w.finish(tag, count, err)
 	return result, err
 }
 
-// admit does what comes before a statement runs, and returns the call to run.
-func (c *conn) admit(ctx context.Context, call backend.Call, mode Mode, w *watcher) (backend.Call, error) {
-	if err := mode.check(); err != nil || w == nil || w.log == nil || !w.log.args {
+// prepareCall checks the mode and shows the arguments to the log. It returns the call to run.
+func prepareCall(ctx context.Context, call backend.Call, mode Mode, w *watcher) (backend.Call, error) {
+	if err := mode.check(); err != nil {
 		return call, err
 	}
-	// The arguments are rendered now, since the application may change them before it closes the rows.
-	call, args, err := c.session.Render(ctx, call)
-	if err == nil {
-		w.args, w.replay = w.log.render(w.sql, call.SQL, args)
-	}
-	return call, err
-}
-
-// A watcher follows a statement whose tag or log record is wanted. A nil watcher does nothing.
-type watcher struct {
-	tags []*Tag
-
-	log    *logger // nil if nothing is to be logged
-	ctx    context.Context
-	start  time.Time
-	sql    string
-	args   []string
-	replay string
-}
-
-// watch empties the tags, and returns nil if nobody wants to know how the statement ends.
-func (c *conn) watch(ctx context.Context, query string, tags []*Tag) *watcher {
-	setTags(tags, "")
-	switch {
-	case c.log != nil && c.log.out.Enabled(ctx, c.log.level):
-		return &watcher{tags: tags, log: c.log, ctx: ctx, start: time.Now(), sql: query}
-	case len(tags) > 0:
-		return &watcher{tags: tags}
-	}
-	return nil
-}
-
-// finish reports the statement's end. rows is its count, in case the tag has none.
-func (w *watcher) finish(tag string, rows int64, err error) {
-	if w == nil || errors.Is(err, driver.ErrSkip) { // a skipped statement comes again, prepared
-		return
-	}
-	if err != nil {
-		tag = ""
-	}
-	setTags(w.tags, tag)
-	if w.log != nil {
-		w.log.write(w, Tag{tag}, rows, err)
-	}
-}
-
-func (w *watcher) finishExec(result driver.Result, tag string, err error) {
-	var rows int64
-	if w != nil && w.log != nil && err == nil && result != nil {
-		rows, _ = result.RowsAffected() // a driver that has no count logs 0
-	}
-	w.finish(tag, rows, err)
+	return w.entry.BeforeRun(ctx, call)
 }

@@ -6,11 +6,9 @@ import (
 	"bytes"
 	"database/sql"
 	"database/sql/driver"
-	"reflect"
-	"sync"
-	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/scandest"
 )
 
 // seesDestinations says whether database/sql tells a driver what a column is scanned into.
@@ -20,9 +18,13 @@ var _ driver.RowsColumnScanner = (*rows)(nil)
 
 func (r *rows) NextRow() error { return r.advance() }
 
+// ScanColumn is how Go 1.27 reads a value. The mode and the kind of destination decide whether it gets text.
 func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
-	kind := kindOf(dest)
-	if r.mode == Native || kind == typedDest || r.mode == Auto && kind != textDest {
+	if err := scandest.Check(dest); err != nil && !scandest.IsEmptyScanner(dest) {
+		return err
+	}
+	kind := scandest.Of(dest).Kind
+	if r.mode == Native || kind == scandest.Typed || r.mode == Auto && kind != scandest.Text {
 		return r.source.ScanColumn(scanCtx, i, dest)
 	}
 	form, cell, err := r.source.Cell(i)
@@ -38,7 +40,7 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 	}
 	var value driver.Value
 	// A string would lose the difference between "" and NULL in a RawBytes, and does not convert to a named []byte.
-	if _, raw := dest.(*sql.RawBytes); raw || kind == namedBytesDest || r.byteValues && r.mode == Text {
+	if _, raw := dest.(*sql.RawBytes); raw || kind == scandest.NamedBytes || r.byteValues && r.mode == Text {
 		value, err = r.boxer.byteValue(r.source, i, form, cell)
 	} else {
 		value, err = ownValue(r.source, i, form, cell)
@@ -53,87 +55,17 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 func assignBytes(dest any, b []byte) bool {
 	switch d := dest.(type) {
 	case *sql.RawBytes:
-		return set(d, b)
+		*d = b
 	case *string:
-		return set(d, string(b))
+		*d = string(b)
 	case *[]byte:
-		return set(d, bytes.Clone(b))
+		*d = bytes.Clone(b)
 	case *sql.NullString:
-		return set(d, sql.NullString{String: string(b), Valid: true})
+		*d = sql.NullString{String: string(b), Valid: true}
 	case *sql.Null[string]:
-		return set(d, sql.Null[string]{V: string(b), Valid: true})
+		*d = sql.Null[string]{V: string(b), Valid: true}
+	default:
+		return false
 	}
-	return false
-}
-
-// set leaves a nil pointer for database/sql to complain of.
-func set[T any](p *T, v T) bool {
-	if p != nil {
-		*p = v
-	}
-	return p != nil
-}
-
-// A destKind is a row of the table in the manual's page on modes.
-type destKind uint8
-
-const (
-	typedDest      destKind = iota // gets the bare driver's value in every mode
-	textDest                       // gets text in Text and Auto
-	convertedDest                  // gets text in Text: any, Scanners, numbers and bools
-	namedBytesDest                 // likewise, but only takes it as bytes
-)
-
-var destKinds sync.Map // by reflect.Type
-
-func kindOf(dest any) destKind {
-	switch dest.(type) {
-	case *sql.RawBytes, *string, *[]byte, *sql.NullString:
-		return textDest
-	case *any, *int64, *int, *float64, *bool, *column.Dest:
-		return convertedDest
-	case *time.Time, nil:
-		return typedDest
-	}
-	t := reflect.TypeOf(dest)
-	cached, ok := destKinds.Load(t)
-	if !ok {
-		cached = kindOfType(t)
-		destKinds.Store(t, cached)
-	}
-	kind, _ := cached.(destKind)
-	return kind
-}
-
-func kindOfType(t reflect.Type) destKind {
-	// Pointers are followed as database/sql follows them. The bound stops at a pointer type that points to itself.
-	for range 16 {
-		switch t {
-		case reflect.TypeFor[*sql.NullString](), reflect.TypeFor[*sql.Null[string]](),
-			reflect.TypeFor[*[]byte](), reflect.TypeFor[*sql.RawBytes]():
-			return textDest
-		case reflect.TypeFor[*sql.NullTime](), reflect.TypeFor[*sql.Null[time.Time]]():
-			return typedDest
-		case reflect.TypeFor[*bool]():
-			return convertedDest
-		}
-		if t.Implements(reflect.TypeFor[sql.Scanner]()) {
-			return convertedDest
-		}
-		if t.Kind() != reflect.Pointer {
-			break
-		}
-		switch target := reflect.Zero(t.Elem()); {
-		case target.Kind() == reflect.String:
-			return textDest
-		case target.CanInt(), target.CanUint(), target.CanFloat(), target.Kind() == reflect.Interface:
-			return convertedDest
-		case target.Kind() == reflect.Slice && t.Elem().Elem().Kind() == reflect.Uint8:
-			if _, pgxArray := t.MethodByName("SetDimensions"); !pgxArray {
-				return namedBytesDest
-			}
-		}
-		t = t.Elem()
-	}
-	return typedDest
+	return true
 }

@@ -32,7 +32,9 @@ func (s converterStmt) ColumnConverter(i int) driver.ValueConverter {
 func wrapStmt(ctx context.Context, c *conn, inner driver.Stmt, query string) driver.Stmt {
 	s := &stmt{conn: c, inner: inner, sql: query}
 	if copier, ok := c.session.(backend.Copier); ok && copier.IsCopy(inner) {
-		return &copyStmt{stmt: s, watcher: c.watch(ctx, query, requestOf(ctx).tags)}
+		w := c.watch(ctx, query, requestOf(ctx).tags)
+		w.entry.KeepOpen()
+		return &copyStmt{stmt: s, watcher: w}
 	}
 	if converter, ok := inner.(driver.ColumnConverter); ok { //nolint:staticcheck // see converterStmt
 		return converterStmt{s, converter}

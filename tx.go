@@ -3,26 +3,62 @@ package pgtext
 import (
 	"context"
 	"database/sql/driver"
+
+	"github.com/pgtext/pgtext/internal/backend"
 )
 
-// A loggedTx logs its end. It fills no Tag, since database/sql may roll back on a goroutine of its own.
-type loggedTx struct {
+// A tx logs its own end. It fills no Tag, since database/sql may roll it back on a goroutine of its own.
+type tx struct {
 	ctx   context.Context
 	conn  *conn
 	inner driver.Tx
 }
 
-func (t *loggedTx) Commit() error { return t.end("COMMIT", t.inner.Commit) }
+func (c *conn) Begin() (driver.Tx, error) {
+	return c.BeginTx(context.Background(), driver.TxOptions{})
+}
 
-func (t *loggedTx) Rollback() error { return t.end("ROLLBACK", t.inner.Rollback) }
-
-func (t *loggedTx) end(command string, end func() error) error {
-	w := t.conn.watch(t.ctx, command, nil)
-	err := end()
-	tag := ""
-	if t.conn.session.HasTags() {
-		tag = command // these drivers return an error when the server answers COMMIT with ROLLBACK
+func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	entry := c.log.Begin(ctx, opts)
+	inner, err := c.begin(ctx, opts)
+	entry.Finish(c.tagOf("BEGIN", err), 0, err)
+	if err != nil {
+		c.log.EndTx()
+		return nil, err
 	}
-	w.finish(tag, 0, err)
+	c.txDone = ctx.Done()
+	return &tx{ctx: ctx, conn: c, inner: inner}, nil
+}
+
+func (c *conn) begin(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	mode := c.modeFor(requestOf(ctx))
+	if mode != Native && !c.serverText || mode == Native && c.log.LogsRows() { // the client will be making text
+		if err := c.session.BeforeBegin(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return backend.Begin(ctx, c.inner, opts)
+}
+
+func (t *tx) Commit() error { return t.end("COMMIT", t.inner.Commit) }
+
+func (t *tx) Rollback() error { return t.end("ROLLBACK", t.inner.Rollback) }
+
+func (t *tx) end(command string, end func() error) error {
+	c := t.conn
+	entry := c.log.StartCommand(t.ctx, command)
+	err := end()
+	entry.Finish(c.tagOf(command, err), 0, err)
+	c.log.EndTx()
+	c.txDone = nil
 	return err
+}
+
+// tagOf returns the tag of a BEGIN, COMMIT or ROLLBACK, which the drivers do not hand over. It is the command itself:
+// they return an error when the server answers COMMIT with ROLLBACK.
+func (c *conn) tagOf(command string, err error) string {
+	if err != nil || !c.session.HasTags() {
+		return ""
+	}
+	return command
 }

@@ -1,7 +1,7 @@
 package compat
 
 import (
-	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,9 +30,9 @@ func TestBun(t *testing.T) {
 
 		var got Shipment
 		check(t, db.NewSelect().Model(&got).Where("id = ?", sent.ID).Scan(ctx))
-		if got.ID != 1 || !got.Placed.Equal(placed) || !slices.Equal(got.Tags, sent.Tags) {
-			t.Errorf("read %+v", got)
-		}
+		pgtest.Equal(t, "ID", got.ID, 1)
+		pgtest.Equal(t, "time", got.Placed.UTC(), placed)
+		pgtest.Equal(t, "array", strings.Join(got.Tags, "|"), "a b|c")
 
 		var text struct{ Placed string }
 		check(t, db.NewRaw("SELECT placed FROM shipments").Scan(asText, &text))

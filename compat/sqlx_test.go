@@ -27,9 +27,10 @@ func TestSqlx(t *testing.T) {
 		query, args, err := sqlx.In("SELECT * FROM orders WHERE id IN (?) ORDER BY id", []int{1, 2})
 		check(t, err)
 		check(t, db.SelectContext(ctx, &orders, db.Rebind(query), args...))
-		if len(orders) != 2 || !orders[0].Placed.Equal(placed) || orders[0].Note != nil || *orders[1].Note != "b" {
-			t.Errorf("read %+v", orders)
-		}
+		pgtest.Equal(t, "rows", len(orders), 2)
+		pgtest.Equal(t, "time", orders[0].Placed.UTC(), placed)
+		pgtest.Equal(t, "NULL", orders[0].Note, nil)
+		pgtest.Equal(t, "text", *orders[1].Note, "b")
 
 		var text struct{ Placed string }
 		check(t, db.GetContext(asText, &text, "SELECT placed FROM orders LIMIT 1"))

@@ -14,7 +14,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 func TestEveryExampleRuns(t *testing.T) {
 	prints := map[string]string{
 		"quickstart": "1,2024-07-01 08:00:00.25-04,2024-07-31,2500000.5,t,\"ring \"\"twice\"\"\"\n",
-		"logging":    `"replay":"SELECT '1970-01-01 00:00:00+00'::timestamptz + '01:30:00', 'it''s'::text, '{1,2}'::int8[];"`,
+		"logging":    `"first_rows":[["1","20.50",null,"{redacted}"]],"request":"r-42"`,
 		"tags":       "SELECT 5      CREATE TEMP TABLE u",
 		"sqlmock":    "2026-01-03,t\n",
 		"download":   "%C3%9Cbersicht.csv\n\ufeffname,balance\r\n'=2*3,-12.50\r\n",

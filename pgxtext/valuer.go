@@ -2,34 +2,17 @@ package pgxtext
 
 import (
 	"database/sql/driver"
-	"fmt"
 	"reflect"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/pgtext/pgtext/internal/backend"
 )
 
-// A logged argument is encoded twice: for the log, and then by pgx. This file keeps that from calling a Valuer twice.
-
-// A onceValuer stands in for a Valuer, and remembers its answer.
-type onceValuer struct {
-	valuer driver.Valuer
-	asked  bool
-	value  driver.Value
-	err    error
-}
-
-func (o *onceValuer) Value() (driver.Value, error) {
-	if !o.asked {
-		o.asked = true
-		o.value, o.err = o.valuer.Value()
-	}
-	return o.value, o.err
-}
-
-// GoString keeps pgx's errors, which quote the argument, as they would be.
-func (o *onceValuer) GoString() string { return fmt.Sprintf("%#v", o.valuer) }
+// A logged argument is encoded twice: by pgx, and then for the log. This file keeps that from calling a Valuer twice.
 
 // repeatable returns an argument that pgx encodes just as it would encode arg, and that can be encoded twice.
+// If there is none, it returns arg and false.
 func repeatable(types *pgtype.Map, oid uint32, arg any) (_ any, ok bool) {
 	v := reflect.ValueOf(arg)
 	if !v.IsValid() || !mayHoldValuer(v.Type(), 0) {
@@ -40,7 +23,7 @@ func repeatable(types *pgtype.Map, oid uint32, arg any) (_ any, ok bool) {
 			return arg, true // pgx sends NULL without asking
 		}
 		// pgx prefers its own interfaces and registered codecs to Value. The plan shows which it will use.
-		once := &onceValuer{valuer: valuer}
+		once := &backend.OnceValuer{Valuer: valuer}
 		asksForValue := func(format int16) bool {
 			return reflect.TypeOf(types.PlanEncode(oid, format, arg)) == reflect.TypeOf(types.PlanEncode(oid, format, once))
 		}
@@ -75,7 +58,7 @@ func repeatable(types *pgtype.Map, oid uint32, arg any) (_ any, ok bool) {
 
 var valuerType = reflect.TypeFor[driver.Valuer]()
 
-// hasParts reports whether pgx would get values of any type out of a t, through its methods.
+// hasParts reports whether a t is an array or range to pgx, whose methods can return values of any type.
 func hasParts(t reflect.Type) bool {
 	_, indexed := t.MethodByName("Index")
 	_, bounded := t.MethodByName("Bounds")

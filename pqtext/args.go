@@ -1,7 +1,6 @@
 package pqtext
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,42 +8,45 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/lib/pq"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/sqlscan"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
-// Render gives the text that lib/pq sends, which for a text parameter is also the value.
-// database/sql has called any Valuer already, and the arguments are what it returned.
-func (s *session) Render(_ context.Context, call backend.Call) (backend.Call, []backend.Arg, error) {
-	args := make([]backend.Arg, len(call.Args))
-	casts := castsIn(call.SQL)
-	for i, arg := range call.Args {
+// HoldArgs has nothing to prepare: database/sql has called any Valuer already, and the arguments are its answers.
+func (s *session) HoldArgs(_ context.Context, call backend.Call, dst []backend.Arg) (backend.Call, []backend.Arg, error) {
+	return call, backend.AppendArgs(dst, call.Args), nil
+}
+
+// EncodeArgs gives the text that lib/pq sends, which for a text parameter is also the value.
+func (s *session) EncodeArgs(sql string, backslashes bool, args []backend.Arg) {
+	casts := castsIn(sql, backslashes)
+	backend.EncodeHeld(args, func(arg *backend.Arg) bool {
 		switch v := arg.Value.(type) {
 		case nil:
-			args[i].Null = true
+			arg.Null = true
 		case int64:
-			args[i].Text = strconv.FormatInt(v, 10)
+			arg.Text = strconv.FormatInt(v, 10)
 		case float64:
-			args[i].Text = strconv.FormatFloat(v, 'f', -1, 64)
+			arg.Text = strconv.FormatFloat(v, 'f', -1, 64)
 		case bool:
-			args[i].Text = strconv.FormatBool(v)
+			arg.Text = strconv.FormatBool(v)
 		case time.Time:
-			args[i].Text = timeText(v)
+			arg.Text = timeText(v)
 		case string:
-			args[i] = renderBytes([]byte(v), true, casts[i+1], i+1)
+			encodeBytes(arg, v, casts[arg.Number])
 		case []byte:
-			args[i] = renderBytes(v, json.Valid(v), casts[i+1], i+1)
-			args[i].Null = v == nil
+			encodeBytes(arg, string(v), casts[arg.Number])
+			arg.Null = v == nil
 		default:
-			args[i].Unknown = fmt.Sprintf("%T", v)
+			return false
 		}
-	}
-	return call, args, nil
+		return true
+	})
 }
 
 // timeText goes through an array, the only public way to lib/pq's encoder that heeds pq.EnableInfinityTs.
@@ -54,41 +56,48 @@ func timeText(t time.Time) string {
 	return strings.Trim(text, `{"}`)
 }
 
-// renderBytes deals with lib/pq sending hex to a bytea parameter and the bytes themselves to any other,
-// and not telling which the parameter is. Text without a backslash is the same literal for both.
-func renderBytes(b []byte, likelyText bool, cast string, n int) backend.Arg {
-	plain, hex := backend.Arg{Text: string(b)}, func() backend.Arg {
-		return backend.Arg{Text: string(textcodec.AppendBytea(nil, b))}
-	}
-	switch {
-	case cast == "bytea", cast == "" && !column.IsText(b): // no other type would take these bytes
-		return hex()
-	case cast != "":
-		return plain
-	}
-	switch {
-	case bytes.IndexByte(b, '\\') < 0:
-	case !likelyText:
-		arg := hex()
-		arg.Proviso = fmt.Sprintf("if $%d is a bytea", n)
-		return arg
+// encodeBytes sets the text of a string or []byte. lib/pq sends hex to a bytea parameter and the bytes themselves to
+// any other, and does not tell which the parameter was. Text without a backslash is the same literal for both.
+func encodeBytes(arg *backend.Arg, value string, to cast) {
+	asHex := false
+	switch b, isBytes := arg.Value.([]byte); {
+	case to != unknownCast:
+		asHex = to == byteaCast
+	case !utf8.ValidString(value) || strings.Contains(value, "\x00"): // no other type would take these bytes
+		asHex = true
+	case !strings.Contains(value, `\`):
+	case isBytes && !json.Valid(b):
+		asHex, arg.Condition = true, fmt.Sprintf("if $%d is a bytea", arg.Number)
 	default:
-		plain.Proviso = fmt.Sprintf("unless $%d is a bytea", n)
+		arg.Condition = fmt.Sprintf("unless $%d is a bytea", arg.Number)
 	}
-	return plain
+	if arg.Text = value; asHex {
+		arg.Text = string(textcodec.AppendBytea(nil, []byte(value)))
+	}
 }
 
-// castsIn gives "bytea" or "other" for each parameter that is cast where it first stands, which settles its type.
-// It gives "" if there is no cast, or one to a name that could be a domain over bytea.
-func castsIn(sql string) map[int]string {
-	var tokens []sqlscan.Token
-	for t := range sqlscan.Tokens(sql) {
+// A cast is what the SQL tells of a parameter's type.
+type cast uint8
+
+const (
+	unknownCast cast = iota // there is no cast, or one to a name that could be a domain over bytea
+	byteaCast
+	otherCast
+)
+
+// castsIn returns the cast of each parameter where it first stands, which settles its type.
+func castsIn(sql string, backslashes bool) map[int]cast {
+	if !strings.Contains(sql, "::") {
+		return nil
+	}
+	tokens := make([]sqlscan.Token, 0, 64)
+	for t := range sqlscan.TokensWith(sql, backslashes) {
 		if t.Kind != sqlscan.Blank {
 			tokens = append(tokens, t)
 		}
 	}
-	casts := map[int]string{}
-	for i, t := range slices.Backward(tokens) { // so that the first use has the last word
+	casts := map[int]cast{}
+	for i, t := range slices.Backward(tokens) { // so that the first use is written last
 		if t.Kind == sqlscan.Param {
 			casts[t.Number()] = castAt(tokens[i+1:])
 		}
@@ -96,17 +105,17 @@ func castsIn(sql string) map[int]string {
 	return casts
 }
 
-func castAt(tokens []sqlscan.Token) string {
+func castAt(tokens []sqlscan.Token) cast {
 	if len(tokens) < 3 || !tokens[0].Is(":") || !tokens[1].Is(":") {
-		return ""
+		return unknownCast
 	}
-	switch name := strings.ToLower(tokens[2].Text); {
+	switch name := tokens[2]; {
 	case len(tokens) > 3 && tokens[3].Is("["):
-		return "other"
-	case name == "bytea":
-		return name
-	case name == "text", name == "varchar", name == "json", name == "jsonb", name == "xml":
-		return "other"
+		return otherCast
+	case name.Is("bytea"):
+		return byteaCast
+	case slices.ContainsFunc([]string{"text", "varchar", "json", "jsonb", "xml"}, name.Is):
+		return otherCast
 	}
-	return ""
+	return unknownCast
 }

@@ -33,11 +33,10 @@ type Session interface {
 	Exec(ctx context.Context, call Call) (driver.Result, string, error)
 	// BeforeBegin asks the server now what may not be asked during the transaction.
 	BeforeBegin(ctx context.Context) error
-	// Render tells what the driver will send for the arguments. The call that it returns must be run in place of
-	// the one given, so that no argument is evaluated twice.
-	Render(ctx context.Context, call Call) (Call, []Arg, error)
 	// HasTags reports whether the driver has command tags.
 	HasTags() bool
+
+	LogSession
 }
 
 // Rows is a result that can be read both as text and as the bare driver gives it.
@@ -63,15 +62,6 @@ type Rows interface {
 	Tag() string
 
 	columnScanner
-}
-
-// An Arg is a statement's argument as the server gets it.
-type Arg struct {
-	Text    string
-	Null    bool
-	Type    string // the parameter's type, as SQL, if it is known
-	Proviso string // if set, Text is right only on this condition
-	Unknown string // if set, there is no text, and this is the argument's Go type
 }
 
 // An Opener starts a Session on a connection of the driver that it was registered for.

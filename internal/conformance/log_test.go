@@ -18,6 +18,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgtext/pgtext"
+	"github.com/pgtext/pgtext/internal/dsn"
 	"github.com/pgtext/pgtext/internal/pgtest"
 	"github.com/pgtext/pgtext/pgxtext"
 	"github.com/pgtext/pgtext/pqtext"
@@ -27,7 +28,13 @@ type record struct {
 	SQL, Tag, SQLState, Error, Replay string
 	Rows                              int64
 	Duration                          time.Duration
-	Args                              []string
+	Args, Columns                     []string
+	Level                             string
+	Source                            slog.Source
+	ConnID                            int64 `json:"conn_id"`
+	TxID                              int64 `json:"tx_id"`
+	PID                               int64
+	FirstRows                         json.RawMessage `json:"first_rows"`
 }
 
 // A logbook is a database and its log.
@@ -35,14 +42,18 @@ type logbook struct {
 	*sql.DB
 	t   *testing.T
 	buf bytes.Buffer
+
+	driver       string
+	dsn, fullDSN string // without and with pgtext's own keys
 }
 
-func openLogged(t *testing.T, driver, dsn string, opts ...pgtext.LogOption) *logbook {
-	open, l := pgxtext.Open, &logbook{t: t}
+func openLogged(t *testing.T, driver, name string, opts ...pgtext.LogOption) *logbook {
+	open, l := pgxtext.Open, &logbook{t: t, driver: driver, fullDSN: name}
+	l.dsn, _ = dsn.Split(name)
 	if driver == "pgtext-pq" {
 		open = pqtext.Open
 	}
-	db, err := open(dsn, pgtext.WithLogger(slog.New(slog.NewJSONHandler(&l.buf, nil)), opts...))
+	db, err := open(name, pgtext.WithLogger(slog.New(slog.NewJSONHandler(&l.buf, &slog.HandlerOptions{AddSource: true})), opts...))
 	check(t, err)
 	l.DB = pgtest.Keep(t, db)
 	return l
@@ -63,9 +74,9 @@ func (l *logbook) expect(want ...string) {
 	var got []string
 	for _, r := range l.take() {
 		got = append(got, fmt.Sprintf("%s|%s|%d|%s|%s", r.SQL, r.Tag, r.Rows, r.SQLState, r.Error))
-		if r.Duration <= 0 || r.Args != nil || r.Replay != "" {
-			l.t.Errorf("unexpected %+v", r)
-		}
+		pgtest.Equal(l.t, r.SQL+": has a duration", r.Duration > 0, true)
+		pgtest.Equal(l.t, r.SQL+": args", len(r.Args), 0)
+		pgtest.Equal(l.t, r.SQL+": replay", r.Replay, "")
 	}
 	pgtest.Same(l.t, "records", strings.Join(got, "\n"), strings.Join(want, "\n"))
 }
@@ -206,8 +217,13 @@ func TestReplayDoesTheSame(t *testing.T) {
 				wantErr := unlogged.QueryRowContext(ctx, query, value).Scan(&want, &other)
 				unloggedCalls := calls
 				err := l.QueryRowContext(ctx, query, value).Scan(&got, &other)
-				if got != want || (err == nil) != (wantErr == nil) || calls > 2*unloggedCalls {
-					t.Fatalf("%s: logged %v, %v, %d calls; unlogged %v, %v, %d calls", what, got, err, calls-unloggedCalls, want, wantErr, unloggedCalls)
+				switch {
+				case (err == nil) != (wantErr == nil):
+					t.Fatalf("%s: the error is %v, but %v without the log", what, err, wantErr)
+				case got != want:
+					t.Fatalf("%s: the value is %v, but %v without the log", what, got, want)
+				case calls > 2*unloggedCalls:
+					t.Fatalf("%s: the Valuer had %d calls, but %d without the log", what, calls-unloggedCalls, unloggedCalls)
 				}
 				records := l.take()
 				if err != nil {
@@ -225,9 +241,10 @@ func TestReplayDoesTheSame(t *testing.T) {
 				if isBytea && got.Valid {
 					got.String = fmt.Sprintf(`\x%x`, got.String)
 				}
-				if (raw != nil) != got.Valid || string(raw) != got.String || string(results[0].Rows[0][1]) != other.String {
-					t.Fatalf("%s gave %v, but %s gives %q", what, got, records[0].Replay, results[0].Rows[0])
+				if (raw != nil) != got.Valid || string(raw) != got.String {
+					t.Fatalf("%s gave %v, but %s gives %#v", what, got, records[0].Replay, raw)
 				}
+				pgtest.Equal(t, records[0].Replay+": the quoted $1", string(results[0].Rows[0][1]), other.String)
 				replayed++
 			}
 			if replayed < 1500 {

@@ -12,12 +12,17 @@ const Mark = "{redacted}"
 // Sensitive reports whether a statement's literals and arguments count as secrets.
 func Sensitive(sql string) bool { return Named(sql) || In(sql) }
 
-// HideSQL replaces with [Mark] the quoted literals of a sensitive statement, the comments that hold a secret, and a
-// number or quoted name that stands where a password would. It is safe under either standard_conforming_strings.
+// HideSQL returns a statement without its secrets.
 func HideSQL(sql string) string {
 	if !Sensitive(sql) {
 		return sql
 	}
+	return HideLiterals(sql)
+}
+
+// HideLiterals replaces with [Mark] all quoted literals, the comments that hold a secret, and a number or quoted
+// name that stands where a password would. It is safe under either standard_conforming_strings.
+func HideLiterals(sql string) string {
 	var b strings.Builder
 	var last, beforeLast sqlscan.Token // leaving out blanks
 	end := 0

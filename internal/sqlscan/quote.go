@@ -13,6 +13,9 @@ func QuoteName(name string) string {
 // QuoteLiteral returns text as a literal on one line, which means the same under any standard_conforming_strings.
 // The text must be UTF-8 without a zero byte.
 func QuoteLiteral(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '\'' || r == '\\' || r >= 0x7f }) {
+		return "'" + text + "'"
+	}
 	var b strings.Builder
 	b.Grow(len(text) + 3)
 	b.WriteString("E'")

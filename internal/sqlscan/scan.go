@@ -1,5 +1,5 @@
 // Package sqlscan splits SQL into tokens, enough to tell code from quoted text and comments, and quotes text for it.
-// It assumes standard_conforming_strings, which is the server's default.
+// Only [TokensWith] can read SQL as a server does that has standard_conforming_strings turned off.
 package sqlscan
 
 import (
@@ -28,7 +28,7 @@ type Token struct {
 }
 
 // Is reports whether the token is the given keyword or symbol.
-func (t Token) Is(text string) bool { return strings.EqualFold(t.Text, text) }
+func (t Token) Is(text string) bool { return len(t.Text) == len(text) && strings.EqualFold(t.Text, text) }
 
 // Number returns a Param's number.
 func (t Token) Number() int {
@@ -36,17 +36,38 @@ func (t Token) Number() int {
 	return n
 }
 
-// Tokens returns the tokens of sql.
-func Tokens(sql string) iter.Seq[Token] {
+// Tokens returns the tokens of sql, as a server with the default settings reads it.
+func Tokens(sql string) iter.Seq[Token] { return TokensWith(sql, false) }
+
+// TokensWith returns the tokens of sql. If backslashes is set they are escapes in plain quotes too,
+// as when standard_conforming_strings is off.
+func TokensWith(sql string, backslashes bool) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
+		afterE := false // a literal in E quotes may go on in plain quotes on the next line, with the same escapes
 		for rest := sql; rest != ""; {
-			kind, n := next(rest)
+			kind, n := next(rest, backslashes || afterE)
+			if kind != Blank {
+				afterE = kind == String && (rest[0]|0x20 == 'e' || afterE && rest[0] == '\'')
+			}
 			if !yield(Token{kind, rest[:n]}) {
 				return
 			}
 			rest = rest[n:]
 		}
 	}
+}
+
+// DependsOnBackslashes reports whether standard_conforming_strings changes what sql means.
+func DependsOnBackslashes(sql string) bool {
+	if !strings.Contains(sql, `\`) {
+		return false
+	}
+	for t := range Tokens(sql) {
+		if t.Text[0] == '\'' && strings.Contains(t.Text, `\`) {
+			return true
+		}
+	}
+	return false
 }
 
 // Parameters returns how many parameters sql takes, which is the highest number among them.
@@ -59,7 +80,8 @@ func Parameters(sql string) (count int) {
 	return count
 }
 
-func next(s string) (Kind, int) {
+// next returns the kind and the length of the first token of s.
+func next(s string, backslashes bool) (Kind, int) {
 	switch c := s[0]; {
 	case isSpace(c):
 		return Blank, span(s, 0, isSpace)
@@ -70,7 +92,7 @@ func next(s string) (Kind, int) {
 	case c == '"':
 		return Name, quoteEnd(s, 0, false)
 	case c == '\'':
-		return String, quoteEnd(s, 0, false)
+		return String, quoteEnd(s, 0, backslashes)
 	case c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
 		return String, quoteEnd(s, 1, true)
 	case c|0x20 == 'u' && strings.HasPrefix(s[1:], "&'"):

@@ -19,6 +19,27 @@ func TestOnlyCodeHasParameters(t *testing.T) {
 	}
 }
 
+func TestBackslashesInPlainQuotes(t *testing.T) {
+	for _, c := range []struct {
+		sql         string
+		backslashes bool
+		want        int
+	}{
+		{`'a\', $1 --'`, false, 1}, {`'a\', $1 --'`, true, 0}, {`'a\'', $1`, true, 1},
+		{"E'a'\n" + `'\'', $1`, false, 1}, {`E'a', '\', $1`, false, 1},
+	} {
+		got := 0
+		for token := range TokensWith(c.sql, c.backslashes) {
+			if token.Kind == Param {
+				got++
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s with backslashes %t has %d parameters, want %d", c.sql, c.backslashes, got, c.want)
+		}
+	}
+}
+
 func FuzzTokens(f *testing.F) {
 	for _, sql := range []string{"", "$", "$a", "e'\\", "/*/", "u&'", `a"b'c\`, "\n\x01é"} {
 		f.Add(sql)

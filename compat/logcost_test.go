@@ -1,0 +1,151 @@
+package compat
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/jackc/pgx/v5/tracelog"
+	sqldblogger "github.com/simukti/sqldb-logger"
+
+	"github.com/pgtext/pgtext"
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+// A contender is one way to log pgx's statements. All write to the same kind of handler, through database/sql.
+type contender struct {
+	name string
+	db   *sql.DB
+}
+
+// logMap is the cheapest bridge to slog for the loggers that hand over a map: it does not look for the calling line.
+func logMap(ctx context.Context, h slog.Handler, message string, data map[string]any) {
+	var buf [8]slog.Attr
+	attrs := buf[:0]
+	for key, value := range data {
+		attrs = append(attrs, slog.Any(key, value))
+	}
+	record := slog.NewRecord(time.Now(), slog.LevelInfo, message, 0)
+	record.AddAttrs(attrs...)
+	_ = h.Handle(ctx, record) // it writes to io.Discard
+}
+
+type sqldbBridge struct{ slog.Handler }
+
+func (b sqldbBridge) Log(ctx context.Context, _ sqldblogger.Level, message string, data map[string]any) {
+	logMap(ctx, b.Handler, message, data)
+}
+
+// contenders returns the bare driver first. The other loggers log arguments by default, so pgtext does too.
+func contenders(t testing.TB) (bare, traced, sqldb contender, wrap func(name string, opts ...pgtext.LogOption) contender) {
+	handler := slog.NewJSONHandler(io.Discard, nil)
+	config, err := pgx.ParseConfig(pgtest.ServerDSN())
+	check(t, err)
+	tracing := config.Copy()
+	tracing.Tracer = &tracelog.TraceLog{LogLevel: tracelog.LogLevelInfo, Logger: tracelog.LoggerFunc(
+		func(ctx context.Context, _ tracelog.LogLevel, message string, data map[string]any) {
+			logMap(ctx, handler, message, data)
+		})}
+	keep := func(name string, db *sql.DB) contender { return contender{name, pgtest.Keep(t, db)} }
+	return keep("bare", stdlib.OpenDB(*config)), keep("tracelog", stdlib.OpenDB(*tracing)),
+		// At its default level sqldb-logger writes several records for a query. At Info it writes one.
+		keep("sqldb-logger", sqldblogger.OpenDriver(pgtest.ServerDSN(), stdlib.GetDefaultDriver(), sqldbBridge{handler},
+			sqldblogger.WithMinimumLevel(sqldblogger.LevelInfo))),
+		func(name string, opts ...pgtext.LogOption) contender {
+			// Native gives the application the same values as the others do.
+			connector := pgtext.WrapConnector(stdlib.GetConnector(*config), pgtext.WithMode(pgtext.Native), pgtext.WithLogger(slog.New(handler), opts...))
+			return keep(name, sql.OpenDB(connector))
+		}
+}
+
+func oneRow(t testing.TB, db *sql.DB) {
+	var id int64
+	var name string
+	if err := db.QueryRowContext(ctx, "SELECT $1::int8 AS id, $2::text AS name", 123456, "Ada Lovelace").Scan(&id, &name); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func allocations(t testing.TB, c contender) float64 {
+	return testing.AllocsPerRun(200, func() { oneRow(t, c.db) })
+}
+
+func TestLogAllocatesLessThanOthers(t *testing.T) {
+	bare, traced, sqldb, wrap := contenders(t)
+	ours := allocations(t, wrap("pgtext", pgtext.LogArgs()))
+	for _, other := range []contender{traced, sqldb} {
+		if theirs := allocations(t, other); ours >= theirs {
+			t.Errorf("a query allocates %v times with pgtext's log, and %v times with %s", ours, theirs, other.name)
+		}
+	}
+	if disabled, want := allocations(t, wrap("disabled", pgtext.LogArgs(), pgtext.LogLevel(slog.LevelDebug))), allocations(t, bare); disabled > want {
+		t.Errorf("a query allocates %v times with the level disabled, and %v times on the bare driver", disabled, want)
+	}
+}
+
+// race runs each contender once in each round, in a new order, so that all meet the same noise. It reports the
+// first one's median time, and for each other the median of what it added to the first in the same round.
+func race(b *testing.B, all []contender, run func(*sql.DB)) {
+	times, order := make([][]time.Duration, len(all)), rand.New(rand.NewPCG(1, 1))
+	for _, c := range all {
+		run(c.db) // connects, and prepares the statement
+	}
+	for b.Loop() {
+		for _, i := range order.Perm(len(all)) {
+			start := time.Now()
+			run(all[i].db)
+			times[i] = append(times[i], time.Since(start))
+		}
+	}
+	median := func(d []time.Duration) float64 { return float64(slices.Sorted(slices.Values(d))[len(d)/2]) }
+	b.ReportMetric(0, "ns/op") // a round's time means nothing
+	b.ReportMetric(median(times[0]), all[0].name+"-ns")
+	for i, c := range all[1:] {
+		added := times[i+1]
+		for round := range added {
+			added[round] -= times[0][round]
+		}
+		b.ReportMetric(median(added), c.name+"-added-ns")
+	}
+}
+
+func BenchmarkLogOneRow(b *testing.B) {
+	bare, traced, sqldb, wrap := contenders(b)
+	all := []contender{
+		bare, traced, sqldb, wrap("pgtext", pgtext.LogArgs()), wrap("pgtext-no-args"),
+		wrap("pgtext-disabled", pgtext.LogLevel(slog.LevelDebug)), // the noise: it does next to nothing
+	}
+	race(b, all, func(db *sql.DB) { oneRow(b, db) })
+	base := allocations(b, bare)
+	b.ReportMetric(base, "bare-allocs")
+	for _, c := range all[1:] {
+		b.ReportMetric(allocations(b, c)-base, c.name+"-added-allocs")
+	}
+}
+
+func BenchmarkLogDroppedArgument(b *testing.B) {
+	const size = 10 << 20
+	for _, c := range []struct {
+		name, query string
+		arg         any
+	}{
+		{"string", "SELECT octet_length($1::text)", strings.Repeat("x", size)},
+		{"bytes", "SELECT octet_length($1::bytea)", bytes.Repeat([]byte{0xff}, size)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			bare, _, _, wrap := contenders(b)
+			race(b, []contender{bare, wrap("pgtext", pgtext.LogArgs(), pgtext.LogSlowerThan(time.Hour))}, func(db *sql.DB) {
+				check(b, db.QueryRowContext(ctx, c.query, c.arg).Scan(new(int)))
+			})
+		})
+	}
+}

@@ -1,0 +1,61 @@
+package querylog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/sqlscan"
+)
+
+// literals encodes the arguments, and returns them as SQL literals. It also splits the statement into e.tokens.
+func (e *Entry) literals() []string {
+	e.conn.session.EncodeArgs(e.sent, e.backslashes, e.args)
+	e.uses = slices.Grow(e.uses, len(e.args))[:len(e.args)]
+	for t := range sqlscan.TokensWith(e.withoutSecrets(e.sent), e.backslashes) {
+		e.tokens = append(e.tokens, t)
+		if i := e.argumentOf(t); i >= 0 {
+			e.uses[i]++
+		}
+	}
+	literals := make([]string, len(e.args))
+	for i := range e.args {
+		literals[i] = e.literal(i)
+	}
+	return literals
+}
+
+// argumentOf returns the index of the argument that a token stands for, or -1.
+func (e *Entry) argumentOf(t sqlscan.Token) int {
+	if t.Kind != sqlscan.Param || t.Number() > len(e.args) {
+		return -1
+	}
+	return t.Number() - 1
+}
+
+// inBraces keeps a Go type's name from opening a quote or ending the statement, so that the braces stay an error.
+var inBraces = strings.NewReplacer(`"`, "", "'", "", ";", ",")
+
+func (e *Entry) literal(i int) string {
+	arg, opts := &e.args[i], e.conn.opts
+	switch {
+	case arg.Null:
+		return "NULL"
+	case arg.State != backend.ArgEncoded:
+		return "{unrenderable " + inBraces.Replace(fmt.Sprint(arg.GoType)) + "}"
+	case e.sensitive, opts.RedactArg != nil && opts.RedactArg(e.sql, i+1, arg.Text), secret.In(arg.Text):
+		e.hiddenArgs = append(e.hiddenArgs, arg.Text)
+		return secret.Mark
+	case !isText(arg.Text):
+		return notText
+	case opts.TextLimit > 0 && len(arg.Text) > opts.TextLimit:
+		return sqlscan.QuoteLiteral(wholeCharacters(arg.Text[:opts.TextLimit])) + cutMark(len(arg.Text))
+	case arg.Condition != "":
+		return sqlscan.QuoteLiteral(arg.Text) + " /* " + arg.Condition + " */"
+	case e.uses[i] > 1 && arg.Type == "":
+		return fmt.Sprintf("%s /* if all uses of $%d have one type */", sqlscan.QuoteLiteral(arg.Text), i+1)
+	}
+	return sqlscan.QuoteLiteral(arg.Text)
+}

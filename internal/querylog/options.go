@@ -1,0 +1,60 @@
+// Package querylog writes the query log: one slog record for each statement.
+//
+// The wrapper keeps a [Conn] for each connection. It starts an [Entry] before a statement runs, tells it what
+// happens, and finishes it. Only then is it known whether the record is wanted, so until then an Entry only holds on
+// to arguments and rows. Turning them into text, and hiding secrets, comes last.
+package querylog
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+// Options say what is logged. The root package documents each beside the function that sets it.
+type Options struct {
+	Handler slog.Handler
+	// HandlerContext turns a statement's context into the one that the handler gets.
+	HandlerContext func(context.Context) context.Context
+
+	Level      slog.Level
+	ErrorLevel *slog.Level
+	SlowLevel  *slog.Level
+	SlowOver   time.Duration // from when SlowLevel applies
+	SlowerThan time.Duration // a success that takes less is left out
+
+	Begin         bool
+	ErrorMessages bool
+	Args          bool
+	Rows          int
+	TextLimit     int // in bytes, for each argument and cell
+	RedactArg     func(query string, n int, text string) bool
+	RedactColumn  func(query, column string) bool
+}
+
+// mayWrite reports whether any outcome of a statement would be logged.
+func (o *Options) mayWrite(ctx context.Context) bool {
+	return o.Handler.Enabled(ctx, o.Level) ||
+		o.ErrorLevel != nil && o.Handler.Enabled(ctx, *o.ErrorLevel) ||
+		o.SlowLevel != nil && o.Handler.Enabled(ctx, *o.SlowLevel)
+}
+
+// levelFor returns the level of a finished statement's record, and whether to write it.
+func (o *Options) levelFor(ctx context.Context, elapsed time.Duration, failed bool) (_ slog.Level, write bool) {
+	if !failed && elapsed < o.SlowerThan {
+		return 0, false
+	}
+	level := o.Level
+	switch slow, wrong := o.SlowLevel != nil && elapsed >= o.SlowOver, o.ErrorLevel != nil && failed; {
+	case slow && wrong:
+		level = max(*o.SlowLevel, *o.ErrorLevel)
+	case slow:
+		level = *o.SlowLevel
+	case wrong:
+		level = *o.ErrorLevel
+	}
+	return level, o.Handler.Enabled(ctx, level)
+}
+
+// needsArgs is also true where the arguments are not logged, but decide whether an error's text may be.
+func (o *Options) needsArgs() bool { return o.Args || o.RedactArg != nil && (o.ErrorMessages || o.Rows > 0) }

@@ -1,0 +1,154 @@
+package querylog
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/textcodec"
+)
+
+// firstRows is the start of a query's first result.
+type firstRows struct {
+	columns []string
+	wanted  int    // how many more rows to keep
+	cells   []cell // of one row after another
+}
+
+// A cell is a copy of the start of one value.
+type cell struct {
+	form   column.Form // column.AsIs if the value has no text
+	start  []byte
+	length int // of the whole value
+}
+
+// WantsRows reports whether the record would have rows that are read now.
+func (e *Entry) WantsRows() bool { return e != nil && e.rows.wanted > 0 }
+
+// StartRows notes the columns of a query's result.
+func (e *Entry) StartRows(columns []string) {
+	if e != nil && e.conn.opts.Rows > 0 {
+		e.rows = firstRows{columns: slices.Clone(columns), wanted: e.conn.opts.Rows}
+	}
+}
+
+// StopRows keeps no more rows, since those of a further result have other columns.
+func (e *Entry) StopRows() {
+	if e != nil {
+		e.rows.wanted = 0
+	}
+}
+
+// AddRow keeps the row that source has just moved to. The entry must want rows.
+// A value without text is marked so, and never fails the query.
+func (e *Entry) AddRow(source backend.Rows) {
+	e.rows.wanted--
+	for i := range e.rows.columns {
+		form, text, err := source.Cell(i)
+		if err == nil && form == column.AsIs {
+			value, _ := source.Value(i) // Cell has just read it without an error
+			if s, ok := value.(string); ok {
+				e.rows.cells = append(e.rows.cells, cell{column.Text, []byte(s[:e.keptOf(len(s))]), len(s)})
+				continue
+			}
+		}
+		e.addCell(form, text, err)
+	}
+}
+
+// AddBatch keeps the first rows of an export's batch. The entry must want rows.
+func (e *Entry) AddBatch(columns []column.Column, batch *column.Batch) {
+	rows := min(e.rows.wanted, batch.Rows)
+	e.rows.wanted -= rows
+	var scratch column.Scratch
+	for i, raw := range batch.Cells[:rows*len(columns)] {
+		scratch.Reset()
+		e.addCell(columns[i%len(columns)].Cell(&scratch, raw))
+	}
+}
+
+func (e *Entry) addCell(form column.Form, text []byte, err error) {
+	if err != nil {
+		form, text = column.AsIs, nil
+	}
+	e.rows.cells = append(e.rows.cells, cell{form, bytes.Clone(text[:e.keptOf(len(text))]), len(text)})
+}
+
+// keptOf returns how many of a value's bytes are logged.
+func (e *Entry) keptOf(length int) int {
+	if limit := e.conn.opts.TextLimit; limit > 0 {
+		return min(length, limit)
+	}
+	return length
+}
+
+// A table is rows of strings, with nil for NULL. As JSON it is arrays of strings and nulls.
+type table [][]any
+
+// String writes the rows as SQL does, so that NULL is distinct in a log that is not JSON too.
+func (t table) String() string {
+	rows := make([]string, len(t))
+	for i, row := range t {
+		cells := make([]string, len(row))
+		for j, value := range row {
+			cells[j] = "NULL"
+			if text, ok := value.(string); ok {
+				cells[j] = sqlscan.QuoteLiteral(text)
+			}
+		}
+		rows[i] = "(" + strings.Join(cells, ", ") + ")"
+	}
+	return strings.Join(rows, ", ")
+}
+
+func (e *Entry) table() table {
+	columns, redact := e.rows.columns, e.conn.opts.RedactColumn
+	hidden := make([]bool, len(columns))
+	for i, name := range columns {
+		hidden[i] = secret.Named(name) || redact != nil && redact(e.sql, name)
+	}
+	values := make([]any, len(e.rows.cells))
+	for i, c := range e.rows.cells {
+		switch {
+		case c.form == column.Null:
+		case hidden[i%len(columns)]:
+			values[i] = secret.Mark
+		default:
+			values[i] = e.cellText(c)
+		}
+	}
+	return slices.AppendSeq(table{}, slices.Chunk(values, len(columns)))
+}
+
+func (e *Entry) cellText(c cell) string {
+	text, length := string(c.start), c.length
+	if c.form == column.Blob {
+		length = len(`\x`) + 2*length
+		text = string(textcodec.AppendBytea(nil, c.start)[:e.keptOf(length)])
+	}
+	mark := ""
+	if len(text) < length {
+		text, mark = wholeCharacters(text), cutMark(length)
+	}
+	switch {
+	case c.form == column.AsIs:
+		return "{unrenderable value}"
+	case secret.In(text) || e.repeatsHiddenArg(text, mark != ""):
+		return secret.Mark
+	case !isText(text):
+		return notText
+	}
+	return text + mark
+}
+
+// repeatsHiddenArg reports whether a cell gives a hidden argument back, as RETURNING can.
+func (e *Entry) repeatsHiddenArg(text string, cut bool) bool {
+	const distinctive = 6 // a shorter text, such as an ID, is part of many others by chance
+	return slices.ContainsFunc(e.hiddenArgs, func(arg string) bool {
+		return text == arg || cut && strings.HasPrefix(arg, text) || len(arg) >= distinctive && strings.Contains(text, arg)
+	})
+}

@@ -1,0 +1,9 @@
+package pgxtext_test
+
+import (
+	"testing"
+
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }

@@ -1,0 +1,20 @@
+package pqtext
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pgtext/pgtext/internal/backend"
+)
+
+// PID returns 0, since lib/pq keeps the process ID to itself.
+func (s *session) PID() uint32 { return 0 }
+
+// BackslashEscapes asks the server, since lib/pq does not keep what it reports.
+// If SHOW fails, as in a failed transaction, so will the statement, whose error is the one to report.
+func (s *session) BackslashEscapes(ctx context.Context) bool {
+	row, err := s.Ask(ctx, "SHOW standard_conforming_strings")
+	return err == nil && slices.Equal(row, []string{"off"})
+}
+
+func (s *session) ChoosesFormats(backend.Call) bool { return false }

@@ -1,0 +1,61 @@
+package pgtext
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+
+	"github.com/pgtext/pgtext/internal/querylog"
+)
+
+// A watcher reports how one statement ends, to the Tags that capture it and to the log. The zero watcher does nothing.
+type watcher struct {
+	tags  []*Tag
+	entry *querylog.Entry
+
+	// Once either of these is closed, database/sql closes the statement's rows on a goroutine of its own.
+	done, txDone <-chan struct{}
+}
+
+// watch empties the tags, and returns the watcher for a statement that is about to run.
+func (c *conn) watch(ctx context.Context, query string, tags []*Tag) watcher {
+	w := watcher{tags: tags, entry: c.log.Start(ctx, query)}
+	if len(tags) > 0 {
+		setTags(tags, "")
+		w.done, w.txDone = ctx.Done(), c.txDone
+	}
+	return w
+}
+
+// active reports whether anybody wants to know how the statement ends.
+func (w *watcher) active() bool { return len(w.tags) > 0 || w.entry != nil }
+
+// dropTagsIfCancelled comes before finish wherever that may run on database/sql's goroutine.
+// Writing a Tag there would race with the application, which may be reading it or running its next statement.
+func (w *watcher) dropTagsIfCancelled() {
+	select {
+	case <-w.done:
+		w.tags = nil
+	case <-w.txDone:
+		w.tags = nil
+	default:
+	}
+}
+
+// finish reports the statement's end, the first time that it is called. rows is its count, in case the tag has none.
+func (w *watcher) finish(text string, rows int64, err error) {
+	tags, entry := w.tags, w.entry
+	*w = watcher{}
+	if errors.Is(err, driver.ErrSkip) { // database/sql will prepare the statement and run it again
+		entry.Discard()
+		return
+	}
+	if err != nil {
+		text = ""
+	}
+	setTags(tags, text)
+	if tag := (Tag{text}); entry != nil && tag.hasCount() {
+		rows = tag.RowsAffected()
+	}
+	entry.Finish(text, rows, err)
+}
