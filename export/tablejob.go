@@ -1,0 +1,95 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/pgtext/pgtext"
+	"github.com/pgtext/pgtext/internal/output"
+	"github.com/pgtext/pgtext/internal/querylog"
+	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/tablescan"
+)
+
+// A tableJob is a job whose rows come from a scan of tables.
+type tableJob struct {
+	*job
+	specs    []tablescan.Spec
+	scanOpts tablescan.Options
+	scan     *tablescan.Scan // nil until open
+}
+
+// newTableJob checks the specs, and gathers from them what holds for the whole export.
+func newTableJob(opts Options, w io.Writer, specs ...TableSpec) (*tableJob, error) {
+	base, err := newJob(opts, w)
+	if err != nil {
+		return nil, err
+	}
+	if len(specs) == 0 {
+		return nil, errNoTableNamed
+	}
+	j := &tableJob{job: base}
+	for _, spec := range specs {
+		j.scanOpts.Snapshot = cmp.Or(j.scanOpts.Snapshot, spec.Snapshot)
+	}
+	for _, spec := range specs {
+		if spec.Snapshot = cmp.Or(spec.Snapshot, j.scanOpts.Snapshot); spec.Snapshot != j.scanOpts.Snapshot {
+			return nil, errors.New("export: the tables are given different snapshots, but all come from one")
+		}
+		if err := spec.Validate(); err != nil {
+			return nil, err
+		}
+		j.specs, j.scanOpts.Jobs = append(j.specs, spec.scanSpec()), max(j.scanOpts.Jobs, spec.Jobs)
+	}
+	j.scanOpts.Settings, err = mergeSettings(specs...)
+	return j, err
+}
+
+// newOneTableJob is newTableJob for the functions that take exactly one table.
+func newOneTableJob(opts Options, w io.Writer, spec TableSpec) (*tableJob, error) {
+	if spec.Schema != "" || len(spec.Exclude) > 0 {
+		return nil, errors.New("export: Schema and Exclude are only for Tables")
+	}
+	return newTableJob(opts, w, spec)
+}
+
+// open locks the tables and takes the snapshot. Unless it fails, the scan's Close must be called.
+func (j *tableJob) open(ctx context.Context, db *sql.DB) (err error) {
+	// The scan runs statements on several goroutines, and a caller's Tag serves only one. In Text mode the wrapper
+	// checks the session's time zone before BEGIN.
+	ctx = pgtext.ContextWithMode(pgtext.CaptureTag(querylog.WithCaller(ctx), nil), pgtext.Text)
+	if j.scan, err = tablescan.Open(ctx, db, j.scanOpts, j.specs...); err == nil {
+		j.meter.ExpectRows(j.scan.ExpectedRows())
+	}
+	return err
+}
+
+// read writes the rows of each of the scan's tasks to its output, and calls done after the task.
+func (j *tableJob) read(outputOf func(tablescan.Task) output.Output, done func(tablescan.Task) error) error {
+	return j.scan.Run(tablescan.Reader{
+		Read: func(ctx context.Context, task tablescan.Task, src source.Source, sql string, args []any) error {
+			q := j.query(sql, args)
+			q.OwnSelect = true
+			_, err := j.run(ctx, outputOf(task), src, q)
+			return err
+		},
+		Done:     done,
+		Progress: j.meter.SetFraction,
+	})
+}
+
+func (j *tableJob) stats() Stats {
+	stats := j.job.stats()
+	var reasons []string
+	for _, t := range j.scan.Tables {
+		if t.Serial != "" {
+			reasons = append(reasons, t.Serial)
+		}
+	}
+	stats.Serial, stats.Notice = strings.Join(reasons, "; "), j.scan.Notice()
+	return stats
+}

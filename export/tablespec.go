@@ -1,0 +1,121 @@
+package export
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/tablescan"
+)
+
+// A TableSpec says what to export of a table, and how to split the work.
+type TableSpec struct {
+	// Name is read as SQL reads a name, such as orders or sales."Odd t". It is never run as SQL.
+	// The table's partitions and children are included.
+	Name string
+	// Columns are exact names, not SQL. The default is all columns.
+	Columns []string
+	// Where is an SQL condition, and is run as it is: put values from outside in Args, as $1, $2 and so on.
+	Where string
+	Args  []any
+
+	// Jobs is the most connections to read on. The default is one, or for TableFiles one for each file.
+	// An export that gets fewer goes on with those, and says so in [Stats.Notice].
+	Jobs int
+
+	// Snapshot is the ID of the snapshot to export, from [HoldSnapshot] or pg_export_snapshot. The default is now.
+	Snapshot string
+	// Shard and Shards export one share of the table, counted from 1: the shards 1 to Shards of one Snapshot
+	// hold each row exactly once between them. They must run as the same role.
+	Shard, Shards int
+
+	// Settings are set for each connection's transaction only, such as role, TimeZone or a tenant for row security.
+	// They are sent as parameters, so they may come from outside.
+	Settings map[string]string
+
+	// Schema takes the place of Name, and is only for [Tables]. It selects the tables of each schema that it matches,
+	// in a form that COPY FROM loads back. It is a pattern as in pg_dump: * and ? are wildcards, and capitals need
+	// double quotes.
+	Schema string
+	// Exclude has patterns for tables and partitions that this spec leaves out, such as tmp_* or sales.log.
+	// One without a schema matches in every schema. It is only for [Tables].
+	Exclude []string
+}
+
+const maxJobs = 1024
+
+// Validate returns the error for a TableSpec that an export would refuse whatever the database.
+func (t TableSpec) Validate() error {
+	switch {
+	case t.Name == "" && t.Schema == "":
+		return errNoTableNamed
+	case t.Name != "" && t.Schema != "":
+		return fmt.Errorf("export: give the table %s or the schema %s, not both in one TableSpec", t.Name, t.Schema)
+	case t.Jobs < 0 || t.Jobs > maxJobs:
+		return fmt.Errorf("export: cannot run %d jobs: the most is %d", t.Jobs, maxJobs)
+	case strings.Trim(t.Snapshot, "0123456789ABCDEFabcdef-") != "":
+		return fmt.Errorf("export: %q is not a snapshot ID, which looks like 00000003-0000001B-1", t.Snapshot)
+	case (t.Shard != 0 || t.Shards != 0) && (t.Shard < 1 || t.Shard > t.Shards):
+		return fmt.Errorf("export: there is no shard %d of %d: shards count from 1", t.Shard, t.Shards)
+	case t.Shards > 1 && t.Snapshot == "":
+		return errors.New("export: shards need a snapshot, or each would see the table at another moment")
+	}
+	if _, err := mergeSettings(t); err != nil {
+		return err
+	}
+	if err := tablescan.CheckPatterns(t.scanSpec()); err != nil {
+		return err
+	}
+	return t.checkWhere()
+}
+
+var errNoTableNamed = errors.New("export: no table is named")
+
+// checkWhere makes sure that the filter stays inside its parentheses, since page ranges are added to it with AND.
+func (t TableSpec) checkWhere() error {
+	if n := sqlscan.Parameters(t.Where); n != len(t.Args) {
+		return fmt.Errorf("export: the filter takes %d parameters, but has %d", n, len(t.Args))
+	}
+	depth := 0
+	for token := range sqlscan.Tokens(t.Where) {
+		if token.Is("(") {
+			depth++
+		} else if token.Is(")") {
+			depth--
+		}
+		if depth < 0 || token.Is(";") {
+			return fmt.Errorf("export: the filter must be one condition, but has a stray %q", token.Text)
+		}
+	}
+	return nil
+}
+
+// mergeSettings returns the Settings of all the specs. The server reads a setting's name in any case.
+func mergeSettings(specs ...TableSpec) (map[string]string, error) {
+	merged := map[string]string{}
+	for _, spec := range specs {
+		for name, value := range spec.Settings {
+			key := strings.Map(lowerASCII, name)
+			if other, ok := merged[key]; ok && other != value {
+				return nil, fmt.Errorf("export: the setting %s is given two values, but holds for the whole export", name)
+			}
+			merged[key] = value
+		}
+	}
+	return merged, nil
+}
+
+func lowerASCII(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return r + 'a' - 'A'
+	}
+	return r
+}
+
+func (t TableSpec) scanSpec() tablescan.Spec {
+	return tablescan.Spec{
+		Name: t.Name, Schema: t.Schema, Exclude: t.Exclude,
+		Columns: t.Columns, Where: t.Where, Args: t.Args, Shard: t.Shard, Shards: t.Shards,
+	}
+}

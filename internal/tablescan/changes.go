@@ -1,0 +1,118 @@
+package tablescan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A change is a way in which a relation differs now from what the snapshot says of it. It is an error too.
+type change struct {
+	qualifiedName
+	what string
+	// newcomer says that the relation may have become a partition or a child since the snapshot.
+	newcomer bool
+	// ancestors are the OIDs of the partitioned tables that it belongs to now.
+	ancestors []string
+}
+
+func (c *change) Error() string {
+	return fmt.Sprintf("export: %s.%s %s since the snapshot, so its rows of that moment cannot be read", c.schema, c.table, c.what)
+}
+
+// CheckRelations returns an error if the transaction has imported a snapshot, and a relation that it has read has
+// another name, other files or other partitions than it had then. It must be called after the last query.
+func (tx *Tx) CheckRelations(ctx context.Context) error {
+	if !tx.imported {
+		return nil
+	}
+	changes, err := tx.findChanges(ctx, nil, nil)
+	if err == nil && len(changes) > 0 {
+		return changes[0]
+	}
+	return err
+}
+
+// changedSince is true of a catalog row, visible in the snapshot, that a transaction has since updated or deleted.
+// The row's xmax has 32 bits and pg_xact_status needs 64, so it is counted from the snapshot's xmin. An older xmax
+// belongs to a transaction that was rolled back.
+const changedSince = `(SELECT CASE WHEN r.xmax::text <> '0' AND distance < 2147483648
+		THEN pg_catalog.pg_xact_status((oldest + distance)::text::pg_catalog.xid8) = 'committed' END
+	FROM (SELECT oldest, (r.xmax::text::int8 - oldest) & 4294967295 AS distance) d)`
+
+// changesQuery compares the past with the present: SQL on the catalog's tables sees the snapshot, while the catalog's
+// functions see what the planner sees. A transaction keeps a lock on all that it has read, through views and
+// functions too, so pg_locks tells which relations matter. OIDs below 16384 are the server's own.
+//
+// ATTACH PARTITION and INHERIT update the child's rows in pg_attribute, which is how a new child is told.
+// A partition in the middle of DETACH CONCURRENTLY has a constraint but no parent, and older snapshots still read it.
+const changesQuery = `
+	WITH suspects(oid) AS (
+		SELECT relation FROM pg_catalog.pg_locks
+		WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation' AND relation >= 16384
+		EXCEPT SELECT pg_catalog.unnest($1::text::oid[])
+		UNION SELECT pg_catalog.unnest($2::text::oid[])
+	), verdicts AS MATERIALIZED (
+		SELECT s.oid, coalesce(n.nspname::text, present.object_names[1]) AS schema,
+			coalesce(c.relname::text, present.object_names[2]) AS name, CASE
+			WHEN c.oid IS NULL THEN 'new'
+			WHEN present.object_names IS NULL THEN 'has been dropped'
+			WHEN c.relpersistence <> 't' AND present.object_names <> ARRAY[n.nspname::text, c.relname::text] THEN 'has been renamed'
+			WHEN s.oid <> ALL ($2::text::oid[]) AND (SELECT pg_catalog.bool_or(` + changedSince + `)
+				FROM pg_catalog.pg_attribute r WHERE attrelid = s.oid AND attnum > 0) THEN 'altered'
+			WHEN c.relfilenode <> 0 AND c.relfilenode <> pg_catalog.pg_relation_filenode(s.oid) THEN 'has been truncated or rewritten'
+			WHEN c.relhassubclass AND (SELECT pg_catalog.bool_or(CASE WHEN ` + changedSince + ` THEN
+					CASE WHEN pg_catalog.pg_partition_root(inhrelid) = inhrelid
+					THEN pg_catalog.pg_get_partition_constraintdef(inhrelid) IS NULL ELSE true END END)
+				FROM pg_catalog.pg_inherits r WHERE inhparent = s.oid AND NOT inhdetachpending) THEN 'has lost a partition or a child'
+			WHEN c.relkind = 'v' AND (SELECT pg_catalog.bool_or(` + changedSince + `)
+				FROM pg_catalog.pg_rewrite r WHERE ev_class = s.oid) THEN 'has been replaced'
+			END AS verdict
+		FROM suspects s
+			LEFT JOIN pg_catalog.pg_class c ON c.oid = s.oid
+			LEFT JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace,
+			pg_catalog.pg_identify_object_as_address('pg_catalog.pg_class'::pg_catalog.regclass, s.oid, 0) present,
+			(SELECT pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())::text::int8 AS oldest) snapshot
+		WHERE coalesce(c.relkind IN ('r', 'p', 'm', 'v', 'f'), present.type IN ('table', 'materialized view', 'view', 'foreign table'))
+	)
+	SELECT schema, name, verdict, (SELECT pg_catalog.string_agg(relid::oid::text, ' ') FROM pg_catalog.pg_partition_ancestors(oid))
+	FROM verdicts WHERE verdict IS NOT NULL ORDER BY oid`
+
+// findChanges looks at the relations that the transaction has locked, except those in skip, and also at those in
+// members, which are known to have been read through their tables at the time of the snapshot. Both hold OIDs.
+func (tx *Tx) findChanges(ctx context.Context, skip, members []string) ([]*change, error) {
+	rows, err := tx.ask(ctx, changesQuery, array(skip), array(members))
+	if err != nil {
+		return nil, err
+	}
+	changes := make([]*change, len(rows))
+	for i, row := range rows {
+		c := &change{qualifiedName: qualifiedName{row[0], row[1]}, what: row[2], ancestors: strings.Fields(row[3])}
+		switch c.what {
+		case "new":
+			c.what, c.newcomer = "has been created", true
+		case "altered":
+			c.what, c.newcomer = "has been altered, attached or detached", true
+		}
+		changes[i] = c
+	}
+	return changes, nil
+}
+
+// firstHarmful returns the first change that can have touched the tables' rows, or nil.
+//
+// No lock that readers take keeps out ATTACH PARTITION or INHERIT. A query that names the members of its table is
+// not misled by a new one, but a view or a subquery that reads the same table would be.
+func firstHarmful(changes []*change, tables []*Table) error {
+	for _, c := range changes {
+		isPartitionOf := func(t *Table) bool { return t.plain && slices.Contains(c.ancestors, t.oid) }
+		switch {
+		case c.newcomer && !slices.ContainsFunc(tables, (*Table).mayReadOthers):
+		case c.newcomer && slices.ContainsFunc(tables, isPartitionOf) && !slices.ContainsFunc(tables, (*Table).hasSubquery):
+		default:
+			return c
+		}
+	}
+	return nil
+}

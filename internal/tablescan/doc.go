@@ -1,0 +1,16 @@
+// Package tablescan reads tables as they were at one moment, on one connection or several. It knows no format: it
+// hands its caller queries to run, and a transaction to run them in.
+//
+// One connection, the leader, locks the tables and then takes a snapshot, which is PostgreSQL's record of the
+// transactions that had committed by then. It splits large tables into ranges of pages. Other connections, the
+// helpers, import the snapshot and share the ranges with the leader. The leader needs none of them to finish.
+//
+// A snapshot covers rows, but not what a name means, which files a table has, or which partitions. The server always
+// takes those from the present. So locks keep them from changing where they can, and each connection checks the rest
+// before its rows count as right.
+//
+//	open.go, relation.go, members.go   find and lock the tables, and take the snapshot
+//	plan.go, explain.go, query.go      decide how to split them, and write the queries
+//	workers.go, helper.go, queue.go    share the queries among connections
+//	tx.go, session.go, changes.go      one transaction, its settings, and the check of what it has read
+package tablescan

@@ -1,0 +1,195 @@
+package tablescan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// plan decides how each table is read, and on how many connections.
+func (s *Scan) plan(ctx context.Context) (err error) {
+	s.notices, s.helpers = nil, 0
+	tx := s.leader
+	if err := tx.readColumns(ctx, s.Tables); err != nil {
+		return err
+	}
+	if s.extraSettings, err = tx.settingsReadBy(ctx, s.Tables); err != nil {
+		return err
+	}
+	if s.session, err = tx.readSession(ctx, s.extraSettings); err != nil {
+		return err
+	}
+	whyAlone := ""
+	if s.opts.Jobs > 1 && !tx.imported && !s.oneQuery {
+		if err := tx.checkShareable(ctx); errors.Is(err, errStandbySnapshot) {
+			whyAlone = standbyReason
+		} else if err != nil {
+			return err
+		}
+	}
+
+	explanations := map[*Table]explanation{}
+	for _, t := range s.Tables {
+		t.selectList = t.writeSelectList(s.oneQuery)
+		examine := func() error { return s.examine(ctx, t, explanations) }
+		if len(s.Tables) > 1 && len(t.members) > 1 {
+			err = tx.briefly(ctx, examine) // or the locks on all the partitions' indexes would add up
+		} else {
+			err = examine()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var changes []*change
+	if !s.oneQuery {
+		if changes, err = tx.findChanges(ctx, nil, memberOIDs(s.Tables...)); err != nil {
+			return err
+		}
+	}
+	for i, t := range s.Tables {
+		t.Index = i
+		if err := s.planTable(t, explanations, changes, whyAlone); err != nil {
+			return err
+		}
+	}
+	if err := firstHarmful(changes, s.Tables); err != nil {
+		return err
+	}
+	s.noteLeftOutChildren()
+	return s.planHelpers(ctx, whyAlone)
+}
+
+// examine asks the server what must be known of a table before any row is written.
+func (s *Scan) examine(ctx context.Context, t *Table, explanations map[*Table]explanation) (err error) {
+	if t.spec.Where != "" && len(s.Tables) == 1 {
+		if err := s.leader.checkWhere(ctx, t); err != nil {
+			return err
+		}
+	}
+	if !s.oneQuery && t.whyNoPages() == "" && (t.hasMembersToName() || s.wantsSplit(t)) {
+		explanations[t], err = s.leader.explain(ctx, t)
+	}
+	return err
+}
+
+// wantsSplit reports whether the table should be split if it can be. Among many tables, a small one is a task itself.
+func (s *Scan) wantsSplit(t *Table) bool {
+	if t.spec.Shards > 1 || s.opts.Parts > 1 {
+		return true
+	}
+	pages, _ := t.pages()
+	return s.opts.Jobs > 1 && (len(s.Tables) <= 1 || pages >= 2*rangePages)
+}
+
+// whyNoPages returns what the catalog has against selecting the table's rows by ctid or tableoid, or "".
+func (t *Table) whyNoPages() string {
+	switch {
+	case t.kind == view:
+		return t.Name + " is a view, which has no pages to split"
+	case slices.ContainsFunc(t.members, func(m *member) bool { return !m.heap }):
+		return t.Name + " is not all in ordinary local tables, so it has no pages to split"
+	case !t.readable:
+		return "splitting " + t.Name + " needs the SELECT privilege on the whole table"
+	}
+	return ""
+}
+
+func (s *Scan) planTable(t *Table, explanations map[*Table]explanation, changes []*change, whyAlone string) error {
+	why := t.whyNoPages()
+	sharded := t.spec.Shards > 1
+	// Shards cannot talk to each other, so each must refuse whatever could have made an earlier one decide otherwise.
+	if sharded && t.kind != view && t.readable != t.wasReadable {
+		return fmt.Errorf("export: the privileges on %s have changed since the snapshot, so its shards may not add up", t.Name)
+	}
+	if e, explained := explanations[t]; explained {
+		strangers := slices.DeleteFunc(e.strangers, func(name qualifiedName) bool {
+			return slices.ContainsFunc(changes, func(c *change) bool { return c.newcomer && c.asInJSON() == name })
+		})
+		switch {
+		case e.oddNode != "":
+			why = fmt.Sprintf("the server reads %s with a %s, so it has no pages to split", t.Name, e.oddNode)
+		case len(strangers) > 0:
+			why = fmt.Sprintf("the server reads %s from %s.%s, which is none of its partitions", t.Name, strangers[0].schema, strangers[0].table)
+			if sharded {
+				return errors.New("export: " + why + ", so its shards may not add up")
+			}
+		default:
+			t.plain = true
+		}
+	}
+	if !t.plain && !t.only && len(t.leftOut) > 0 {
+		return fmt.Errorf("export: cannot exclude %s.%s, which is read through its parent: %s", t.leftOut[0].schema, t.leftOut[0].table, why)
+	}
+
+	t.ranges = oneRange(t.spec)
+	if s.wantsSplit(t) {
+		if why == "" && s.oneQuery {
+			why = t.Name + " was replaced while the export started"
+		}
+		if why == "" && s.opts.Parts <= 1 {
+			why = whyAlone // but the leader can fill several parts by itself
+		}
+		if t.Serial = why; why == "" {
+			t.ranges, t.Serial = s.split(t)
+		}
+	}
+	if t.Tasks = s.opts.Parts; t.Tasks == 0 {
+		t.Tasks = int(max(1, t.ranges.count()))
+	}
+	return nil
+}
+
+// noteLeftOutChildren tells of rows that a user may expect under a parent, and that are in no table of the Scan.
+func (s *Scan) noteLeftOutChildren() {
+	read := map[string]bool{}
+	for _, oid := range memberOIDs(s.Tables...) {
+		read[oid] = true
+	}
+	for _, t := range s.Tables {
+		if t.only && slices.ContainsFunc(t.leftOut, func(m *member) bool { return !read[m.oid] && !t.excluded[m.oid] }) {
+			s.notices = append(s.notices, t.Name+" has children in other schemas, whose rows are not exported")
+		}
+	}
+}
+
+// planHelpers decides how many helpers to start, and exports the snapshot for them.
+func (s *Scan) planHelpers(ctx context.Context, whyAlone string) (err error) {
+	var tasks int64
+	mostLocks := 0
+	for _, t := range s.Tables {
+		tasks += max(1, min(int64(t.Tasks), t.ranges.count()))
+		if t.ranges.count() > 1 {
+			mostLocks = max(mostLocks, t.locks())
+		}
+		if t.temporary {
+			whyAlone = t.Name + " is a temporary table, which only one connection can read"
+		}
+	}
+	wanted := int(min(int64(max(1, s.opts.Jobs)), tasks))
+	jobs, why := wanted, whyAlone
+
+	// All sessions share one table of locks, and each query through a table locks all its partitions and their
+	// indexes. The server has room for twice as many holders as locks, so this leaves half for other sessions.
+	perSession, _ := strconv.Atoi(s.session["max_locks_per_transaction"])
+	sessions, _ := strconv.Atoi(s.session["max_connections"])
+	if why != "" {
+		jobs = 1
+	} else if mostLocks > perSession {
+		jobs = min(jobs, max(1, perSession*sessions/mostLocks))
+		why = fmt.Sprintf("each needs %d locks, and more could exhaust the server's max_locks_per_transaction", mostLocks)
+	}
+	if jobs < wanted {
+		s.notices = append(s.notices, fewerConnections(jobs, wanted, why))
+	}
+	if s.helpers = jobs - 1; s.helpers > 0 {
+		s.snapshot, err = s.leader.exportSnapshot(ctx)
+	}
+	return err
+}
+
+func fewerConnections(got, wanted int, why string) string {
+	return fmt.Sprintf("only %d of %d connections took part: %s", got, wanted, why)
+}

@@ -1,0 +1,70 @@
+package tablescan
+
+import "fmt"
+
+const (
+	// shardPages is the length of a shard's ranges. Shards measure the table at different times, so only a constant
+	// lets them agree on who has which page. It can never change, or shards run by two releases would not add up.
+	shardPages = 128
+	// rangePages is about what one query reads, over all partitions, when there are no shards to agree with.
+	rangePages = 512
+
+	// Each query is planned for every partition, and a new connection must first load them all. So that this stays a
+	// few percent of the work, each partition in each query must be paid for by pagesPerPlan pages of reading.
+	// The first freePlans take too little time to matter.
+	pagesPerPlan = 64
+	freePlans    = 256
+)
+
+// pageRanges cut a table into ranges of page numbers. A range covers those pages in the table and in each of its
+// partitions. The first has no lower bound and the last no upper bound, so a wrong size cannot leave a row out.
+type pageRanges struct {
+	total       int64 // how many ranges the table has
+	pages       int64 // the length of each
+	first, step int64 // this shard has the ranges first, first+step and so on
+}
+
+// oneRange is the whole table, which goes to shard 1.
+func oneRange(spec *Spec) pageRanges {
+	return pageRanges{total: 1, first: int64(max(1, spec.Shard) - 1), step: int64(max(1, spec.Shards))}
+}
+
+// split returns the ranges for a table that can be split, and why there is only one if splitting would not pay.
+func (s *Scan) split(t *Table) (r pageRanges, whySerial string) {
+	r = oneRange(t.spec)
+	all, longest := t.pages()
+	r.pages = shardPages
+	if t.spec.Shards <= 1 {
+		wanted := all / rangePages
+		if len(s.Tables) == 1 {
+			wanted = max(wanted, 4*int64(max(s.opts.Jobs, s.opts.Parts))) // so that all connections end together
+		}
+		if members := int64(len(t.members)); members > 1 {
+			affordable := (all/pagesPerPlan + freePlans) / members
+			if affordable < 2 {
+				return r, fmt.Sprintf("%s has %d partitions or children, too many for its size to gain from splitting", t.Name, members-1)
+			}
+			wanted = min(wanted, affordable)
+		}
+		r.pages = max(1, ceilDiv(longest, wanted))
+	}
+	r.total = max(1, ceilDiv(longest, r.pages))
+	return r, ""
+}
+
+// count returns how many ranges this shard has.
+func (r pageRanges) count() int64 { return ceilDiv(max(0, r.total-r.first), r.step) }
+
+// conditions returns the SQL that selects this shard's range i.
+func (r pageRanges) conditions(i int64) (conditions []string) {
+	n := r.first + i*r.step
+	if n > 0 {
+		conditions = append(conditions, fmt.Sprintf("ctid >= '(%d,0)'::pg_catalog.tid", n*r.pages))
+	}
+	if n < r.total-1 {
+		conditions = append(conditions, fmt.Sprintf("ctid < '(%d,0)'::pg_catalog.tid", (n+1)*r.pages))
+	}
+	return conditions
+}
+
+func ceilDiv(a, b int64) int64 { return a/b + min(1, a%b) }

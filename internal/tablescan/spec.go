@@ -1,0 +1,61 @@
+package tablescan
+
+// A Spec says what to read of a table, or of each table in some schemas. Its fields are those of export.TableSpec,
+// and have been validated.
+type Spec struct {
+	Name, Schema  string
+	Exclude       []string
+	Columns       []string
+	Where         string
+	Args          []any
+	Shard, Shards int
+}
+
+// Options hold for all the tables of a Scan.
+type Options struct {
+	// Jobs is the most connections to read on.
+	Jobs int
+	// Parts, if set, is how many Tasks each table gets. Otherwise each page range is a Task.
+	Parts int
+	// Snapshot and Settings are as in TxOptions.
+	Snapshot string
+	Settings map[string]string
+}
+
+// A Table is one table of a Scan.
+type Table struct {
+	// Name is qualified and quoted by the server, so it is safe in SQL.
+	Name string
+	// Index is its place among the Scan's Tables.
+	Index int
+	// Serial says why the table is read by one query although it was to be split. Otherwise it is empty.
+	Serial string
+	// Tasks is how many Tasks the table has, which is at least one.
+	Tasks int
+
+	relation
+	spec     *Spec
+	excluded map[string]bool // the OIDs that the spec's Exclude matches
+	columns  []attribute
+
+	only    bool      // its children are left out
+	members []*member // the table itself, and then the partitions and children that are read through it
+	leftOut []*member // its other partitions and children
+
+	plain      bool // the server's plan for it has been seen to be plain scans of local tables
+	ranges     pageRanges
+	selectList string
+}
+
+// Types returns the types of the named columns as SQL spells them.
+func (t *Table) Types(names []string) []string {
+	byName := make(map[string]string, len(t.columns))
+	for _, c := range t.columns {
+		byName[c.name] = c.typeName
+	}
+	types := make([]string, len(names))
+	for i, name := range names {
+		types[i] = byName[name]
+	}
+	return types
+}

@@ -1,0 +1,56 @@
+package tablescan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// A WhereError is an error from the server that points into a Spec's Where.
+type WhereError struct {
+	Where string
+	// Position counts characters from 1. It is one past the end if the filter ended too soon.
+	Position int
+	Err      error
+}
+
+func (e *WhereError) Error() string { return e.Err.Error() }
+
+func (e *WhereError) Unwrap() error { return e.Err }
+
+// checkWhere has the server plan the filter. That also locks the tables that it names, in time for the first check
+// for changes.
+func (tx *Tx) checkWhere(ctx context.Context, t *Table) error {
+	query := t.selectWhere()
+	_, err := tx.ask(ctx, query+" LIMIT 0", t.spec.Args...)
+	return t.whereError(query, err)
+}
+
+// whereError returns a WhereError if err points into the filter at the end of query, and otherwise err.
+func (t *Table) whereError(query string, err error) error {
+	before, filtered := strings.CutSuffix(query, t.spec.Where+afterWhere)
+	position := errorPosition(err) - utf8.RuneCountInString(before)
+	if !filtered || position < 1 {
+		return err
+	}
+	return &WhereError{t.spec.Where, min(position, utf8.RuneCountInString(t.spec.Where)+1), err}
+}
+
+// errorPosition returns where in its statement a server's error points, or 0. This package may import neither
+// driver. Both have a field of this name, which is a number in pgx and a string in lib/pq.
+func errorPosition(err error) int {
+	var server interface{ SQLState() string }
+	if !errors.As(err, &server) {
+		return 0
+	}
+	fields := reflect.Indirect(reflect.ValueOf(server))
+	if fields.Kind() != reflect.Struct {
+		return 0
+	}
+	position, _ := strconv.Atoi(fmt.Sprint(fields.FieldByName("Position")))
+	return position
+}
