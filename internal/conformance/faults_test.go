@@ -7,16 +7,13 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"go.uber.org/goleak"
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
@@ -24,43 +21,26 @@ import (
 	"github.com/pgtext/pgtext/internal/pgtest"
 )
 
-// eachDriverWithoutLeaks also checks that the test's goroutines have ended once its databases are closed.
-func eachDriverWithoutLeaks(t *testing.T, test func(t *testing.T, driver string)) {
-	before := goleak.IgnoreCurrent()
-	eachDriver(t, test)
-	var leak error
-	defer func() { check(t, leak) }()
-	pgtest.Eventually(t, "goroutines to end", func() bool { leak = goleak.Find(before); return leak == nil })
-}
-
-func stillUsable(t *testing.T, db *sql.DB) {
-	t.Helper()
-	pgtest.Eventually(t, "connections to come back", func() bool { return db.Stats().InUse == 0 })
-	pgtest.Same(t, "the next export", exported(t, db, "SELECT 1"), "1\n")
-}
-
 const someRows = "SELECT g, to_timestamp(g), repeat('x', g % 50) FROM generate_series(1, 5000) g"
 
-// readers are the two ways to read someRows as CSV.
-var readers = map[string]func(context.Context, *sql.DB) (string, error){
-	"Scan": func(ctx context.Context, db *sql.DB) (string, error) { return scanCSV(ctx, db, someRows) },
-	"export": func(ctx context.Context, db *sql.DB) (string, error) {
-		var out strings.Builder
-		_, err := export.Query(ctx, &out, db, export.Options{}, someRows)
-		return out.String(), err
-	},
+func isError(t *testing.T, what string, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Errorf("%s: got %v, want %v", what, err, want)
+	}
 }
 
 func TestCancelAtAnyPoint(t *testing.T) {
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	want := pgtest.NewOracle(t, dsn).CSV(someRows)
-	eachDriverWithoutLeaks(t, func(t *testing.T, driver string) {
-		db := pgtest.Open(t, driver, dsn)
-		for name, read := range readers {
+	withoutLeaks(t)
+	eachSource(t, func(t *testing.T, source string) {
+		p := openPool(t, source, dsn)
+		for name, read := range p.readers() {
 			// The limit grows until the whole read fits, so it passes through the connect, the zone check and the rows.
 			for limit := time.Duration(0); ; limit += 50*time.Microsecond + limit/8 {
 				limited, cancel := context.WithTimeout(ctx, limit)
-				got, err := read(limited, db)
+				got, err := read(limited, someRows)
 				if cancel(); err == nil {
 					pgtest.Same(t, name+" reported as whole", got, want)
 					break
@@ -70,37 +50,37 @@ func TestCancelAtAnyPoint(t *testing.T) {
 				}
 			}
 		}
-		stillUsable(t, db)
+		p.stillUsable(t)
 	})
 }
 
 func TestExportStopsEarly(t *testing.T) {
-	eachDriverWithoutLeaks(t, func(t *testing.T, driver string) {
-		db := pgtest.Open(t, driver, pgtest.DSN(t))
-		db.SetMaxOpenConns(1)
+	withoutLeaks(t)
+	eachSource(t, func(t *testing.T, source string) {
+		p := openPool(t, source, pgtest.DSN(t))
 		run := func(ctx context.Context, query string, w pgtest.WriterFunc) error {
-			defer stillUsable(t, db)
-			stats, err := export.Query(ctx, w, db, export.Options{}, query)
+			defer p.stillUsable(t)
+			stats, err := p.export(ctx, w, query)
 			pgtest.Equal(t, "tag", stats.Tag, pgtext.Tag{})
 			return err
 		}
-		is := func(what string, err, want error) {
-			if !errors.Is(err, want) {
-				t.Errorf("%s: got %v, want %v", what, err, want)
-			}
-		}
 		failing := func([]byte) (int, error) { return 0, io.ErrClosedPipe }
-		is("a failed write", run(ctx, pgtest.Endless, failing), io.ErrClosedPipe)
-		is("a failed last write", run(ctx, "SELECT 1", failing), io.ErrClosedPipe)
-		is("a short write", run(ctx, "SELECT 1", func([]byte) (int, error) { return 1, nil }), io.ErrShortWrite)
+		isError(t, "a failed write", run(ctx, pgtest.Endless, failing), io.ErrClosedPipe)
+		isError(t, "a failed last write", run(ctx, "SELECT 1", failing), io.ErrClosedPipe)
+		isError(t, "a short write", run(ctx, "SELECT 1", func([]byte) (int, error) { return 1, nil }), io.ErrShortWrite)
 		pgtest.Fails(t, run(ctx, "SELECT 1 / (90000 - g) FROM generate_series(1, 90000) g", io.Discard.Write), "division by zero")
+
+		// This error comes after the last row and the tag, when the statement commits.
+		p.exec(t, "CREATE TABLE t (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+		pgtest.Fails(t, run(ctx, "INSERT INTO t VALUES (1), (1) RETURNING n", io.Discard.Write), "duplicate key")
 
 		cancellable, cancel := context.WithCancel(ctx)
 		defer cancel()
-		is("a blocked writer", run(cancellable, pgtest.Endless, func(p []byte) (int, error) {
-			cancel()
-			pgtest.Eventually(t, "the connection, while the writer blocks", func() bool { return db.Stats().InUse == 0 })
-			return len(p), nil
+		isError(t, "a blocked writer", run(cancellable, pgtest.Endless, func(b []byte) (int, error) {
+			if cancel(); source != nativePgx {
+				pgtest.Eventually(t, "the connection, while the writer blocks", func() bool { return p.inUse() == 0 })
+			}
+			return len(b), nil
 		}), context.Canceled)
 
 		defer func() { pgtest.Equal(t, "panic", recover(), any("boom")) }()
@@ -108,114 +88,154 @@ func TestExportStopsEarly(t *testing.T) {
 	})
 }
 
+// A query that sends nothing does not notice that its client has gone, so only a cancel request ends it.
+func TestCancelledExportEndsItsQuery(t *testing.T) {
+	withoutLeaks(t)
+	eachSource(t, func(t *testing.T, source string) {
+		for _, mode := range []string{"", "default_query_exec_mode=simple_protocol"} {
+			if mode != "" && source == "pgtext-pq" {
+				continue
+			}
+			dsn := pgtest.DSN(t)
+			admin, p := pgtest.Open(t, "pgx", dsn), openPool(t, source, pgtest.With(dsn, mode))
+			pid := strings.TrimSpace(p.mustCSV(t, "SELECT pg_backend_pid()"))
+			sleeps := func() bool {
+				return pgtest.Value[bool](t, admin, "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND pid = "+pid)
+			}
+			cancellable, cancel := context.WithCancel(ctx)
+			done := make(chan error)
+			go func() { _, err := p.csv(cancellable, "SELECT pg_sleep(3600)"); done <- err }()
+			pgtest.Eventually(t, "the query to start", sleeps)
+			cancel()
+			isError(t, "the export", <-done, context.Canceled)
+			pgtest.Eventually(t, "the query to end", func() bool { return !sleeps() })
+		}
+	})
+}
+
+// The test would hang if an export waited for the network.
+func TestStalledNetwork(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		for _, when := range []string{"connecting", "starting", "reading"} {
+			t.Run(when, func(t *testing.T) {
+				t.Parallel()
+				proxy := pgtest.NewProxy(t, pgtest.DSN(t))
+				p := openPool(t, source, proxy.DSN)
+				defer proxy.Close() // before the pool, which may be waiting for it
+				if when != "connecting" {
+					p.mustCSV(t, "SELECT 1")
+				}
+				cancellable, cancel := context.WithCancel(ctx)
+				defer cancel()
+				stall := sync.OnceFunc(func() { proxy.Stalled.Store(true); time.AfterFunc(300*time.Millisecond, cancel) })
+				if when != "reading" {
+					stall()
+				}
+				_, err := p.export(cancellable, pgtest.WriterFunc(func(b []byte) (int, error) { stall(); return len(b), nil }), pgtest.Endless)
+				isError(t, "the export", err, context.Canceled)
+			})
+		}
+	})
+}
+
+func TestStatementTimeoutSaysHowToLiftIt(t *testing.T) {
+	eachSource(t, func(t *testing.T, source string) {
+		p := openPool(t, source, pgtest.DSN(t))
+		p.exec(t, "SET statement_timeout = 200")
+		_, err := p.csv(ctx, "SELECT pg_sleep(3600)")
+		pgtest.Fails(t, err, "set statement_timeout to 0")
+	})
+}
+
 func TestRollbackDuringExport(t *testing.T) {
-	eachDriverWithoutLeaks(t, func(t *testing.T, driver string) {
-		db := pgtest.Open(t, driver, pgtest.DSN(t))
-		tx, err := db.BeginTx(ctx, nil)
+	withoutLeaks(t)
+	eachDriver(t, func(t *testing.T, driver string) {
+		p := openPool(t, driver, pgtest.DSN(t))
+		tx, err := p.db.BeginTx(ctx, nil)
 		check(t, err)
 		rollBack := pgtest.WriterFunc(func(p []byte) (int, error) { _ = tx.Rollback(); return len(p), nil })
 		if _, err := export.Query(ctx, rollBack, tx, export.Options{}, "SELECT generate_series(1, 200000)"); err == nil {
 			t.Error("a cut-off export was reported as whole")
 		}
-		stillUsable(t, db)
+		p.stillUsable(t)
 	})
 }
 
 func TestTerminatedBackend(t *testing.T) {
-	eachDriverWithoutLeaks(t, func(t *testing.T, driver string) {
+	withoutLeaks(t)
+	eachSource(t, func(t *testing.T, source string) {
 		dsn := pgtest.DSN(t)
-		admin, db := pgtest.Open(t, "pgx", dsn), pgtest.Open(t, driver, dsn)
-		pid := pgtest.Value[int](t, db, "SELECT pg_backend_pid()")
+		admin, p := pgtest.Open(t, "pgx", dsn), openPool(t, source, dsn)
+		pid := strings.TrimSpace(p.mustCSV(t, "SELECT pg_backend_pid()"))
 		terminate := pgtest.WriterFunc(func(p []byte) (int, error) {
-			pgtest.Exec(t, admin, "SELECT pg_terminate_backend($1)", pid)
+			pgtest.Exec(t, admin, "SELECT pg_terminate_backend("+pid+")")
 			return len(p), nil
 		})
-		if _, err := export.Query(ctx, terminate, db, export.Options{}, pgtest.Endless); err == nil {
+		if _, err := p.export(ctx, terminate, pgtest.Endless); err == nil {
 			t.Error("a cut-off export was reported as whole")
 		}
-		stillUsable(t, db)
+		p.stillUsable(t)
 
 		// A sequence is not rolled back, so it counts how often a statement has run.
 		pgtest.Exec(t, admin, "CREATE SEQUENCE runs")
 		const suicide = "SELECT CASE g WHEN 1 THEN nextval('runs') > 0 WHEN 9000 THEN pg_terminate_backend(pg_backend_pid()) END FROM generate_series(1, 99000) g"
-		var tag pgtext.Tag
-		_, execErr := db.ExecContext(pgtext.CaptureTag(ctx, &tag), suicide)
-		_, scanErr := scanCSV(ctx, db, suicide)
-		_, exportErr := export.Query(ctx, io.Discard, db, export.Options{}, suicide)
-		if execErr == nil || scanErr == nil || exportErr == nil {
-			t.Errorf("want three errors: %v, %v, %v", execErr, scanErr, exportErr)
+		ways := p.readers()
+		if p.db != nil {
+			ways["Exec"] = func(ctx context.Context, query string) (string, error) {
+				_, err := p.db.ExecContext(pgtext.CaptureTag(ctx, new(pgtext.Tag)), query)
+				return "", err
+			}
 		}
-		pgtest.Equal(t, "runs", pgtest.Value[int](t, admin, "SELECT last_value FROM runs"), 3)
+		for name, run := range ways {
+			_, err := run(ctx, suicide)
+			pgtest.Equal(t, name+" fails", err != nil, true)
+		}
+		pgtest.Equal(t, "runs", pgtest.Value[int](t, admin, "SELECT last_value FROM runs"), len(ways))
 	})
 }
 
 func TestServerRestart(t *testing.T) {
-	eachDriverWithoutLeaks(t, func(t *testing.T, driver string) {
+	withoutLeaks(t)
+	eachSource(t, func(t *testing.T, source string) {
 		server, err := pgserver.Start(0, map[string]string{"TimeZone": "America/New_York"})
 		check(t, err)
 		defer server.Close()
 		config, err := pgconn.ParseConfig(server.DSN)
 		check(t, err)
-		db := pgtest.Open(t, driver, server.DSN)
+		p := openPool(t, source, server.DSN)
 		stop := pgtest.WriterFunc(func(p []byte) (int, error) { return len(p), server.Close() })
-		if _, err := export.Query(ctx, stop, db, export.Options{}, pgtest.Endless); err == nil {
+		if _, err := p.export(ctx, stop, pgtest.Endless); err == nil {
 			t.Error("a cut-off export was reported as whole")
 		}
 
 		again, err := pgserver.Start(uint32(config.Port), map[string]string{"TimeZone": "Asia/Kolkata"})
 		check(t, err)
 		defer again.Close()
-		agrees(t, "after the restart", db, "SELECT to_timestamp(0)", "1970-01-01 05:30:00+05:30\n")
-	})
-}
-
-// cutter is a proxy to the test's server that closes a connection once budget bytes have come from the server.
-func cutter(t *testing.T, dsn string, budget *atomic.Int64) string {
-	config, err := pgconn.ParseConfig(dsn)
-	check(t, err)
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	check(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			network, address := pgconn.NetworkAddress(config.Host, config.Port)
-			server, err := new(net.Dialer).DialContext(ctx, network, address)
-			if err != nil {
-				_ = client.Close()
-				continue
-			}
-			pass := func(to io.Writer, from io.Reader) {
-				_, _ = io.Copy(to, from)
-				_, _ = client.Close(), server.Close()
-			}
-			go pass(server, client)
-			go pass(client, io.LimitReader(server, budget.Load()))
+		for name, read := range p.readers() {
+			got, err := read(ctx, "SELECT to_timestamp(0)")
+			check(t, err)
+			pgtest.Equal(t, name+" after the restart", got, "1970-01-01 05:30:00+05:30\n")
 		}
-	}()
-	return fmt.Sprintf("host=127.0.0.1 port=%d sslmode=disable user=%s password='%s' dbname=%s timezone=UTC",
-		listener.Addr().(*net.TCPAddr).Port, config.User, config.Password, config.Database)
+	})
 }
 
 func TestConnectionCutInMidRow(t *testing.T) {
 	dsn := pgtest.DSN(t, "timezone=UTC")
 	want := pgtest.NewOracle(t, dsn).CSV(someRows)
-	eachDriverWithoutLeaks(t, func(t *testing.T, driver string) {
-		var budget atomic.Int64
-		db := pgtest.Open(t, driver, cutter(t, dsn, &budget))
-		db.SetMaxIdleConns(0)
-		for name, read := range readers {
+	withoutLeaks(t)
+	eachSource(t, func(t *testing.T, source string) {
+		proxy := pgtest.NewProxy(t, dsn)
+		p := openPool(t, source, proxy.DSN)
+		for name, read := range p.readers() {
 			// Halving finds the least budget that succeeds, so the cuts close in on the last bytes of the result.
 			low, high := int64(0), int64(1<<20)
 			for high-low > 1 {
-				budget.Store((low + high) / 2)
-				if got, err := read(ctx, db); err != nil {
-					low = budget.Load()
+				p.dropIdle()
+				proxy.Budget.Store((low + high) / 2)
+				if got, err := read(ctx, someRows); err != nil {
+					low = proxy.Budget.Load()
 				} else {
-					high = budget.Load()
+					high = proxy.Budget.Load()
 					pgtest.Same(t, name+" reported as whole", got, want)
 				}
 			}
@@ -238,7 +258,8 @@ func TestCrowdedPool(t *testing.T) {
 		oracle.Run("SET TimeZone = '" + zones[worker%len(zones)] + "'")
 		want[worker] = oracle.CSV(query(worker))
 	}
-	eachDriverWithoutLeaks(t, func(t *testing.T, driver string) {
+	withoutLeaks(t)
+	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, dsn, "pgtext_values=bytes")
 		db.SetMaxOpenConns(8)
 		db.SetMaxIdleConns(8)

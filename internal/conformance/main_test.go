@@ -41,11 +41,15 @@ func eachDriver(t *testing.T, test func(t *testing.T, driver string)) {
 	}
 }
 
+// exported also holds pgxexport to the same output, in the same session.
 func exported(t testing.TB, db export.Queryer, query string, args ...any) string {
 	t.Helper()
 	var out strings.Builder
 	if _, err := export.Query(ctx, &out, db, export.Options{}, query, args...); err != nil {
 		t.Fatalf("%s: %v", query, err)
+	}
+	if native, ok := exportedNatively(t, db, query, args...); ok {
+		pgtest.Same(t, "pgxexport against export", native, out.String())
 	}
 	return out.String()
 }
