@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"unsafe"
 
 	"github.com/lib/pq"
@@ -31,7 +30,6 @@ type exportRows struct {
 	row      []driver.Value // what inner fills
 	cells    []driver.Value // the part of row that is the result's columns
 	fromJSON []int          // the columns that are taken from the server's JSON of the row
-	anyRows  bool
 	finished bool // the server has nothing more to send
 	released bool
 
@@ -103,7 +101,6 @@ func (r *exportRows) Next() (*column.Batch, error) {
 	if r.batch.Rows == 0 {
 		return nil, io.EOF
 	}
-	r.anyRows = true
 	return &r.batch, nil
 }
 
@@ -177,7 +174,7 @@ func (r *exportRows) end(err error) error {
 	if r.list != "" {
 		r.result.Tag = r.statement.Tag(r.result.Tag)
 	}
-	r.result.NoResult = len(r.row) == 0 && !r.anyRows && r.batch.Rows == 0 && !strings.HasPrefix(r.result.Tag, "SELECT")
+	r.result.NoResult = r.inner.Columns() == nil // a result of no columns has an empty list
 	if r.query.Describe {
 		return r.nameTypes()
 	}

@@ -151,3 +151,14 @@ func TestHooksDoNotTakeOverAnExport(t *testing.T) {
 		pgtest.Equal(t, "under a tracer", out.String()+stats.Tag.String(), "7\n8\nSELECT 2")
 	})
 }
+
+func TestStatementWithoutAResult(t *testing.T) {
+	eachWay(t, func(t *testing.T, conn *sql.Conn) {
+		for _, statement := range []string{"CREATE TABLE t AS SELECT 1 AS n", "SELECT 1 INTO u", "DELETE FROM t", "-- nothing"} {
+			_, err := export.Query(ctx, io.Discard, conn, export.Options{}, statement)
+			pgtest.Fails(t, err, "returns no rows")
+		}
+		pgtest.Equal(t, "no columns and no rows", exported(t, conn, "SELECT FROM t"), "")
+		pgtest.Equal(t, "no columns", exported(t, conn, "SELECT FROM u"), "\n")
+	})
+}

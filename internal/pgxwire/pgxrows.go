@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -51,7 +50,7 @@ func (c *Conn) readThroughPgx(ctx context.Context, p *plan) (source.DriverRows, 
 		for _, f := range rows.FieldDescriptions() {
 			p.addColumn(f.Name, f.DataTypeOID, f.Format)
 		}
-		p.result.NoResult = !r.pending && len(p.result.Columns) == 0 && !strings.HasPrefix(rows.CommandTag().String(), "SELECT")
+		p.result.NoResult = !r.pending && len(p.result.Columns) == 0 && rows.CommandTag().String() != "SELECT 0"
 		err = cmp.Or(rows.Err(), p.checkColumns())
 	}
 	if err != nil {
