@@ -35,6 +35,11 @@ func Query(ctx context.Context, w io.Writer, db Queryer, opts export.Options, qu
 	return export.Query(ctx, w, pgxSource{db: db}, opts, query, args...)
 }
 
+// QueryFiles is [export.QueryFiles], with db and the arguments as for [Query].
+func QueryFiles(ctx context.Context, files export.Files, db Queryer, opts export.Options, query string, args ...any) (export.Manifest, error) {
+	return export.QueryFiles(ctx, files, pgxSource{db: db}, opts, query, args...)
+}
+
 // Table is [export.Table] on connections from pool. They are in transactions of the export's own, so a role or a
 // tenant goes in [export.TableSpec.Settings].
 func Table(ctx context.Context, w io.Writer, pool *pgxpool.Pool, opts export.Options, spec export.TableSpec) (export.Stats, error) {
