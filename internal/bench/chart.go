@@ -6,8 +6,8 @@ import "fmt"
 
 // drawChart draws each contender's speed as a multiple of that of the server's COPY.
 func drawChart(heats []*heat) []byte {
-	const left, unit, bar, top = 190, 130, 18, 44
-	height := top + len(heats)*(4*bar+14)
+	const left, unit, bar, top = 190, 110, 18, 44
+	height := top + len(heats)*(5*bar+14)
 	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 680 %[1]d" width="680" height="%[1]d" `+
 		`font-family="sans-serif" font-size="12">
 <rect width="680" height="%[1]d" fill="white"/>
@@ -21,7 +21,7 @@ func drawChart(heats []*heat) []byte {
 			label, color string
 			*contender
 		}{
-			{"COPY", "#808080", h.best()}, {h.one.name, "#5b9bd5", h.one}, {h.two.name, "#1f5c99", h.two},
+			{"COPY", "#808080", h.best()}, {h.pq.name, "#a9c8e8", h.pq}, {h.one.name, "#5b9bd5", h.one}, {h.two.name, "#1f5c99", h.two},
 		} {
 			speed := median(over(h.best(), row.contender))
 			svg = fmt.Appendf(svg, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.0f" height="%d" fill="%s"/>`+

@@ -14,22 +14,24 @@ import (
 	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/pgxexport"
+	"github.com/pgtext/pgtext/internal/dsn"
 	"github.com/pgtext/pgtext/internal/pgserver"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
-var tables = []string{"timestamps", "integers", "events", "orders"}
+var tables = []string{"timestamps", "integers", "events", "orders", "series"}
 
 // A heat is one table's contenders.
 type heat struct {
-	table                         string
-	one, two, floor, psql, copyTo *contender
+	table                                     string
+	one, two, native, pq, floor, psql, copyTo *contender
 }
 
 func (h *heat) all() []*contender {
-	return []*contender{h.one, h.two, h.floor, h.copyTo, h.psql}
+	return []*contender{h.native, h.one, h.copyTo, h.two, h.psql, h.pq, h.floor}
 }
 
 // best returns the faster of the two that run the server's COPY.
@@ -41,39 +43,15 @@ func (h *heat) best() *contender {
 }
 
 func (b *bench) exports() error {
-	dbs, closeAll, err := b.open("pgtext")
+	heats, err := b.raceHeats(b.dsn, chosenTables(), (*heat).all)
 	if err != nil {
 		return err
 	}
-	defer closeAll()
-	var heats []*heat
-	var rivals []*contender
-	for _, table := range tables {
-		if *only != "" && table != *only {
-			continue
-		}
-		h, err := b.newHeat(table, dbs[0])
-		if err != nil {
-			return err
-		}
-		heats = append(heats, h)
-		rivals = append(rivals, h.floor, h.one, h.copyTo, h.two, h.psql)
-	}
-	if len(heats) == 0 {
-		return fmt.Errorf("there is no table %q", *only)
-	}
-	if err := b.race(2**rounds, rivals...); err != nil {
-		return err
-	}
-
-	printHeader("Export: how many times faster than the faster of \\copy and CopyTo, and more",
-		"table", "one connection", "two connections", "time over the floor's")
+	printHeader("Export: how many times faster than the faster of \\copy and CopyTo",
+		"table", "one connection", "two connections", "native pgx", "a table over pq", "time over the floor's")
 	for _, h := range heats {
-		fmt.Printf("| %s | %v | %v | %v |\n", h.table,
-			over(h.best(), h.one), over(h.best(), h.two), over(h.one, h.floor))
-	}
-	if len(heats) > 1 {
-		fmt.Printf("\nTime of timestamps over integers: pgtext %v, \\copy %v\n", over(heats[0].one, heats[1].one), over(heats[0].psql, heats[1].psql))
+		fmt.Printf("| %s | %v | %v | %v | %v | %v |\n", h.table,
+			over(h.best(), h.one), over(h.best(), h.two), over(h.best(), h.native), over(h.best(), h.pq), over(h.one, h.floor))
 	}
 	columns := []string{""}
 	for _, h := range heats {
@@ -94,38 +72,99 @@ func (b *bench) exports() error {
 	return os.WriteFile(*chart, drawChart(heats), 0o644)
 }
 
-// newHeat first checks that our output is COPY's.
-func (b *bench) newHeat(table string, ours *sql.DB) (*heat, error) {
-	query := "SELECT * FROM " + table
-	one := func(w io.Writer) error { _, err := export.Query(ctx, w, ours, export.Options{}, query); return err }
-	two := func(w io.Writer) error {
-		_, err := export.Table(ctx, w, ours, export.Options{}, export.TableSpec{Name: table, Jobs: 2})
+// overTLS is the export of one table again, with every connection encrypted.
+func (b *bench) overTLS() error {
+	heats, err := b.raceHeats(dsn.With(b.dsn, "sslmode", "require"), []string{"events"}, func(h *heat) []*contender {
+		return []*contender{h.one, h.copyTo, h.two, h.psql, h.pq}
+	})
+	if err != nil {
 		return err
 	}
-	copyTo := func(w io.Writer) error {
-		_, err := b.conn.PgConn().CopyTo(ctx, w, "COPY "+table+" TO STDOUT (FORMAT csv)")
-		return err
+	h := heats[0]
+	printHeader("Over TLS: how many times faster than the faster of \\copy and CopyTo", "table", "one connection", "two connections", "a table over pq")
+	fmt.Printf("| %s | %v | %v | %v |\n", h.table, over(h.best(), h.one), over(h.best(), h.two), over(h.best(), h.pq))
+	return nil
+}
+
+// chosenTables returns the tables, or the one that -table names.
+func chosenTables() []string {
+	if *only != "" {
+		return []string{*only}
 	}
-	var want, gotOne, gotTwo bytes.Buffer
-	if err := errors.Join(copyTo(&want), one(&gotOne), two(&gotTwo)); err != nil {
+	return tables
+}
+
+// clients are the connections that the contenders use.
+type clients struct {
+	dsn     string
+	pgx, pq *sql.DB
+	native  *pgx.Conn
+}
+
+func (b *bench) raceHeats(name string, tables []string, rivals func(*heat) []*contender) (heats []*heat, err error) {
+	c := clients{dsn: name}
+	if c.pgx, err = sql.Open("pgtext", name); err != nil {
 		return nil, err
 	}
-	if !bytes.Equal(gotOne.Bytes(), want.Bytes()) || sumOfLines(gotTwo.Bytes()) != sumOfLines(want.Bytes()) {
-		return nil, fmt.Errorf("the export of %s differs from COPY's", table)
+	defer c.pgx.Close()
+	if c.pq, err = sql.Open("pgtext-pq", name); err != nil {
+		return nil, err
 	}
+	defer c.pq.Close()
+	if c.native, err = pgx.Connect(ctx, name); err != nil {
+		return nil, err
+	}
+	defer c.native.Close(ctx)
+	for _, table := range tables {
+		h, err := c.newHeat(table)
+		if err == nil {
+			err = b.race(*rounds, rivals(h)...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		heats = append(heats, h)
+	}
+	return heats, nil
+}
 
-	discarding := func(name string, write func(io.Writer) error) *contender {
-		return &contender{name: name, run: func() error { return write(io.Discard) }}
+// newHeat first checks that each of our outputs has COPY's lines.
+func (c clients) newHeat(table string) (_ *heat, err error) {
+	query := "SELECT * FROM " + table
+	copyTo := func(w io.Writer) (export.Stats, error) {
+		_, err := c.native.PgConn().CopyTo(ctx, w, "COPY "+table+" TO STDOUT (FORMAT csv)")
+		return export.Stats{}, err
+	}
+	var want bytes.Buffer
+	_, err = copyTo(&want)
+	checked := func(name string, write func(io.Writer) (export.Stats, error)) *contender {
+		var got bytes.Buffer
+		if _, writeErr := write(&got); writeErr != nil || sumOfLines(got.Bytes()) != sumOfLines(want.Bytes()) {
+			err = errors.Join(err, writeErr, fmt.Errorf("%s: the export of %s differs from COPY's", name, table))
+		}
+		return &contender{name: name, run: func() error { _, err := write(io.Discard); return err }}
+	}
+	ofTable := func(db *sql.DB, jobs int) func(io.Writer) (export.Stats, error) {
+		return func(w io.Writer) (export.Stats, error) {
+			return export.Table(ctx, w, db, export.Options{}, export.TableSpec{Name: table, Jobs: jobs})
+		}
 	}
 	psql := filepath.Join(pgserver.BinDir(), "psql")
-	return &heat{
-		table: table, one: discarding("pgtext, one connection", one), two: discarding("pgtext, two connections", two),
-		copyTo: discarding("pgx CopyTo", copyTo),
-		floor:  &contender{name: "floor", run: func() error { return b.dropRows(query) }},
+	h := &heat{
+		table: table,
+		one:   checked("pgx, one connection", func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, c.pgx, export.Options{}, query) }),
+		two:   checked("pgx, two connections", ofTable(c.pgx, 2)),
+		native: checked("native pgx", func(w io.Writer) (export.Stats, error) {
+			return pgxexport.Query(ctx, w, c.native, export.Options{}, query)
+		}),
+		pq:     checked("a table over lib/pq", ofTable(c.pq, 1)),
+		copyTo: checked("pgx CopyTo", copyTo),
+		floor:  &contender{name: "floor", run: func() error { return dropRows(c.pgx, query) }},
 		psql: &contender{name: "psql \\copy", run: func() error {
-			return exec.CommandContext(ctx, psql, "-Xq", "-d", b.dsn, "-c", `\copy `+table+` TO '/dev/null' (FORMAT csv)`).Run()
+			return exec.CommandContext(ctx, psql, "-Xq", "-d", c.dsn, "-c", `\copy `+table+` TO '/dev/null' (FORMAT csv)`).Run()
 		}},
-	}, nil
+	}
+	return h, err
 }
 
 var seed = maphash.MakeSeed()
@@ -138,20 +177,18 @@ func sumOfLines(text []byte) (sum uint64) {
 	return sum
 }
 
-// dropRows is the floor: it reads the rows in the formats that an export asks for, and does nothing with them.
-func (b *bench) dropRows(query string) error {
-	formats := pgx.QueryResultFormatsByOID{}
-	for _, oid := range []uint32{
-		pgtype.BoolOID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float8OID, pgtype.UUIDOID,
-		pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID,
-	} {
-		formats[oid] = pgx.BinaryFormatCode
-	}
-	rows, err := b.conn.Query(ctx, query, formats)
+// dropRows is the floor: it reads the rows as an export does, and does nothing with them.
+func dropRows(db *sql.DB, query string) error {
+	rows, err := source.Of(db).Query(ctx, source.Query{SQL: query})
 	if err != nil {
 		return err
 	}
-	for rows.Next() {
+	defer rows.Close()
+	for err == nil {
+		_, err = rows.Next()
 	}
-	return rows.Err()
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }

@@ -2,7 +2,7 @@
 
 // Command bench measures pgtext beside its peers, in turn, and prints Markdown tables of median ratios.
 //
-//	go run ./internal/bench [-rounds N] [-chart FILE] [export] [loops] [binary] [wrapper] [small] [memory]
+//	go run ./internal/bench [-rounds N] [-chart FILE] [-baseline COMMAND] [SECTION...]
 //
 // With no section named it runs them all. It uses the server in PGTEXT_BENCH_DSN, where it keeps a schema
 // pgtext_bench of 1 GB, or else a throwaway one. CPU time of the server is shown if that runs on this machine.
@@ -28,9 +28,10 @@ import (
 var tablesSQL string
 
 var (
-	rounds = flag.Int("rounds", 9, "scales how often each contender runs")
-	chart  = flag.String("chart", "", "write the export section's chart to this SVG `file`")
-	only   = flag.String("table", "", "measure the export of this table alone")
+	rounds   = flag.Int("rounds", 9, "scales how often each contender runs")
+	chart    = flag.String("chart", "", "write the export section's chart to this SVG `file`")
+	baseline = flag.String("baseline", "", "an earlier build of the `command`, which the cpu section needs")
+	only     = flag.String("table", "", "measure the export of this table alone")
 )
 
 var ctx = context.Background()
@@ -48,7 +49,8 @@ type section struct {
 }
 
 var sections = []section{
-	{"export", (*bench).exports}, {"loops", (*bench).loops}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
+	{"export", (*bench).exports}, {"tls", (*bench).overTLS}, {"cpu", (*bench).againstBaseline}, {"cells", (*bench).largeCells}, {"zones", (*bench).manyZones},
+	{"loops", (*bench).loops}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
 	{"small", (*bench).small}, {"memory", (*bench).memory},
 }
 
@@ -68,7 +70,13 @@ func run() error {
 	server := &pgserver.Server{DSN: os.Getenv("PGTEXT_BENCH_DSN")}
 	var err error
 	if server.DSN == "" {
-		if server, err = pgserver.Start(0, map[string]string{"shared_buffers": "2GB"}); err != nil {
+		settings, remove, tlsErr := tlsSettings()
+		if tlsErr != nil {
+			return tlsErr
+		}
+		defer remove()
+		settings["shared_buffers"] = "2GB"
+		if server, err = pgserver.Start(0, settings); err != nil {
 			return err
 		}
 	}
@@ -103,6 +111,6 @@ func (b *bench) createTables() error {
 	if _, err := b.conn.Exec(ctx, tablesSQL); err != nil {
 		return err
 	}
-	_, err := b.conn.Exec(ctx, "VACUUM (FREEZE, ANALYZE) timestamps, integers, events, orders, types")
+	_, err := b.conn.Exec(ctx, "VACUUM (FREEZE, ANALYZE) timestamps, integers, events, orders, series, types")
 	return err
 }

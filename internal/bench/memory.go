@@ -13,15 +13,11 @@ import (
 
 // memory measures the command's peak resident memory.
 func (b *bench) memory() error {
-	dir, err := os.MkdirTemp("", "pgtext-bench")
+	command, remove, err := buildCommand()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	command := filepath.Join(dir, "pgtext")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", command, "github.com/pgtext/pgtext/cmd/pgtext").CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, out)
-	}
+	defer remove()
 	// The rows of timestamps ten times over, as one table that can be split.
 	if _, err := b.conn.Exec(ctx, `CREATE UNLOGGED TABLE many AS SELECT t FROM timestamps, generate_series(1, 10)`); err != nil {
 		return err
@@ -33,7 +29,7 @@ func (b *bench) memory() error {
 		fmt.Printf("| `%s` |", flags)
 		for _, table := range []string{"timestamps", "many"} {
 			cmd := exec.CommandContext(ctx, command, append(strings.Fields("export -q "+flags), "-d", b.dsn, "-t", table)...)
-			cmd.Dir, cmd.Stderr = dir, os.Stderr
+			cmd.Dir, cmd.Stderr = filepath.Dir(command), os.Stderr
 			peak, err := peakMemory(cmd)
 			if err != nil {
 				return err

@@ -33,6 +33,14 @@ CREATE UNLOGGED TABLE orders AS SELECT
 	jsonb_build_object('n', i % 100, 'tag', 'x') AS attrs
 FROM generate_series(1, 1000000) i;
 
+-- Arrays and a range.
+CREATE UNLOGGED TABLE series AS SELECT
+	i::int8 AS id,
+	tstzrange(start, start + '1 hour'::interval) AS during,
+	ARRAY(SELECT start + j * '301.5 s'::interval FROM generate_series(1, 8) j) AS taken_at,
+	ARRAY(SELECT random() * j + i % 7 FROM generate_series(1, 8) j) AS readings
+FROM generate_series(1, 250000) i, LATERAL (SELECT '2024-01-01 00:00Z'::timestamptz + i * '113.141593 s'::interval AS start) s;
+
 -- For asking whether a type pays in binary.
 CREATE UNLOGGED TABLE types AS SELECT
 	md5(i::text)::uuid AS uuid,
