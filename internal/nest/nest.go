@@ -65,7 +65,9 @@ func Parse(sql string) (s Statement, ok bool) {
 		if t.Is("(") {
 			depth++
 		} else if t.Is(")") {
-			depth--
+			if depth--; depth < 0 {
+				return s, false // it would close the outer SELECT's parenthesis
+			}
 		}
 		before, s.sql = t, sql[:offset]
 	}

@@ -57,6 +57,14 @@ func DSN(t testing.TB, settings ...string) string {
 	return With(dsn.With(server.DSN, "search_path", schema), settings...)
 }
 
+// InDatabase returns a connection string for another database of the server. lib/pq would not let a dbname key
+// override the path of a URL.
+func InDatabase(t testing.TB, name string) string {
+	config, err := pgconn.ParseConfig(server.DSN)
+	Check(t, err)
+	return With("sslmode=prefer", "host="+config.Host, fmt.Sprint("port=", config.Port), "user="+config.User, "password="+config.Password, "dbname="+name)
+}
+
 // With adds settings of the form key=value to a connection string.
 func With(name string, settings ...string) string {
 	for _, setting := range settings {

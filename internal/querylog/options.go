@@ -57,4 +57,6 @@ func (o *Options) levelFor(ctx context.Context, elapsed time.Duration, failed bo
 }
 
 // needsArgs is also true where the arguments are not logged, but decide whether an error's text may be.
-func (o *Options) needsArgs() bool { return o.Args || o.RedactArg != nil && (o.ErrorMessages || o.Rows > 0) }
+func (o *Options) needsArgs() bool {
+	return o.Args || o.RedactArg != nil && (o.ErrorMessages || o.Rows > 0)
+}

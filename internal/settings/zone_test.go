@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -163,4 +164,17 @@ func TestZoneDataThatIsMissing(t *testing.T) {
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext", dsn))
 	pgtest.Same(t, "export", exported(t, conn), pgtest.NewOracle(t, dsn).CSV(instants))
 	pgtest.Equal(t, "verdict", verdict(t, conn, zone, textcodec.ISO), "server")
+}
+
+func TestManyZonesAreRemembered(t *testing.T) {
+	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext", pgtest.DSN(t)))
+	const zones = 300
+	name := func(i int) string { return fmt.Sprintf("AAA5BBB,J%d,J365", i+1) }
+	for i := range zones {
+		pgtest.Exec(t, conn, "SET TimeZone = '"+name(i)+"'")
+		pgtest.Value[string](t, conn, "SELECT now()")
+	}
+	for i := range zones {
+		pgtest.Equal(t, name(i)+" is unchecked", verdict(t, conn, name(i), textcodec.ISO) == "unchecked", false)
+	}
 }

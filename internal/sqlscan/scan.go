@@ -28,7 +28,9 @@ type Token struct {
 }
 
 // Is reports whether the token is the given keyword or symbol.
-func (t Token) Is(text string) bool { return len(t.Text) == len(text) && strings.EqualFold(t.Text, text) }
+func (t Token) Is(text string) bool {
+	return len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
+}
 
 // Number returns a Param's number.
 func (t Token) Number() int {

@@ -1,0 +1,54 @@
+package conformance
+
+import (
+	"database/sql"
+	"strings"
+	"testing"
+
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+func exportedTable(t *testing.T, db *sql.DB, spec export.TableSpec) string {
+	t.Helper()
+	var out strings.Builder
+	_, err := export.Table(ctx, &out, db, export.Options{}, spec)
+	check(t, err)
+	return out.String()
+}
+
+// Over lib/pq a table comes by another way than a query does: in binary, through the types' send functions.
+func TestTableOfEveryType(t *testing.T) {
+	dsn := pgtest.DSN(t, "synchronize_seqscans=off", "max_parallel_workers_per_gather=0")
+	oracle := pgtest.NewOracle(t, dsn)
+	check(t, loadValues(oracle, 5000))
+	var columns []string
+	for _, sample := range samples {
+		if !strings.Contains(sample, "pg_sleep") && !strings.Contains(sample, "ROW(1, 'a b'") && !strings.Contains(sample, "ev_qual") {
+			columns = append(columns, sample+" AS c"+strings.Repeat("x", len(columns)/26)+string(rune('a'+len(columns)%26)))
+		}
+	}
+	oracle.Run(sampleTypes + "; CREATE TABLE samples AS SELECT " + strings.Join(columns, ", "))
+
+	for _, setting := range []string{
+		"timezone=America/New_York", "timezone=Europe/Amsterdam", "timezone=AAA100", "extra_float_digits=-3", "bytea_output=escape", "IntervalStyle=iso_8601",
+		"binary_parameters=yes", "pgtext_server_text=on",
+	} {
+		serverSetting := setting
+		if strings.HasPrefix(setting, "binary") || strings.HasPrefix(setting, "pgtext") {
+			serverSetting = ""
+		}
+		oracle := pgtest.NewOracle(t, pgtest.With(dsn, serverSetting))
+		for _, driver := range pgtest.Drivers {
+			if driver != "pgtext-pq" && strings.HasPrefix(setting, "binary") {
+				continue
+			}
+			db := pgtest.Open(t, driver, dsn, setting)
+			for _, name := range []string{"vals", "samples"} {
+				what, want := driver+" "+name+" "+setting, oracle.CSV("TABLE "+name)
+				pgtest.Same(t, what, exportedTable(t, db, export.TableSpec{Name: name}), want)
+				pgtest.Same(t, what+" with an argument", exportedTable(t, db, export.TableSpec{Name: name, Where: "$1", Args: []any{true}}), want)
+			}
+		}
+	}
+}
