@@ -9,20 +9,24 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/DATA-DOG/go-sqlmock" // keeps it in go.mod, for the snippets
+	// These keep in go.mod what only the snippets need.
+	_ "github.com/DATA-DOG/go-sqlmock"
+
+	_ "github.com/pgtext/pgtext/export/xlsx"
 )
 
 // prelude has all that a snippet may take for granted.
 const prelude = `package manual
 import (
-	"context"; "database/sql"; "fmt"; "io"; "log/slog"; "net/http"; "os"; "time"
+	"context"; "database/sql"; "fmt"; "io"; "log/slog"; "net/http"; "os"; "strings"; "time"
 	"github.com/DATA-DOG/go-sqlmock"; "github.com/XSAM/otelsql"; "github.com/jmoiron/sqlx"; "github.com/pressly/goose/v3"
 	"github.com/golang-migrate/migrate/v4"; migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"; "github.com/jackc/pgx/v5/stdlib"
+	"github.com/jackc/pgx/v5"; "github.com/jackc/pgx/v5/pgxpool"; "github.com/jackc/pgx/v5/stdlib"
 	"github.com/uptrace/bun"; "github.com/uptrace/bun/dialect/pgdialect"; "gorm.io/driver/postgres"; "gorm.io/gorm"
 	"github.com/pgtext/pgtext"; "github.com/pgtext/pgtext/export"; "github.com/pgtext/pgtext/pgxtext"
+	"github.com/pgtext/pgtext/export/xlsx"; "github.com/pgtext/pgtext/pqtext"; "github.com/pgtext/pgtext/textcodec"
 )
-var (ctx context.Context; db *sql.DB; conn *sql.Conn; pool *pgxpool.Pool; dsn, day string; w io.Writer; opts export.Options)
+var (ctx context.Context; db *sql.DB; conn *sql.Conn; pool *pgxpool.Pool; dsn, day string; w io.Writer; opts export.Options; tx pgx.Tx; r *http.Request)
 `
 
 // The README's program is compiled by .ci/install-check.
@@ -40,13 +44,13 @@ func TestManualSnippetsCompile(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "manual.go")
 	check(t, os.WriteFile(name, source, 0o600))
 
-	// Snippets leave their results unused, so the build fails. It must fail for that alone.
+	// Snippets leave results and imports unused, so the build fails. It must fail for that alone.
 	out, _ := exec.CommandContext(ctx, "go", "build", "-gcflags=-e", name).CombinedOutput()
 	unused := 0
 	for line := range strings.Lines(string(out)) {
 		if strings.Contains(line, "declared and not used") {
 			unused++
-		} else if !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "go: downloading") {
+		} else if !strings.Contains(line, "and not used") && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "go: downloading") {
 			t.Error(line)
 		}
 	}
