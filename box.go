@@ -9,7 +9,8 @@ import (
 	"github.com/pgtext/pgtext/internal/column"
 )
 
-// A boxer puts cells into driver.Values with as few allocations as that allows.
+// Putting a string or a slice into an interface such as driver.Value, which is called boxing, allocates.
+// A boxer does it for a row's cells with as few allocations as it can.
 type boxer struct {
 	columns []byteBoxes
 
@@ -19,12 +20,13 @@ type boxer struct {
 	texts   [groupSize]struct{ column, length int }
 }
 
-// These bound what one value that the application keeps can keep alive.
+// The texts of a group share memory, so an application that keeps one keeps them all. These bound how much that is.
 const (
 	groupSize    = 8
 	maxShortText = 64
 )
 
+// fillStrings fills dest with the current row, as strings that the application may keep.
 func (b *boxer) fillStrings(dest []driver.Value, source backend.Rows) error {
 	for i := range dest {
 		form, text, err := source.Cell(i)
@@ -79,6 +81,7 @@ func ownValue(source backend.Rows, i int, form column.Form, cell []byte) (driver
 	return source.Value(i)
 }
 
+// fillBytes fills dest with the current row, as bytes that last until the next row.
 func (b *boxer) fillBytes(dest []driver.Value, source backend.Rows) error {
 	for i := range dest {
 		form, cell, err := source.Cell(i)

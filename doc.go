@@ -11,7 +11,7 @@
 // on Go 1.27 and [Native] on Go 1.26.
 //
 // [CaptureTag] gives a statement's command tag, and [WithLogger] a query log that can be replayed.
-// Package [github.com/pgtext/pgtext/export] writes whole results as CSV.
+// Package [github.com/pgtext/pgtext/export] writes whole results as CSV, JSON and other formats.
 //
 // # Connection string keys
 //

@@ -12,7 +12,8 @@ type Mode int
 const (
 	// Text gives text to strings, byte slices, any and Scanners. Numbers and bools get the value that the text
 	// denotes. On Go 1.27 a time.Time, and pgx's slices and ranges, get what the bare driver gives. On Go 1.26,
-	// where a driver cannot see the destination, scanning into a time.Time is an error. Text is the default.
+	// where a driver cannot see the destination, scanning into a time.Time is an error, and so is scanning into a
+	// json.RawMessage without [WithByteValues]. Text is the default.
 	Text Mode = iota
 
 	// Auto gives text to strings, []byte, sql.RawBytes, sql.NullString and sql.Null[string], and to every other

@@ -49,7 +49,7 @@ func (c config) with(opts []Option) config {
 	return c
 }
 
-// dsnKeys lists each key's values. A value's position is what set gets.
+// dsnKeys lists the values that each key takes. set gets the position in that list of the value that was given.
 var dsnKeys = map[string]struct {
 	values []string
 	set    func(c *config, position int)

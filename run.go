@@ -27,9 +27,8 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 		return backend.Query(ctx, c.inner, call)
 	}
 	if mode == Native {
-		// Logged rows need text too, and are read as in Auto, whose values for Scan are the driver's as well.
-		// Formats that the application has chosen stand, since they can change those values.
-		call.Native = w.entry == nil || !c.log.LogsRows() || c.session.ChoosesFormats(call)
+		// Logged rows need text, so they are read as in Auto, which has both the text and the driver's values.
+		call.Native = w.entry == nil || !c.log.LogsRows() || c.session.TextChangesScan(ctx, call)
 	} else {
 		call.ServerText = c.serverText
 	}

@@ -70,7 +70,7 @@ func named(values []driver.Value) []driver.NamedValue {
 	return args
 }
 
-// CheckNamedValue stands in for the connection's too, which database/sql ignores once a statement has one.
+// CheckNamedValue falls back on the connection's checker, since database/sql asks only the statement's if it has one.
 func (s *stmt) CheckNamedValue(arg *driver.NamedValue) error {
 	if checker, ok := s.inner.(driver.NamedValueChecker); ok {
 		return checker.CheckNamedValue(arg)

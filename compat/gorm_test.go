@@ -44,9 +44,10 @@ func TestGORM(t *testing.T) {
 
 		var got laterPurchase
 		check(t, db.First(&got).Error)
-		if !got.Placed.Equal(placed) || got.Total != 2.5 || string(got.Blob) != "\x00\xff" || got.DeletedAt.Valid {
-			t.Errorf("read %+v", got)
-		}
+		pgtest.Equal(t, "time", got.Placed.UTC(), placed)
+		pgtest.Equal(t, "added column", got.Total, 2.5)
+		pgtest.Equal(t, "blob", string(got.Blob), "\x00\xff")
+		pgtest.Equal(t, "deleted", got.DeletedAt.Valid, false)
 
 		var text struct{ Placed string }
 		check(t, db.WithContext(asText).Table("purchases").Select("placed").Take(&text).Error)

@@ -2,8 +2,7 @@ package pgxtext
 
 import (
 	"bytes"
-	"encoding/binary"
-	"fmt"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -12,15 +11,18 @@ import (
 	"github.com/pgtext/pgtext/textcodec"
 )
 
+var utc = new(textcodec.Zone)
+
 // appendParam appends text that the server reads as the same value as a binary parameter, under any settings.
 func appendParam(dst []byte, types *pgtype.Map, oid uint32, raw []byte) (_ []byte, ok bool) {
+	// An array goes element by element, so that each interval in it gets its signs.
 	if t := column.TypeOfOID(oid); t.HasBinary() && t.Class != column.Array {
-		e := column.Encoder{Type: t, Binary: true, Zone: new(textcodec.Zone)}
-		text, err := e.Append(nil, raw)
-		if t == column.Interval {
-			text = signFields(text)
+		e := column.Encoder{Type: t, Binary: true, Zone: utc}
+		text, err := e.Append(dst, raw)
+		if t == column.Interval && err == nil {
+			text = append(dst, signFields(text[len(dst):])...)
 		}
-		return append(dst, text...), err == nil
+		return text, err == nil
 	}
 	switch oid { // decoding JSON would lose its spaces and its long numbers
 	case pgtype.JSONOID:
@@ -46,6 +48,7 @@ func appendParam(dst []byte, types *pgtype.Map, oid uint32, raw []byte) (_ []byt
 	return append(dst, text...), ok && bytes.Equal(again, raw)
 }
 
+// recode turns a value from one wire format into the other, through pgx's codec.
 func recode(types *pgtype.Map, t *pgtype.Type, raw []byte, from, to int16) ([]byte, bool) {
 	value, err := t.Codec.DecodeValue(types, t.OID, from, raw)
 	if err != nil {
@@ -71,84 +74,20 @@ func signFields(text []byte) []byte {
 	return signed
 }
 
-// An arrayReader walks a binary array: its dimensions, a flag, the element type, each dimension's length and lower
-// bound, and then each element after its length.
-type arrayReader struct {
-	types   *pgtype.Map
-	element uint32
-	rest    []byte
-	ok      bool
-}
+var errNoText = errors.New("pgtext: an array's element has no text")
 
-func appendArray(dst []byte, types *pgtype.Map, element uint32, raw []byte) ([]byte, bool) {
-	a := arrayReader{types, element, raw, true}
-	dimensions, _, _ := a.int(), a.int(), a.int()
-	var lengths []int
-	var bounds []byte
-	shifted := false
-	for ; dimensions > 0 && a.ok; dimensions-- {
-		length, lower := a.int(), a.int()
-		if length == 0 {
-			return append(dst, "{}"...), a.ok
+// appendArray prints a binary array of any type whose elements appendParam can print.
+func appendArray(dst []byte, types *pgtype.Map, element uint32, raw []byte) (_ []byte, ok bool) {
+	delimiter := byte(',')
+	if element == pgtype.BoxOID {
+		delimiter = ';'
+	}
+	dst, err := column.AppendArray(dst, raw, delimiter, func(dst, raw []byte) ([]byte, error) {
+		dst, ok := appendParam(dst, types, element, raw)
+		if !ok {
+			return dst, errNoText
 		}
-		lengths, shifted = append(lengths, length), shifted || lower != 1
-		bounds = fmt.Appendf(bounds, "[%d:%d]", lower, lower+length-1)
-	}
-	if len(lengths) == 0 {
-		return append(dst, "{}"...), a.ok
-	}
-	if shifted {
-		dst = append(append(dst, bounds...), '=')
-	}
-	dst = a.appendLevel(dst, lengths)
-	return dst, a.ok
-}
-
-func (a *arrayReader) take(n int) []byte {
-	if a.ok = a.ok && 0 <= n && n <= len(a.rest); !a.ok {
-		return make([]byte, 4)
-	}
-	taken := a.rest[:n]
-	a.rest = a.rest[n:]
-	return taken
-}
-
-func (a *arrayReader) int() int { return int(int32(binary.BigEndian.Uint32(a.take(4)))) }
-
-func (a *arrayReader) appendLevel(dst []byte, lengths []int) []byte {
-	if len(lengths) == 0 {
-		return a.appendElement(dst)
-	}
-	separator := byte(',')
-	if a.element == pgtype.BoxOID {
-		separator = ';'
-	}
-	dst = append(dst, '{')
-	for i := 0; i < lengths[0] && a.ok; i++ {
-		if i > 0 {
-			dst = append(dst, separator)
-		}
-		dst = a.appendLevel(dst, lengths[1:])
-	}
-	return append(dst, '}')
-}
-
-func (a *arrayReader) appendElement(dst []byte) []byte {
-	length := a.int()
-	if length == -1 {
-		return append(dst, "NULL"...)
-	}
-	text, ok := appendParam(nil, a.types, a.element, a.take(length))
-	a.ok = a.ok && ok
-	if len(text) > 0 && !bytes.ContainsAny(text, "{},;\"\\ \t\n\r\v\f") && !bytes.EqualFold(text, []byte("NULL")) {
-		return append(dst, text...)
-	}
-	dst = append(dst, '"')
-	for _, c := range text {
-		if c == '"' || c == '\\' {
-			dst = append(dst, '\\')
-		}
-		dst = append(dst, c)
-	}
-	return append(dst, '"')
+		return dst, nil
+	})
+	return dst, err == nil
 }

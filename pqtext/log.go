@@ -17,4 +17,4 @@ func (s *session) BackslashEscapes(ctx context.Context) bool {
 	return err == nil && slices.Equal(row, []string{"off"})
 }
 
-func (s *session) ChoosesFormats(backend.Call) bool { return false }
+func (s *session) TextChangesScan(context.Context, backend.Call) bool { return false }

@@ -19,8 +19,8 @@ type LogSession interface {
 	EncodeArgs(sql string, backslashes bool, args []Arg)
 	// BackslashEscapes reports whether standard_conforming_strings is known to be off. It may ask the server.
 	BackslashEscapes(ctx context.Context) bool
-	// ChoosesFormats reports whether the application has said in which wire formats it wants the call's results.
-	ChoosesFormats(call Call) bool
+	// TextChangesScan reports whether running a query so that its rows have text could change the driver's values.
+	TextChangesScan(ctx context.Context, call Call) bool
 	// PID returns the server process's ID, or 0 if the driver does not tell it.
 	PID() uint32
 }
@@ -108,6 +108,6 @@ func (generic) EncodeArgs(_ string, _ bool, args []Arg) {
 
 func (generic) BackslashEscapes(context.Context) bool { return false }
 
-func (generic) ChoosesFormats(Call) bool { return false }
+func (generic) TextChangesScan(context.Context, Call) bool { return false }
 
 func (generic) PID() uint32 { return 0 }

@@ -270,6 +270,12 @@ func TestReplayText(t *testing.T) {
 		{"SELECT 1 ORDER BY 1, $1", []any{"a"}, `SELECT 1 ORDER BY 1, ('a'::"text");`},
 		{"SELECT $1::date, $1", []any{pgx.QueryExecModeExec, "epoch"}, "SELECT 'epoch' /* if all uses of $1 have one type */::date, 'epoch' /* if all uses of $1 have one type */;"},
 		{"SELECT $1::int8[]", []any{[]valued{{int64(1), new(int)}, {nil, new(int)}}}, "SELECT '{1,NULL}'::int8[];"},
+		{"SELECT $1::interval[]", []any{[]pgtype.Interval{{Days: -1, Microseconds: 1e6, Valid: true}, {}}}, `SELECT '{"-1 days +00:00:01",NULL}'::interval[];`},
+		{
+			"SELECT $1::tstzrange",
+			[]any{pgtype.Range[time.Time]{Lower: time.Unix(0, 0), LowerType: pgtype.Inclusive, UpperType: pgtype.Unbounded, Valid: true}},
+			`SELECT '["1970-01-01 00:00:00+00",)'::tstzrange;`,
+		},
 		{"SELECT 1 ORDER BY $1", []any{"a"}, `SELECT 1 ORDER BY ('a'::"text");`},
 		{"SELECT @a::text, @b::int", []any{pgx.NamedArgs{"a": "it's", "b": nil}}, "SELECT 'it''s'::text, NULL::int;"},
 	} {

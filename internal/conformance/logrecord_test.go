@@ -206,6 +206,21 @@ func TestLoggedRowsKeepTheApplicationsFormats(t *testing.T) {
 	pgtest.Same(t, "rows", string(l.take()[0].FirstRows), `[["2024-07-01 17:30:00+05:30"]]`)
 }
 
+func TestLoggedRowsInAnotherDateStyle(t *testing.T) {
+	l := openLogged(t, "pgtext-pgx", pgtest.DSN(t, "pgtext_mode=native", "timezone=Europe/Moscow", "datestyle=German"), pgtext.LogRows(1))
+	// Moscow's clocks showed this time twice, so its text in this style cannot be read back.
+	const query = "SELECT timestamptz '2014-10-25 22:30Z'"
+	want := time.Date(2014, 10, 25, 22, 30, 0, 0, time.UTC)
+	conn := pgtest.Conn(t, l.DB)
+	pgtest.Exec(t, conn, "BEGIN") // pgtext may not check the zone's rules in a transaction
+	pgtest.Equal(t, "time in a transaction", pgtest.Value[time.Time](t, conn, query).UTC(), want)
+	pgtest.Exec(t, conn, "COMMIT")
+	pgtest.Equal(t, "time", pgtest.Value[time.Time](t, conn, query).UTC(), want)
+	records := l.take()
+	pgtest.Same(t, "rows in a transaction", string(records[1].FirstRows), `[["{unrenderable value}"]]`)
+	pgtest.Same(t, "rows", string(records[3].FirstRows), `[["26.10.2014 01:30:00 MSK"]]`)
+}
+
 func TestErrorsDoNotQuoteHiddenValues(t *testing.T) {
 	hide := pgtext.LogRedact(func(_ string, _ int, text string) bool { return strings.Contains(text, "hunter2") })
 	for _, args := range []pgtext.LogOption{nil, pgtext.LogArgs()} {

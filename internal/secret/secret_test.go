@@ -44,7 +44,7 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 	}
 }
 
-func TestHideSQL(t *testing.T) {
+func TestStatements(t *testing.T) {
 	for sql, want := range map[string]string{
 		"SELECT 'a', 1 -- b":                                      "SELECT 'a', 1 -- b",
 		"ALTER ROLE a Password /* new */ E'x'\n'x' LOGIN":         "ALTER ROLE a Password /* new */ ?\n? LOGIN",
@@ -60,8 +60,12 @@ func TestHideSQL(t *testing.T) {
 		`SELECT dblink("host=h password=x")`:                      "SELECT dblink(?",
 		`UPDATE u SET "password" = "new"."password" WHERE a = $1`: `UPDATE u SET "password" = "new"."password" WHERE a = $1`,
 	} {
-		if got := strings.ReplaceAll(HideSQL(sql), Mark, "?"); got != want {
-			t.Errorf("HideSQL(%s) = %s, want %s", sql, got, want)
+		got := sql
+		if Sensitive(sql) {
+			got = strings.ReplaceAll(HideLiterals(sql), Mark, "?")
+		}
+		if got != want {
+			t.Errorf("%s became %s, want %s", sql, got, want)
 		}
 	}
 }

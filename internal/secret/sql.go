@@ -12,14 +12,6 @@ const Mark = "{redacted}"
 // Sensitive reports whether a statement's literals and arguments count as secrets.
 func Sensitive(sql string) bool { return Named(sql) || In(sql) }
 
-// HideSQL returns a statement without its secrets.
-func HideSQL(sql string) string {
-	if !Sensitive(sql) {
-		return sql
-	}
-	return HideLiterals(sql)
-}
-
 // HideLiterals replaces with [Mark] all quoted literals, the comments that hold a secret, and a number or quoted
 // name that stands where a password would. It is safe under either standard_conforming_strings.
 func HideLiterals(sql string) string {
