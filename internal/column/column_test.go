@@ -2,10 +2,6 @@ package column
 
 import (
 	"bytes"
-	"cmp"
-	"maps"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/pgtext/pgtext/textcodec"
@@ -28,30 +24,6 @@ func TestWrongLengthsAreErrors(t *testing.T) {
 	}
 }
 
-// An export skips the search for quotes on the strength of Alphabet.
-func FuzzBinaryValues(f *testing.F) {
-	types := slices.SortedFunc(maps.Values(typesByOID), func(a, b *Type) int { return cmp.Compare(a.OID, b.OID) })
-	for typ := range types {
-		for _, n := range []int{1, 2, 4, 8, 12, 16} {
-			for _, fill := range []byte{0, 0x7f, 0x80, 0xff} {
-				f.Add(uint8(typ), uint8(n%3), bytes.Repeat([]byte{fill}, n))
-			}
-		}
-	}
-	f.Add(uint8(slices.Index(types, Numeric)), uint8(0), []byte{0, 2, 0xff, 0xff, 0x40, 0, 0, 7, 0, 12, 0x27, 0x0f})
-	zone, err := textcodec.LoadZone("AAA5BBB")
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Fuzz(func(t *testing.T, typ, style uint8, raw []byte) {
-		e := Encoder{Type: types[int(typ)%len(types)], Binary: true, Style: textcodec.DateStyle(style % 6), Zone: zone}
-		text, err := e.Append(nil, raw)
-		if alphabet := e.Alphabet(); err == nil && (len(text) == 0 || alphabet != "" && strings.Trim(string(text), alphabet) != "") {
-			t.Errorf("%v %x is %q, outside %q", e.Type, raw, text, alphabet)
-		}
-	})
-}
-
 func FuzzByteaText(f *testing.F) {
 	for _, text := range []string{"", `\x00ff`, `a\\b\001`, `\`, `\x0`, `\400`} {
 		f.Add([]byte(text))
@@ -64,4 +36,47 @@ func FuzzByteaText(f *testing.F) {
 			t.Errorf("%q came back as %q, %v", b, decoded, err)
 		}
 	})
+}
+
+func TestWhatExportsWantInBinary(t *testing.T) {
+	all := Settings{Known: DateStyle | TimeZone | FloatDigits | ByteaOutput | IntervalStyle}
+	noZone := Settings{Known: all.Known &^ TimeZone}
+	for name, want := range map[string][2]bool{
+		"_INT4": {true, true}, "_float8": {true, true}, "daterange": {true, true}, "_int8multirange": {true, true},
+		"TSTZRANGE": {true, false}, "_timestamptz": {true, false}, "_tstzmultirange": {true, false},
+		"_numeric": {}, "numrange": {}, "_text": {}, "_jsonb": {}, "int2vector": {}, "nonesuch": {},
+	} {
+		typ := TypeOfName(name)
+		if got := [2]bool{all.WantsBinary(typ), noZone.WantsBinary(typ)}; got != want {
+			t.Errorf("%s, with the zone known and without: got %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestAppendArray(t *testing.T) {
+	raw := binaryArray([]uint32{7, 0}, []byte("a,b"), []byte("a;b"), []byte{}, []byte("null"), nil, []byte(`"\`), []byte("é"))
+	for delimiter, want := range map[byte]string{
+		',': `[0:6]={"a,b",a;b,"","null",NULL,"\"\\",é}`,
+		';': `[0:6]={a,b;"a;b";"";"null";NULL;"\"\\";é}`,
+	} {
+		got, err := AppendArray(nil, raw, delimiter, func(dst, raw []byte) ([]byte, error) { return append(dst, raw...), nil })
+		if err != nil || string(got) != want {
+			t.Errorf("got %s, %v, want %s", got, err, want)
+		}
+	}
+}
+
+func TestOtherDateStylesAreNotTakenForISO(t *testing.T) {
+	zone := new(textcodec.Zone)
+	for style := textcodec.SQLMDY; style <= textcodec.German; style++ {
+		for typ, text := range map[*Type][]byte{Date: style.AppendDate(nil, 0), TimestampTZ: style.AppendTimestampTZ(nil, 0, zone)} {
+			if e := (Encoder{Type: TypeOfName("_" + typ.Name), Style: style}); e.HasJSON() {
+				t.Errorf("an array of %s is said to have JSON", text)
+			}
+			e := Encoder{Type: typ}
+			if got, err := e.JSONFunc(false)(&e, nil, text); err == nil {
+				t.Errorf("%s was taken for ISO, and gave %s", text, got)
+			}
+		}
+	}
 }

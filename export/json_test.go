@@ -1,0 +1,57 @@
+package export_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/DATA-DOG/go-sqlmock"
+
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+func TestJSONRefusesCOPYOptions(t *testing.T) {
+	for _, format := range []export.Format{export.JSON, export.JSONLines} {
+		pgtest.Check(t, export.Options{Format: format, Header: true, NumbersAsStrings: true}.Validate())
+		for i, opts := range []export.Options{
+			{Delimiter: ','}, {Null: new("")}, {Quote: '"'}, {Escape: '"'}, {ForceQuote: []string{"a"}}, {ForceQuoteAll: true}, {DecimalComma: true},
+		} {
+			if opts.Format = format; opts.Validate() == nil {
+				t.Errorf("format %d accepts options %d", format, i)
+			}
+		}
+	}
+}
+
+func TestJSONOfAnotherDriversRows(t *testing.T) {
+	noon := time.Date(2021, 2, 3, 12, 0, 0, 0, time.UTC)
+	for _, c := range []struct {
+		typeName string
+		values   []any
+		want     string
+	}{
+		{"", []any{int64(1), 1.5, true, "1", []byte("a"), []byte{0}, noon, nil}, `1 1.5 true "1" "a" "\\x00" "2021-02-03T12:00:00+00:00" null`},
+		{"TINYINT", []any{int64(1), []byte("1"), int64(2)}, `1 "1" 2`},
+		{"INT4", []any{"12", "012", "many", true}, `12 "012" "many" "t"`},
+		{"JSON", []any{"{\n}", "{", ""}, `{ } "{" ""`},
+		{"_INT4", []any{"{1,NULL}", "{1"}, `[1,null] "{1"`},
+		{"DATE", []any{noon, "03/02/2021"}, `"2021-02-03" "03/02/2021"`},
+		{"TEXT", []any{int64(1)}, `"1"`},
+	} {
+		db, mock, err := sqlmock.New()
+		pgtest.Check(t, err)
+		mocked := sqlmock.NewRowsWithColumnDefinition(sqlmock.NewColumn("v").OfType(c.typeName, ""))
+		for _, v := range c.values {
+			mocked.AddRow(v)
+		}
+		mock.ExpectQuery("").WillReturnRows(mocked)
+		rows, err := pgtest.Keep(t, db).QueryContext(t.Context(), "SELECT")
+		pgtest.Check(t, err)
+		var out strings.Builder
+		_, err = export.Rows(&out, rows, export.Options{Format: export.JSONLines})
+		pgtest.Check(t, err)
+		got := strings.NewReplacer(`{"v":`, "", "}\n", " ").Replace(out.String())
+		pgtest.Equal(t, "type "+c.typeName, got, c.want+" ")
+	}
+}
