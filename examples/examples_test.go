@@ -13,11 +13,12 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestEveryExampleRuns(t *testing.T) {
 	prints := map[string]string{
-		"quickstart": "1,2024-07-01 08:00:00.25-04,2024-07-31,2500000.5,t,\"ring \"\"twice\"\"\"\n",
-		"logging":    `"first_rows":[["1","20.50",null,"{redacted}"]],"request":"r-42"`,
-		"tags":       "SELECT 5      CREATE TEMP TABLE u",
-		"sqlmock":    "2026-01-03,t\n",
-		"download":   "%C3%9Cbersicht.csv\n\ufeffname,balance\r\n'=2*3,-12.50\r\n",
+		"quickstart":  "1,2024-07-01 08:00:00.25-04,2024-07-31,2500000.5,t,\"ring \"\"twice\"\"\"\n",
+		"logging":     `"first_rows":[["1","20.50",null,"{redacted}"]],"request":"r-42"`,
+		"rowsecurity": "north:\nid,total\n1,10.50\n3,7.00\nsouth:\nid,total\n2,99.90\n",
+		"tags":        "SELECT 5      CREATE TEMP TABLE u",
+		"sqlmock":     "2026-01-03,t\n",
+		"download":    "%C3%9Cbersicht.csv\n\ufeffname,balance\r\n'=2*3,-12.50\r\n",
 	}
 	entries, err := os.ReadDir(".")
 	pgtest.Check(t, err)

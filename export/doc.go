@@ -1,9 +1,16 @@
-// Package export writes query results as CSV or as COPY's text format, byte for byte as PostgreSQL's COPY would,
-// or as CSV made for a spreadsheet. It streams, in flat memory.
+// Package export writes query results and tables in PostgreSQL's own text: as CSV or text byte for byte as COPY
+// would, as JSON as row_to_json would, as psql's aligned table, or for a spreadsheet.
 //
 //	stats, err := export.Query(ctx, os.Stdout, db, export.Options{Header: true}, "SELECT * FROM orders WHERE day = $1", day)
 //
-// [Query] is the fast path, and needs a database that pgtext wraps. [Rows] takes rows from any driver.
-// [WriteFile] makes a file that appears only when it is whole, and [Download] an HTTP response.
-// [Table] and [TableFiles] read one table on several connections, and [HoldSnapshot] lets several machines share that.
+// An export has a source, a format and an output, and any of each goes with any of the others.
+//
+//   - The source is a query ([Query]), a table that several connections can read ([Table]), or rows that the program
+//     has from any driver ([Rows]). [HoldSnapshot] lets several machines share a table. Package pgxexport takes
+//     pgx's own connections and pools.
+//   - The format is in the [Options]. Package xlsx adds Excel workbooks.
+//   - The output is an io.Writer, a file that appears only when it is whole ([WriteFile]), an HTTP response ([Serve]
+//     and [Download]), or a set of files ([Tables], [QueryFiles] and [TableFiles]).
+//
+// An export that returns no error is whole and right. Where it cannot be sure of that, it takes a slower way or fails.
 package export

@@ -1,4 +1,4 @@
-// Quickstart prints a few rows as CSV, beside what the bare driver gives for them.
+// Quickstart prints a few rows as pgx alone gives them (the bare driver), and then as pgtext does.
 // It uses DATABASE_URL, or else a throwaway server.
 package main
 
@@ -22,17 +22,8 @@ const query = `SELECT * FROM (VALUES
 func main() { pgserver.RunExample(run) }
 
 func run(ctx context.Context, dsn string) error {
-	fmt.Println("pgtext, which is what COPY prints:")
-	err := inNewYork(ctx, "pgtext", dsn, func(tx *sql.Tx) error {
-		_, err := export.Query(ctx, os.Stdout, tx, export.Options{Header: true}, query)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-
-	fmt.Println("\nThe bare driver, scanned into strings:")
-	return inNewYork(ctx, "pgx", dsn, func(tx *sql.Tx) error {
+	fmt.Println("The bare driver, scanned into strings:")
+	err := inNewYork(ctx, "pgx", dsn, func(tx *sql.Tx) error {
 		rows, err := tx.QueryContext(ctx, query)
 		if err != nil {
 			return err
@@ -46,6 +37,15 @@ func run(ctx context.Context, dsn string) error {
 			fmt.Printf("%s,%s,%s,%s,%s,%s\n", id.String, placedAt.String, due.String, total.String, paid.String, note.String)
 		}
 		return rows.Err()
+	})
+	if err != nil {
+		return err
+	}
+
+	fmt.Println("\npgtext, which is what COPY prints:")
+	return inNewYork(ctx, "pgtext", dsn, func(tx *sql.Tx) error {
+		_, err := export.Query(ctx, os.Stdout, tx, export.Options{}, query)
+		return err
 	})
 }
 

@@ -48,9 +48,17 @@ func Table(ctx context.Context, w io.Writer, pool *pgxpool.Pool, opts export.Opt
 	return export.Table(ctx, w, db, opts, spec)
 }
 
+// Tables is [export.Tables] on connections from pool.
+func Tables(ctx context.Context, files export.Files, pool *pgxpool.Pool, opts export.Options, specs ...export.TableSpec) (export.Manifest, error) {
+	db := lend(pool)
+	defer db.Close()
+	return export.Tables(ctx, files, db, opts, specs...)
+}
+
 // lend returns a database whose connections are the pool's. Each goes back as soon as the export is done with it.
 func lend(pool *pgxpool.Pool) *sql.DB {
 	db := sql.OpenDB(pgtext.WrapConnector(stdlib.GetPoolConnector(pool)))
 	db.SetMaxIdleConns(0)
+	db.SetMaxOpenConns(int(pool.Stat().MaxConns())) // so that the export can tell when it waits for the pool
 	return db
 }
