@@ -9,7 +9,7 @@ import (
 	"github.com/pgtext/pgtext/internal/pgtest"
 )
 
-func exportedTable(t *testing.T, db *sql.DB, spec export.TableSpec) string {
+func tableCSV(t *testing.T, db *sql.DB, spec export.TableSpec) string {
 	t.Helper()
 	var out strings.Builder
 	_, err := export.Table(ctx, &out, db, export.Options{}, spec)
@@ -46,8 +46,8 @@ func TestTableOfEveryType(t *testing.T) {
 			db := pgtest.Open(t, driver, dsn, setting)
 			for _, name := range []string{"vals", "samples"} {
 				what, want := driver+" "+name+" "+setting, oracle.CSV("TABLE "+name)
-				pgtest.Same(t, what, exportedTable(t, db, export.TableSpec{Name: name}), want)
-				pgtest.Same(t, what+" with an argument", exportedTable(t, db, export.TableSpec{Name: name, Where: "$1", Args: []any{true}}), want)
+				pgtest.Same(t, what, tableCSV(t, db, export.TableSpec{Name: name}), want)
+				pgtest.Same(t, what+" with an argument", tableCSV(t, db, export.TableSpec{Name: name, Where: "$1", Args: []any{true}}), want)
 			}
 		}
 	}
