@@ -10,49 +10,90 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/lib/pq"
+
+	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
-// explain adds to a server's error what psql would show: its place in the query, the detail and the hint.
-func explain(err error, query string) error {
-	var position int
-	var detail, hint, code string
+// A statementError tells which statement of -c or -f has failed.
+type statementError struct {
+	error
+	statement
+}
+
+func (e statementError) Unwrap() error { return e.error }
+
+// serverError is what the errors of both drivers have in common.
+type serverError struct {
+	code, message, detail, hint string
+	position                    int // in characters from 1, or 0 for none
+}
+
+func asServerError(err error) serverError {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		position, detail, hint, code = int(e.Position), e.Detail, e.Hint, e.Code
-	} else if e, ok := errors.AsType[*pq.Error](err); ok {
-		position, _ = strconv.Atoi(e.Position) // 0 if there is none
-		detail, hint, code = e.Detail, e.Hint, e.SQLState()
+		return serverError{e.Code, e.Message, e.Detail, e.Hint, int(e.Position)}
 	}
-	if code == "25006" && query != "" {
-		hint = "The export runs in a read-only transaction. Add --read-write to let the query write."
+	if e, ok := errors.AsType[*pq.Error](err); ok {
+		position, _ := strconv.Atoi(e.Position) // 0 if there is none
+		return serverError{e.SQLState(), e.Message, e.Detail, e.Hint, position}
 	}
-	if code == "42601" && strings.ContainsFunc(query, isOddSpace) {
-		hint = "The query has an invisible character, such as a no-break space, which SQL takes for part of a name."
+	return serverError{}
+}
+
+// explain adds to a server's error what psql would show: its place in the SQL, the detail and the hint.
+func explain(err error) error {
+	server := asServerError(err)
+	var sql, place string
+	if e, ok := errors.AsType[statementError](err); ok {
+		sql = e.sql
+		place = pointAt(sql, server.position, func(line int) string { return fmt.Sprint("LINE ", e.line+line-1) })
+		if server.code == "25006" { // read_only_sql_transaction
+			server.hint = "The export runs in a read-only transaction. Add --read-write to let the SQL write, even to a temporary table."
+		}
+	} else if e, ok := errors.AsType[*tablescan.WhereError](err); ok {
+		sql = e.Where
+		place = pointAt(sql, e.Position, func(int) string { return "--where" })
 	}
-	if errors.Is(err, driver.ErrBadConn) {
+	switch {
+	case server.code == "42601" && strings.ContainsFunc(sql, isOddSpace): // syntax_error
+		server.hint = "The query has an invisible character, such as a no-break space, which SQL takes for part of a name."
+	case server.code == "42601" && strings.Contains(server.message, `":"`):
+		server.hint = "If this is a variable of psql's, give it a value with -v."
+	case server.code == "57014" && !strings.Contains(server.message, "user request"): // query_canceled
+		server.hint = "To lift the limit for this export, add --setting statement_timeout=0."
+	case errors.Is(err, driver.ErrBadConn):
 		err = fmt.Errorf("the connection to the server was lost: %w", err)
 	}
-	more := pointAt(query, position)
+	return fmt.Errorf("%w%s%s", err, place, detailAndHint(server.detail, server.hint))
+}
+
+func detailAndHint(detail, hint string) (lines string) {
 	if detail != "" {
-		more += "\nDETAIL: " + detail
+		lines += "\nDETAIL: " + detail
 	}
 	if hint != "" {
-		more += "\nHINT: " + hint
+		lines += "\nHINT: " + hint
 	}
-	return fmt.Errorf("%w%s", err, more)
+	return lines
 }
 
 func isOddSpace(r rune) bool { return r > unicode.MaxASCII && unicode.In(r, unicode.Z, unicode.Cf) }
 
 // pointAt shows the line of a position, which counts characters from 1, with a caret under it.
-func pointAt(query string, position int) string {
-	runes := []rune(query)
-	if query == "" || position < 1 || position > len(runes)+1 {
+func pointAt(sql string, position int, labelFor func(line int) string) string {
+	runes := []rune(sql)
+	if position < 1 || position > len(runes)+1 {
 		return ""
 	}
 	before, after := string(runes[:position-1]), string(runes[position-1:])
-	label := fmt.Sprintf("LINE %d: ", lineOf(before, len(before)))
+	label := labelFor(lineOf(before, len(before))) + ": "
 	after, _, _ = strings.Cut(after, "\n")
-	left, right := []rune(before[strings.LastIndexByte(before, '\n')+1:]), []rune(after)
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	// An excerpt could cut a password off from the words by which it is known.
+	if secret.In(sql) && !strings.Contains(secret.Hide(sql), before+after) {
+		return "\n" + label + "(not shown, since it may hold a password)"
+	}
+	left, right := []rune(before), []rune(after)
 	const reach = 60
 	if len(left) > reach {
 		left = append([]rune("..."), left[len(left)-reach:]...)

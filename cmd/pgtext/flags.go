@@ -3,149 +3,136 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-
-	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/spf13/pflag"
 )
 
-// partMark in the output's name asks for one file for each job.
-const partMark = "{part}"
+// These marks in the output's name stand for a part's number and a table's name.
+const (
+	partMark  = "{part}"
+	tableMark = "{table}"
+)
 
 // exportFlags holds the flags of "pgtext export" as they were typed.
 type exportFlags struct {
-	connection
-	command, file, output            string
-	params                           []string
-	format, delimiter, quote, escape string
-	null, forceQuote                 string
-	noHeader, decimalComma           bool
-	table, columns, where            string
-	snapshot, shard                  string
-	jobs                             int
-	readWrite, quiet                 bool
+	connection connectionFlags
+	given      func(flag string) bool
+
+	sources                     []sqlSource
+	params, variables, settings []string
+	readWrite                   bool
+	snapshot                    string
+
+	tables, schemas, excluded []string
+	columns, where            []string
+	shard                     string
+	jobs                      int
+
+	output, manifest   string
+	maxRows            int64
+	maxBytes           byteSize
+	failIfEmpty, quiet bool
+
+	format, delimiter, quote, escape, null           string
+	forceQuote                                       []string
+	header, noHeader, decimalComma, numbersAsStrings bool
 }
 
 func (f *exportFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	f.addFlags(cmd)
-	flags.StringVarP(&f.command, "command", "c", "", "the query's `SQL`")
-	flags.StringVarP(&f.file, "file", "f", "", "read the query from this `file`, or - for stdin")
-	flags.StringVarP(&f.table, "table", "t", "", "export this table or view; the `name` is read as in SQL")
-	flags.StringArrayVar(&f.params, "param", nil, "`value` for $1, then for $2 and so on; repeat the flag")
-	flags.StringVarP(&f.output, "output", "o", "", "write this `file`, not stdout; .gz and .zst compress, and "+partMark+" makes a file for each job")
-	flags.StringVar(&f.timeZone, "timezone", "", "print times in this `zone` (default the session's)")
-	flags.BoolVar(&f.readWrite, "read-write", false, "let the query write; it is committed once the output is whole")
+	flags.SortFlags, f.given = false, flags.Changed
+	f.connection.add(cmd)
 
-	flags.StringVar(&f.format, "format", "csv", "`name` of the format: csv, text or spreadsheet")
+	flags.VarP(sqlFlag{&f.sources, false}, "command", "c", "the query's `SQL`; with several statements, the last is exported")
+	flags.VarP(sqlFlag{&f.sources, true}, "file", "f", "read the SQL from this `file`, or - for stdin")
+	flags.StringArrayVar(&f.params, "param", nil, "`value` for $1, then for $2 and so on; repeat the flag")
+	flags.StringArrayVarP(&f.variables, "variable", "v", nil, "`name=value` for :name, :'name' and :\"name\", as in psql; also --set")
+	flags.StringArrayVar(&f.settings, "setting", nil, "`name=value` of a setting, such as role, for every connection")
+	flags.StringVar(&f.connection.TimeZone, "timezone", "", "print times in this `zone` (default the session's)")
+	flags.BoolVar(&f.readWrite, "read-write", false, "let the SQL write; it is committed once the output is whole")
+	flags.StringVar(&f.snapshot, "snapshot", "", "read from the snapshot with this `ID`, from \"pgtext snapshot\"")
+
+	flags.StringArrayVarP(&f.tables, "table", "t", nil, "export this table or view; the `name` is read as in SQL; repeat the flag for more")
+	flags.StringArrayVar(&f.schemas, "schema", nil, "export the tables of the schemas that match this `pattern`, as in pg_dump")
+	flags.StringArrayVar(&f.excluded, "exclude-table", nil, "leave out the tables that match this `pattern`")
+	flags.StringArrayVar(&f.columns, "columns", nil, "of a table, only these `columns`, with commas between")
+	flags.StringArrayVar(&f.where, "where", nil, "of a table, only the rows that meet this SQL `condition`; repeat it for AND")
+	flags.IntVarP(&f.jobs, "jobs", "j", 1, "read tables on `N` connections; rows come in no particular order")
+	flags.StringVar(&f.shard, "shard", "", "with --snapshot, export only share `i/n` of a table, counted from 1")
+
+	flags.StringVarP(&f.output, "output", "o", "", "write this `file`, not stdout; it may hold "+tableMark+" and "+partMark+"; .gz and .zst compress")
+	flags.Int64Var(&f.maxRows, "max-rows", 0, "start a new part after `N` rows")
+	flags.Var(&f.maxBytes, "max-bytes", "start a new part at this `size` before compression, such as 256MB")
+	flags.StringVar(&f.manifest, "manifest", "", "list the files, with their rows and hashes, in this JSON `file`")
+	flags.BoolVar(&f.failIfEmpty, "fail-if-empty", false, "if there are no rows, exit 1 and keep the old file")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no progress and no summary")
+
+	flags.StringVar(&f.format, "format", "", "`name` of the format: "+formatNames()+" (default by the extension of -o, or csv)")
+	flags.BoolVar(&f.header, "header", false, "write the line of column names, which is the default")
 	flags.BoolVar(&f.noHeader, "no-header", false, "leave out the line of column names")
 	flags.StringVar(&f.delimiter, "delimiter", "", "`character` between fields, or tab (default a comma; a tab for text)")
 	flags.StringVar(&f.null, "null", "", "`text` for NULL (default nothing; \\N for text)")
 	flags.StringVar(&f.quote, "quote", "", "quoting `character` (default \")")
 	flags.StringVar(&f.escape, "escape", "", "`character` before a quote inside quotes (default the quote)")
-	flags.StringVar(&f.forceQuote, "force-quote", "", "always quote these `columns`, or * for all")
+	flags.StringArrayVar(&f.forceQuote, "force-quote", nil, "always quote these `columns`, or * for all")
 	flags.BoolVar(&f.decimalComma, "decimal-comma", false, "in a spreadsheet, write 1,5 for 1.5 and ; between fields")
+	flags.BoolVar(&f.numbersAsStrings, "numbers-as-strings", false, "in JSON, put bigint and numeric values in quotes")
 
-	flags.StringVar(&f.columns, "columns", "", "with -t, only these `columns`, with commas between")
-	flags.StringVar(&f.where, "where", "", "with -t, only the rows that meet this SQL `condition`")
-	flags.IntVarP(&f.jobs, "jobs", "j", 1, "with -t, read on `N` connections; rows come in no particular order")
-	flags.StringVar(&f.snapshot, "snapshot", "", "with -t, export the instant with this `ID`, from \"pgtext snapshot\"")
-	flags.StringVar(&f.shard, "shard", "", "with --snapshot, export only share `i/n`, counted from 1")
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no progress and no summary")
-
-	complete(cmd, "format", "csv", "text", "spreadsheet")
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "set" { // psql has both spellings
+			name = "variable"
+		}
+		return pflag.NormalizedName(name)
+	})
+	complete(cmd, "format", strings.Split(formatNames(), ", ")...)
+	refuseRepeats(cmd)
 }
 
+func (f *exportFlags) isQuery() bool { return len(f.sources) > 0 }
+
+func (f *exportFlags) anyGiven(flags ...string) bool { return slices.ContainsFunc(flags, f.given) }
+
 // check finds the flags that do not go together.
-func (f *exportFlags) check(given func(flag string) bool) error {
-	sources := 0
-	for _, flag := range []string{"command", "file", "table"} {
-		if given(flag) {
-			sources++
-		}
+func (f *exportFlags) check() error {
+	if f.isQuery() == f.anyGiven("table", "schema") {
+		return errors.New("give exactly one of a query (-c SQL or -f FILE) and tables (-t TABLE or --schema PATTERN)")
 	}
-	if sources != 1 {
-		return errors.New("give exactly one of -c SQL, -f FILE and -t TABLE")
-	}
-	if f.jobs < 1 {
-		return errors.New("--jobs must be at least 1")
-	}
-	if given("output") && f.output == "" {
+	// An empty value most likely comes from a variable that is not set.
+	switch {
+	case f.given("output") && f.output == "":
 		return errors.New("-o needs a file name, or - for stdout")
-	}
-	if given("table") {
-		if f.readWrite {
-			return errors.New("--read-write is for a query; a table is only read")
-		}
+	case f.given("snapshot") && f.snapshot == "":
+		return errors.New("--snapshot is empty")
+	case f.given("manifest") && (f.manifest == "" || f.manifest == "-"):
+		return errors.New("--manifest needs a file name")
+	case slices.Contains(f.schemas, "") || slices.Contains(f.excluded, ""):
+		return errors.New("--schema and --exclude-table need a pattern")
+	case f.jobs < 1:
+		return errors.New("--jobs must be at least 1")
+	case f.given("max-rows") && f.maxRows < 1:
+		return errors.New("--max-rows must be at least 1")
+	case f.header && f.noHeader:
+		return errors.New("--header and --no-header contradict each other")
+	case f.readWrite && !f.isQuery():
+		return errors.New("--read-write is for a query; a table is only read")
+	case !f.isQuery():
 		return nil
 	}
-	for _, flag := range []string{"columns", "where", "snapshot", "shard"} {
-		if given(flag) {
+	for _, flag := range []string{"columns", "where", "shard", "exclude-table"} {
+		if f.given(flag) {
 			return fmt.Errorf("--%s needs -t TABLE", flag)
 		}
 	}
-	if f.jobs > 1 || strings.Contains(f.output, partMark) {
-		return errors.New("--jobs and " + partMark + " need -t TABLE: a query cannot be split")
+	if f.jobs > 1 {
+		return errors.New("several --jobs need -t TABLE: a query cannot be split")
+	}
+	if strings.Contains(f.output, partMark) && !f.anyGiven("max-rows", "max-bytes", "manifest") {
+		return errors.New("the parts of a query need --max-rows or --max-bytes")
 	}
 	return nil
-}
-
-func (f *exportFlags) options(given func(flag string) bool) (export.Options, error) {
-	opts := export.Options{Header: !f.noHeader, DecimalComma: f.decimalComma, ForceQuoteAll: f.forceQuote == "*"}
-	var ok bool
-	formats := map[string]export.Format{"csv": export.CSV, "text": export.Text, "spreadsheet": export.Spreadsheet}
-	if opts.Format, ok = formats[strings.ToLower(f.format)]; !ok {
-		return opts, fmt.Errorf("unknown format %q: want csv, text or spreadsheet", f.format)
-	}
-	if given("null") {
-		opts.Null = &f.null
-	}
-	var err error
-	character := func(flag, value string) rune {
-		r, size := utf8.DecodeRuneInString(value)
-		switch {
-		case !given(flag):
-			return 0
-		case value == "tab" || value == `\t`:
-			return '\t'
-		case size == 0 || size != len(value):
-			err = fmt.Errorf("--%s must be one character, not %q", flag, value)
-		}
-		return r
-	}
-	opts.Delimiter, opts.Quote, opts.Escape = character("delimiter", f.delimiter), character("quote", f.quote), character("escape", f.escape)
-	if err == nil && given("force-quote") && !opts.ForceQuoteAll {
-		opts.ForceQuote, err = parseNames("force-quote", f.forceQuote)
-	}
-	if err != nil {
-		return opts, err
-	}
-	return opts, opts.Validate()
-}
-
-func (f *exportFlags) tableSpec(given func(flag string) bool) (spec export.TableSpec, err error) {
-	spec = export.TableSpec{Name: f.table, Where: f.where, Args: f.args(), Jobs: f.jobs, Snapshot: f.snapshot}
-	if given("columns") {
-		if spec.Columns, err = parseNames("columns", f.columns); err != nil {
-			return spec, err
-		}
-	}
-	if given("snapshot") && f.snapshot == "" { // most likely an unset variable
-		return spec, errors.New("--snapshot is empty")
-	}
-	if given("shard") {
-		i, n, _ := strings.Cut(f.shard, "/")
-		spec.Shard, _ = strconv.Atoi(i) // 0 on error
-		if spec.Shards, err = strconv.Atoi(n); err != nil || spec.Shards < 1 {
-			return spec, fmt.Errorf("--shard must look like 2/8, not %q", f.shard)
-		}
-	}
-	return spec, spec.Validate()
 }
 
 func (f *exportFlags) args() []any {
@@ -154,37 +141,4 @@ func (f *exportFlags) args() []any {
 		args[i] = param
 	}
 	return args
-}
-
-// parseNames reads a list of names as SQL does: folded to lower case, unless in double quotes.
-func parseNames(flag, list string) (names []string, _ error) {
-	wantName := true
-	for t := range sqlscan.Tokens(list) {
-		switch quotes := strings.Count(t.Text, `"`); {
-		case t.Kind == sqlscan.Blank:
-			continue
-		case wantName && t.Kind == sqlscan.Word:
-			names = append(names, strings.Map(lowerASCII, t.Text))
-		case wantName && t.Kind == sqlscan.Name && quotes%2 == 0 && len(t.Text) > 2:
-			names = append(names, strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`))
-		case wantName || !t.Is(","):
-			return nil, namesError(flag, list)
-		}
-		wantName = !wantName
-	}
-	if wantName {
-		return nil, namesError(flag, list)
-	}
-	return names, nil
-}
-
-func namesError(flag, list string) error {
-	return fmt.Errorf(`--%s must be column names with commas between, such as id,"Full Name", not %q`, flag, list)
-}
-
-func lowerASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r - 'A' + 'a'
-	}
-	return r
 }

@@ -4,11 +4,9 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,66 +20,10 @@ import (
 	"github.com/pgtext/pgtext/internal/pgtest"
 )
 
-// A shell runs the command as a process of its own, in a folder and a schema of the test's.
-type shell struct {
-	t      *testing.T
-	dir    string
-	env    []string
-	oracle pgtest.Oracle
-}
-
-func newShell(t *testing.T) *shell {
-	dsn := pgtest.DSN(t, "timezone=UTC")
-	return &shell{t, t.TempDir(), []string{"DATABASE_URL=" + dsn}, pgtest.NewOracle(t, dsn)}
-}
-
-func (s *shell) command(args ...string) *exec.Cmd {
-	self, err := os.Executable()
-	check(s.t, err)
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	s.t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, self, args...)
-	cmd.Dir, cmd.Env = s.dir, append([]string{beTheCommand + "=1", "GORACE=atexit_sleep_ms=0", "HOME=" + s.dir}, s.env...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader("SELECT 'from stdin' AS s;"), new(strings.Builder)
-	return cmd
-}
-
-func (s *shell) wait(cmd *exec.Cmd) (stderr string, code int) {
-	if err := cmd.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
-		s.t.Fatal(err)
-	}
-	return fmt.Sprint(cmd.Stderr), cmd.ProcessState.ExitCode()
-}
-
-// expect runs the command, and returns its stdout.
-func (s *shell) expect(wantCode int, wantStderr string, args ...string) string {
-	s.t.Helper()
-	var stdout strings.Builder
-	cmd := s.command(args...)
-	cmd.Stdout = &stdout
-	check(s.t, cmd.Start())
-	if stderr, code := s.wait(cmd); code != wantCode || !strings.Contains(stderr, wantStderr) || strings.Contains(stderr, "secret") {
-		s.t.Errorf("%q: exit %d and %q, want %d and %q", args, code, stderr, wantCode, wantStderr)
-	}
-	return stdout.String()
-}
-
-func (s *shell) read(name string) string {
-	data, err := os.ReadFile(filepath.Join(s.dir, name))
-	check(s.t, err)
-	return string(data)
-}
-
-func (s *shell) files() []string {
-	names, err := filepath.Glob(filepath.Join(s.dir, "*"))
-	check(s.t, err)
-	return names
-}
-
 func TestExport(t *testing.T) {
 	s := newShell(t)
 	s.oracle.Run(`CREATE TABLE "Odd t" AS SELECT g AS n, g * 1.5 AS "Half", NULL AS nothing FROM generate_series(1, 2) g; CREATE VIEW v AS SELECT 1 AS n`)
-	for _, driver := range []string{"pgx", "pq"} {
+	for _, driver := range drivers {
 		for _, c := range []struct {
 			args           []string
 			stdout, stderr string
@@ -110,29 +52,47 @@ func TestFailures(t *testing.T) {
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT 1 AS n")
 	for want, args := range map[string][]string{
-		"exactly one of":     {"export"},
-		"unknown flag":       {"export", "--nope"},
-		"unknown command":    {"import"},
-		"one character":      {"export", "-t", "t", "--delimiter", "ab"},
-		"must differ":        {"export", "-t", "t", "--delimiter", `"`},
-		"need -t":            {"export", "-c", "SELECT", "-j", "2"},
-		"no shard 3 of 2":    {"export", "-t", "t", "--snapshot", "1", "--shard", "3/2"},
-		"column names":       {"export", "-t", "t", "--columns", "n; DROP TABLE t"},
-		"several statements": {"export", "-c", "COMMIT; DROP TABLE t", "--driver", "pq"},
-		"no such file":       {"export", "-f", "missing.sql"},
-		"is not valid":       {"export", "-t", "t", "-d", "postgres://u:secret%zz@127.0.0.1/db"},
-		"must start with":    {"export", "-t", "t", "-d", "u:secret@127.0.0.1/db"},
-		"takes only flags":   {"export", "postgres://u:secret@127.0.0.1/db"},
-		`"postgres://u:***`:  {"postgres://u:secret@127.0.0.1/db"},
-		"--param gives 0":    {"export", "-c", "SELECT $1"},
-		"at least one -t":    {"snapshot"},
+		"exactly one of":          {"export"},
+		"unknown flag":            {"export", "--nope"},
+		"unknown command":         {"import"},
+		"one character":           {"export", "-t", "t", "--delimiter", "ab"},
+		"must differ":             {"export", "-t", "t", "--delimiter", `"`},
+		"need -t":                 {"export", "-c", "SELECT", "-j", "2"},
+		"no shard 3 of 2":         {"export", "-t", "t", "--snapshot", "1", "--shard", "3/2"},
+		"column names":            {"export", "-t", "t", "--columns", "n; DROP TABLE t"},
+		"ends a transaction":      {"export", "-c", "COMMIT; DROP TABLE t", "--driver", "pq"},
+		"--output is given twice": {"export", "-t", "t", "-o", "a", "-o", "b"},
+		"--dbname is given twice": {"export", "-t", "t", "-d", "password=secret", "-d", "b"},
+		"--for is given twice":    {"snapshot", "-t", "t", "--for", "1s", "--for", "2s"},
+		"two values for role":     {"export", "-t", "t", "--setting", "role=a", "--setting", "ROLE=b"},
+		"unknown shorthand flag":  {"export", "-t", "t", "-Wsecret"},
+		"-h needs the server":     {"export", "-t", "t", "-h", "-q"},
+		"stray \")\"":             {"export", "-t", "t", "--where", "true) OR (true", "--where", "false"},
+		"contradict":              {"export", "-t", "t", "--header", "--no-header"},
+		"need files":              {"export", "-t", "t", "-t", "u"},
+		"put {table} in -o":       {"export", "--schema", "s", "-o", "a.csv"},
+		"{part}":                  {"export", "-t", "t", "--max-rows", "5", "-o", "a.csv"},
+		"want a size":             {"export", "-t", "t", "--max-bytes", "1,5GB", "-o", "{part}.csv"},
+		"the formats are csv,":    {"export", "-t", "t", "-o", "a.parquet"},
+		"one manifest":            {"verify"},
+		"no such file":            {"export", "-f", "missing.sql"},
+		"is not valid":            {"export", "-t", "t", "-d", "postgres://u:secret%zz@127.0.0.1/db"},
+		"must start with":         {"export", "-t", "t", "-d", "u:secret@127.0.0.1/db"},
+		"takes only flags":        {"export", "postgres://u:secret@127.0.0.1/db"},
+		`postgres://u:***`:        {"postgres://u:secret@127.0.0.1/db"},
+		"--param gives 0":         {"export", "-c", "SELECT $1"},
+		"at least one -t":         {"snapshot"},
 	} {
 		pgtest.Equal(t, "stdout", s.expect(exitUsage, want, args...), "")
 	}
-	for _, driver := range []string{"pgx", "pq"} {
+	for _, driver := range drivers {
 		for want, args := range map[string][]string{
 			"LINE 2: 'é', m FROM t\n             ^": {"-c", "SELECT\n'é', m FROM t"},
 			"HINT: No function matches":             {"-c", "SELECT lower(1)"},
+			"LINE 3: SELECT m\n               ^":    {"-c", "SET geqo = off;\n\nSELECT m"},
+			"--where: n = = 1\n             ^":      {"-t", "t", "--where", "n > 0", "--where", "n = = 1"},
+			"a value with -v":                       {"-c", "SELECT :'day'"},
+			"--setting statement_timeout=0":         {"-c", "SELECT pg_sleep(60)", "--setting", "statement_timeout=500ms"},
 			"no-break space":                        {"-c", "SELECT\u00a01"},
 			"add RETURNING":                         {"-c", "DELETE FROM t", "--read-write"},
 			"--read-write":                          {"-c", "DELETE FROM t RETURNING n"},
@@ -152,19 +112,25 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 	s := newShell(t)
 	check(t, os.WriteFile(filepath.Join(s.dir, ".pgpass"), []byte("*:*:*:*:"+server.Password+"\n"), 0o600))
 	s.env = []string{"PGHOST=" + server.Host, fmt.Sprint("PGPORT=", server.Port), "PGUSER=" + server.User, "PGDATABASE=missing", "PGTZ=Asia/Tokyo"}
-	for _, driver := range []string{"pgx", "pq"} {
+	for _, driver := range drivers {
 		args := []string{"export", "--driver", driver, "--no-header", "-c", "SELECT to_timestamp(0)"}
 		s.expect(exitFailed, `database "missing"`, args...)
 		pgtest.Equal(t, driver, s.expect(0, "", append(args, "-d", server.Database)...), "1970-01-01 09:00:00+09\n")
 		s.expect(0, "1 row", append(args, "-d", "keepalives=1 gssencmode=disable fallback_application_name=x dbname="+server.Database)...)
-		s.expect(exitFailed, "password=***", append(args, "-d", "dbname=a,password=secret")...)
+		s.expect(exitFailed, "seems to hold a password", append(args, "-d", "dbname=a,password=secret")...)
 	}
+
+	// The flags win over the variables, and DATABASE_URL has no part beside them.
+	s.env = []string{"PGHOST=" + s.dir, "PGUSER=nobody", "PGDATABASE=" + server.Database, "DATABASE_URL=host=" + s.dir + " dbname=missing"}
+	got := s.expect(0, "", "export", "-h", server.Host, "-p", fmt.Sprint(server.Port), "-U", server.User, "--no-header", "-c", "SELECT user")
+	pgtest.Equal(t, "the user", got, server.User+"\n")
 }
 
 func TestHelp(t *testing.T) {
 	s := newShell(t)
 	for args, want := range map[string]string{
-		"--version": "pgtext version", "export --help": "Examples:", "completion bash": "bash completion", "__complete export --format s": "spreadsheet",
+		"--version": "pgtext version", "export --help": "Examples:", "export -h": "Examples:", "snapshot -h": "Examples:", "-h": "verify",
+		"completion bash": "bash completion", "__complete export --format s": "spreadsheet",
 	} {
 		if got := s.expect(0, "", strings.Fields(args)...); !strings.Contains(got, want) {
 			t.Errorf("%s: %.200q", args, got)
@@ -174,34 +140,6 @@ func TestHelp(t *testing.T) {
 
 func TestProgressText(t *testing.T) {
 	pgtest.Equal(t, "text", describe(export.Progress{Rows: 9, Bytes: 3e6, Fraction: 0.25}, 2*time.Second), "9 rows, 3.0 MB, 1.5 MB/s, 6s left")
-}
-
-func TestReaderLeaves(t *testing.T) {
-	s := newShell(t)
-	cmd := s.command("export", "-c", pgtest.Endless)
-	stdout, err := cmd.StdoutPipe()
-	check(t, errors.Join(err, cmd.Start()))
-	line, err := bufio.NewReader(stdout).ReadString('\n')
-	check(t, errors.Join(err, stdout.Close()))
-	stderr, code := s.wait(cmd)
-	pgtest.Equal(t, "line, stderr and exit", fmt.Sprint(line, stderr, code), "n,filler\n141")
-}
-
-func TestSignals(t *testing.T) {
-	for signal, want := range map[syscall.Signal]string{syscall.SIGINT: "130 1", syscall.SIGTERM: "130 1", syscall.SIGKILL: "-1 2"} {
-		s := newShell(t)
-		s.expect(0, "", "export", "-c", "SELECT 'old'", "--no-header", "-o", "a.csv")
-		cmd := s.command("export", "-c", pgtest.Endless, "-o", "a.csv")
-		check(t, cmd.Start())
-		pgtest.Eventually(t, "rows in the temporary file", func() bool {
-			info, err := os.Stat(s.files()[0])
-			return err == nil && info.Size() > 1000
-		})
-		check(t, cmd.Process.Signal(signal))
-		_, code := s.wait(cmd)
-		pgtest.Equal(t, signal.String()+": exit and files", fmt.Sprint(code, len(s.files())), want)
-		pgtest.Equal(t, signal.String(), s.read("a.csv"), "old\n")
-	}
 }
 
 func TestShardsInSeparateProcesses(t *testing.T) {
@@ -236,9 +174,15 @@ func TestShardsInSeparateProcesses(t *testing.T) {
 
 func TestDatabaseInAnotherEncoding(t *testing.T) {
 	s := newShell(t)
-	name := fmt.Sprint("pgtext_latin1_", os.Getpid())
-	s.oracle.Run("CREATE DATABASE " + name + " ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
-	defer s.oracle.Run("DROP DATABASE " + name + " (FORCE)")
-	got := s.expect(0, "", "export", "-d", pgtest.With(pgtest.ServerDSN(), "dbname="+name), "-c", "SELECT length('ü'), chr(252) AS c")
-	pgtest.Equal(t, "stdout", got, "length,c\n1,ü\n")
+	latin1, ascii := newDatabase(t, "LATIN1"), newDatabase(t, "SQL_ASCII")
+	pgtest.NewOracle(t, ascii).Run(`CREATE TABLE t AS SELECT E'caf\xe9' AS drink`)
+	for _, driver := range drivers {
+		got := s.expect(0, "", "export", "--driver", driver, "-d", latin1, "-c", "SELECT length('ü'), chr(252) AS c")
+		pgtest.Equal(t, driver+", LATIN1", got, "length,c\n1,ü\n")
+		for _, source := range [][]string{{"-t", "t", "-j", "2"}, {"-c", "TABLE t"}} {
+			args := append([]string{"export", "--driver", driver, "-d", ascii}, source...)
+			pgtest.Equal(t, driver+", SQL_ASCII", s.expect(0, "", args...), "drink\ncaf\xe9\n")
+			s.expect(exitFailed, "drink", append(args, "--format", "jsonl")...)
+		}
+	}
 }

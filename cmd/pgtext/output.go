@@ -14,9 +14,17 @@ import (
 	"syscall"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/xlsx"
 )
 
 func (j *job) toStdout() bool { return j.output == "" || j.output == "-" || j.output == "/dev/stdout" }
+
+// files returns the set of files to write, if the flags ask for more than one stream or one file for each job.
+func (j *job) files() (_ export.Files, ok bool) {
+	ok = j.anyGiven("schema", "exclude-table", "max-rows", "max-bytes", "manifest") || len(j.tables) > 1 ||
+		!j.isQuery() && strings.Contains(j.output, tableMark)
+	return export.Files{Pattern: j.output, MaxRows: j.maxRows, MaxBytes: int64(j.maxBytes), Manifest: j.manifest}, ok
+}
 
 // partNames returns a name for each job, or nil if the output is one stream.
 func (j *job) partNames() (names []string) {
@@ -27,12 +35,37 @@ func (j *job) partNames() (names []string) {
 	return names
 }
 
-// checkOutput refuses to overwrite the query, or to leave an earlier run's parts to be read with this one's.
+// checkOutput finds the mistakes in -o that show before anything runs.
 func (j *job) checkOutput() error {
-	in, _ := os.Stat(j.file) // nil if there is none
-	if out, err := os.Stat(j.output); err == nil && os.SameFile(in, out) && out.Mode().IsRegular() {
-		return fmt.Errorf("the output would overwrite the query file %s", j.file)
+	for _, source := range j.sources {
+		if source.isFile && (isSameFile(source.text, j.output) || isSameFile(source.text, j.manifest)) {
+			return fmt.Errorf("the output would overwrite the query file %s", source.text)
+		}
 	}
+	files, several := j.files()
+	switch {
+	case several && j.toStdout():
+		return errors.New("several tables, parts and a manifest need files: add, for example, -o '" + tableMark + "-" + partMark + ".csv'")
+	case (len(j.tables) > 1 || len(j.schemas) > 0) && !strings.Contains(j.output, tableMark):
+		return errors.New("each table needs a file of its own: put " + tableMark + " in -o")
+	case j.isQuery() && several && strings.Contains(j.output, tableMark):
+		return errors.New("a query has no name to put for " + tableMark + " in -o")
+	case several:
+		return files.Validate(j.opts)
+	case j.opts.Format == xlsx.Format && j.toStdout() && isTerminal(os.Stdout):
+		return errors.New("a workbook cannot be shown on a terminal: add -o FILE")
+	}
+	return j.checkLeftoverParts()
+}
+
+func isSameFile(a, b string) bool {
+	first, _ := os.Stat(a) // nil if there is none
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second) && second.Mode().IsRegular()
+}
+
+// checkLeftoverParts refuses to leave the parts of a run with other --jobs to be read along with this one's.
+func (j *job) checkLeftoverParts() error {
 	names := j.partNames()
 	if names == nil {
 		return nil
@@ -48,6 +81,7 @@ func (j *job) checkOutput() error {
 	return nil
 }
 
+// write gives an export the one stream that it goes to.
 func (j *job) write(ctx context.Context, to func(io.Writer) (export.Stats, error)) (export.Stats, error) {
 	if j.toStdout() {
 		return to(stdout{})

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
@@ -17,6 +18,7 @@ import (
 // It draws by the clock, so that a query that is slow to give rows still shows life.
 type reporter struct {
 	start   time.Time
+	quiet   bool
 	latest  atomic.Pointer[export.Progress]
 	stopped chan struct{}
 	drawing sync.WaitGroup
@@ -31,12 +33,12 @@ const (
 )
 
 func startReporter(dataOnStdout, quiet bool) *reporter {
-	r := &reporter{start: time.Now(), stopped: make(chan struct{})}
+	r := &reporter{start: time.Now(), quiet: quiet, stopped: make(chan struct{})}
 	r.note(export.Progress{})
 	if quiet {
 		return r
 	}
-	every, draw := 5*time.Second, func(_ float64, text string) { fmt.Fprintln(os.Stderr, "pgtext:", text) }
+	every, draw := 5*time.Second, func(_ float64, text string) { say("%s", text) }
 	// A bar would garble rows that go to the same screen.
 	if isTerminal(os.Stderr) && (!dataOnStdout || !isTerminal(os.Stdout)) {
 		every, draw = 100*time.Millisecond, r.drawBar
@@ -92,18 +94,45 @@ func (r *reporter) clearBar() {
 	}
 }
 
-func (r *reporter) summary(stats export.Stats) {
+// eraseBar makes room for a message from another goroutine. The bar comes back when it is next drawn.
+func eraseBar() {
+	if isTerminal(os.Stderr) {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+}
+
+// summary says what was slower than asked for, even when quiet, and then what was written.
+func (r *reporter) summary(result export.Manifest) {
+	stats, toldSerial := result.Stats, false
+	for _, table := range result.Tables {
+		if table.Serial != "" {
+			toldSerial = true
+			say("%s was read on one connection: %s", table.Name, table.Serial)
+		}
+	}
+	if stats.Serial != "" && !toldSerial {
+		say("read on one connection: %s", stats.Serial)
+	}
+	if stats.Notice != "" {
+		say("%s", stats.Notice)
+	}
+	if r.quiet {
+		return
+	}
+	for _, table := range result.Tables {
+		var bytes int64
+		for _, file := range table.Files {
+			bytes += file.Bytes
+		}
+		say("%s: %s in %s, %s on disk", table.Name, count(table.Rows, "row"), count(int64(len(table.Files)), "file"), size(bytes))
+	}
 	elapsed := time.Since(r.start)
-	fmt.Fprintf(os.Stderr, "pgtext: exported %s in %v\n",
-		describe(export.Progress{Rows: stats.Rows, Bytes: stats.Bytes}, elapsed), elapsed.Round(time.Millisecond))
+	say("exported %s in %v", describe(export.Progress{Rows: stats.Rows, Bytes: stats.Bytes}, elapsed), elapsed.Round(time.Millisecond))
 }
 
 func describe(p export.Progress, elapsed time.Duration) string {
-	rows := "rows"
-	if p.Rows == 1 {
-		rows = "row"
-	}
-	text := fmt.Sprintf("%d %s, %s, %s/s", p.Rows, rows, size(float64(p.Bytes)), size(float64(p.Bytes)/max(elapsed.Seconds(), 1e-6)))
+	perSecond := int64(float64(p.Bytes) / max(elapsed.Seconds(), 1e-6))
+	text := fmt.Sprintf("%s, %s, %s/s", count(p.Rows, "row"), size(p.Bytes), size(perSecond))
 	if p.Fraction > 0 && p.Fraction < 1 {
 		left := time.Duration(float64(elapsed) * (1 - p.Fraction) / p.Fraction)
 		text += fmt.Sprintf(", %v left", left.Round(time.Second))
@@ -111,13 +140,11 @@ func describe(p export.Progress, elapsed time.Duration) string {
 	return text
 }
 
-func size(bytes float64) string {
-	if bytes < 1000 {
-		return fmt.Sprintf("%.0f B", bytes)
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	units := "kMGTP"
-	for bytes /= 1000; bytes >= 1000 && len(units) > 1; bytes /= 1000 {
-		units = units[1:]
-	}
-	return fmt.Sprintf("%.1f %cB", bytes, units[0])
+	return fmt.Sprint(n, " ", noun)
 }
+
+func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

@@ -13,16 +13,16 @@ import (
 )
 
 func newSnapshotCommand() *cobra.Command {
-	var conn connection
+	var conn connectionFlags
 	var tables []string
 	var limit time.Duration
 	cmd := &cobra.Command{
 		Use:   "snapshot [-d DSN] -t TABLE...",
-		Short: "Hold one instant open, for an export spread over several machines",
+		Short: "Hold a snapshot open, so that several exports see the same data",
 		Long: `Print a snapshot's ID, and hold the snapshot and the tables' locks until interrupted.
 
-Meanwhile "pgtext export --snapshot ID --shard i/n" can run anywhere, and the n shards hold each row of that
-instant exactly once. Reads and writes go on; TRUNCATE and ALTER TABLE wait, and so does VACUUM's clean-up.`,
+Meanwhile "pgtext export --snapshot ID --shard i/n" can run anywhere, and the n shards hold each row of the
+snapshot exactly once. Reads and writes go on; TRUNCATE and ALTER TABLE wait, and so does VACUUM's clean-up.`,
 		Example: `  pgtext snapshot -t events --for 1h > id &
   until [ -s id ]; do sleep 1; done
   pgtext export -t events --snapshot "$(cat id)" --shard 1/2 -o events-1.csv.zst
@@ -33,25 +33,27 @@ instant exactly once. Reads and writes go on; TRUNCATE and ALTER TABLE wait, and
 			if len(tables) == 0 || limit < 0 {
 				return errors.New("give at least one -t TABLE, and no negative --for")
 			}
-			db, err := conn.open()
+			db, err := conn.open(cmd.Context())
 			if err != nil {
 				return err
 			}
 			defer db.Close()
-			snapshot, err := export.HoldSnapshot(cmd.Context(), db, tables...)
+			snapshot, err := export.HoldSnapshot(cmd.Context(), db.Pool, tables...)
 			if err == nil {
 				defer snapshot.Close()
 				err = hold(cmd.Context(), snapshot, limit)
 			}
 			if err != nil {
-				return failure{explain(err, "")}
+				return failure{explain(err)}
 			}
 			return nil
 		},
 	}
-	conn.addFlags(cmd)
+	conn.add(cmd)
 	cmd.Flags().StringArrayVarP(&tables, "table", "t", nil, "lock the table with this `name`; repeat the flag for more")
 	cmd.Flags().DurationVar(&limit, "for", 0, "let go after this long, such as 30m (default never)")
+	cmd.Flag("for").DefValue = "" // the usage names the default already
+	refuseRepeats(cmd)
 	return cmd
 }
 

@@ -44,9 +44,9 @@ type Options struct {
 // A Notice is a message from the server that is not an error.
 type Notice struct{ Severity, Message, Detail, Hint string }
 
-// A DB is a pool of connections that pgtext wraps.
+// A DB is a pool of connections that pgtext wraps, and the means to abort them.
 type DB struct {
-	*sql.DB
+	Pool      *sql.DB
 	connector *connector
 }
 

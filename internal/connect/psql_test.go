@@ -188,9 +188,9 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 				return "pw", nil
 			}})
 			check(t, err)
-			pgtest.Keep(t, db.DB)
-			pgtest.Conn(t, db.DB)
-			pgtest.Conn(t, db.DB)
+			pgtest.Keep(t, db.Pool)
+			pgtest.Conn(t, db.Pool)
+			pgtest.Conn(t, db.Pool)
 			pgtest.Equal(t, "asked for", asked, "alice")
 		}
 	})
@@ -239,7 +239,7 @@ func ask(t *testing.T, opts Options, query string) (answer string, err error) {
 	if err != nil {
 		return "", err
 	}
-	defer db.Close()
-	err = db.QueryRowContext(t.Context(), query).Scan(&answer)
+	defer db.Pool.Close()
+	err = db.Pool.QueryRowContext(t.Context(), query).Scan(&answer)
 	return answer, err
 }

@@ -1,0 +1,125 @@
+//go:build unix
+
+package main
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgtext/pgtext/internal/pgserver"
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+// objectStore stands in for the aws command. It keeps its objects in the current folder, under their keys.
+const objectStore = `#!/bin/sh
+set -e
+to=${4#s3://}
+mkdir -p "$(dirname "$to")"
+case "$1 $2 $3" in
+"s3 cp -") cat > "$to" ;;
+"s3 mv s3://"*) mv "${3#s3://}" "$to" ;;
+*) exit 2 ;;
+esac
+`
+
+// A recipe is the code blocks under one heading of docs/recipes.md, and a database to run them on.
+type recipe struct {
+	*shell
+	blocks []string
+}
+
+var recipeTests = map[string]func(*testing.T, recipe){
+	"A nightly feed": func(t *testing.T, r recipe) {
+		for range 2 { // the second run replaces the first
+			if out := r.run(0, true); !strings.Contains(out, "sales.orders: 3 rows") || !strings.Contains(out, "verified 2 files") {
+				t.Errorf("the summary lacks the table's line, or the count of verified files:\n%s", out)
+			}
+		}
+	},
+	"An incremental run": func(t *testing.T, r recipe) {
+		const header = "id,region,placed_at,total\n"
+		r.run(0, true)
+		pgtest.Equal(t, "the first run", r.read("orders-after-0.csv"), header+r.oracle.CSV("TABLE sales.orders"))
+		r.oracle.Run("INSERT INTO sales.orders (id) VALUES (4)")
+		r.run(0, true)
+		pgtest.Equal(t, "the second run", r.read("orders-after-3.csv"), header+"4,,,\n")
+		pgtest.Equal(t, "the watermark", r.read("watermark"), "4\n")
+	},
+	"A psql job, before and after": func(t *testing.T, r recipe) {
+		r.write("report.sql", r.blocks[0])
+		r.run(1, true)
+		before := r.read("report.csv")
+		pgtest.Equal(t, "psql's report", before, "id,placed_at,total\n1,1970-01-01 01:00:01+01,1.5\n3,1970-01-01 01:00:03+01,4.5\n")
+		r.write("report.csv", "")
+		r.run(2, true)
+		pgtest.Equal(t, "pgtext's report", r.read("report.csv"), before)
+	},
+	"Piping to an object store": func(t *testing.T, r recipe) {
+		want, err := r.oracle.TryCopy("SELECT row_to_json(o) FROM sales.orders o", "FORMAT text")
+		check(t, err)
+		r.run(0, true)
+		r.oracle.Run("DROP TABLE sales.orders")
+		r.run(0, false) // and leaves the object alone
+		object, err := gzip.NewReader(strings.NewReader(r.read("warehouse/orders.jsonl.gz")))
+		check(t, err)
+		got, err := io.ReadAll(object)
+		check(t, err)
+		pgtest.Equal(t, "the object", string(got), want)
+	},
+}
+
+func TestRecipes(t *testing.T) {
+	page, err := os.ReadFile("../../docs/recipes.md")
+	check(t, err)
+	sections := strings.Split(string(page), "\n## ")[1:]
+	pgtest.Equal(t, "recipes on the page", len(sections), len(recipeTests))
+	dsn := newDatabase(t, "UTF8")
+	for _, section := range sections {
+		title, _, _ := strings.Cut(section, "\n")
+		t.Run(title, func(t *testing.T) {
+			test, ok := recipeTests[title]
+			if !ok {
+				t.Fatal("this recipe has no test")
+			}
+			test(t, newRecipe(t, dsn, section))
+		})
+	}
+}
+
+func newRecipe(t *testing.T, dsn, section string) recipe {
+	server, err := pgconn.ParseConfig(dsn)
+	check(t, err)
+	r := recipe{shell: &shell{t: t, dir: t.TempDir(), oracle: pgtest.NewOracle(t, pgtest.With(dsn, "timezone=UTC"))}}
+	r.env = []string{
+		"PATH=" + r.dir + ":" + pgserver.BinDir() + ":" + os.Getenv("PATH"), "PGTZ=UTC", "PGHOST=" + server.Host, fmt.Sprint("PGPORT=", server.Port),
+		"PGUSER=" + server.User, "PGPASSWORD=" + server.Password, "PGDATABASE=" + server.Database,
+	}
+	r.write("aws", objectStore)
+	check(t, os.Symlink(r.command().Path, r.dir+"/pgtext"))
+	r.oracle.Run(`DROP SCHEMA IF EXISTS sales CASCADE; CREATE SCHEMA sales; CREATE TABLE sales.customers (name text);
+		CREATE TABLE sales.orders AS SELECT g AS id, (ARRAY['south', 'north'])[g % 2 + 1] AS region, to_timestamp(g) AS placed_at, g * 1.5 AS total
+		FROM generate_series(1, 3) g`)
+	for _, block := range regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(section, -1) {
+		r.blocks = append(r.blocks, block[1])
+	}
+	return r
+}
+
+func (r recipe) run(block int, succeeds bool) string {
+	r.t.Helper()
+	cmd := exec.CommandContext(r.t.Context(), "bash", "-c", r.blocks[block])
+	cmd.Dir, cmd.Env = r.dir, r.command().Env
+	out, err := cmd.CombinedOutput()
+	if (err == nil) != succeeds {
+		r.t.Fatalf("the script's error is %v, and it should succeed: %v\n%s", err, succeeds, out)
+	}
+	return string(out)
+}

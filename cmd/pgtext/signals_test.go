@@ -1,0 +1,127 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+func TestReaderLeaves(t *testing.T) {
+	s := newShell(t)
+	cmd := s.command("export", "-c", pgtest.Endless)
+	stdout, err := cmd.StdoutPipe()
+	check(t, errors.Join(err, cmd.Start()))
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	check(t, errors.Join(err, stdout.Close()))
+	stderr, code := s.wait(cmd)
+	pgtest.Equal(t, "line, stderr and exit", fmt.Sprint(line, stderr, code), "n,filler\n141")
+}
+
+func TestSignals(t *testing.T) {
+	for signal, want := range map[syscall.Signal]string{syscall.SIGINT: "130 1", syscall.SIGTERM: "130 1", syscall.SIGKILL: "-1 2"} {
+		s := newShell(t)
+		s.expect(0, "", "export", "-c", "SELECT 'old'", "--no-header", "-o", "a.csv")
+		cmd := s.command("export", "-c", pgtest.Endless, "-o", "a.csv")
+		check(t, cmd.Start())
+		pgtest.Eventually(t, "rows in the temporary file", func() bool {
+			info, err := os.Stat(s.files()[0])
+			return err == nil && info.Size() > 1000
+		})
+		check(t, cmd.Process.Signal(signal))
+		_, code := s.wait(cmd)
+		pgtest.Equal(t, signal.String()+": exit and files", fmt.Sprint(code, len(s.files())), want)
+		pgtest.Equal(t, signal.String(), s.read("a.csv"), "old\n")
+	}
+}
+
+// sleeper returns a long query, and a function that tells whether the server is running it.
+func (s *shell) sleeper() (query string, running func() bool) {
+	query = "SELECT pg_sleep(600) AS s" + rand.Text()
+	find := " FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND starts_with(query, '" + query + "')"
+	s.t.Cleanup(func() { s.oracle.Run("SELECT pg_terminate_backend(pid)" + find) })
+	return query, func() bool { return s.oracle.CSV("SELECT 1"+find) != "" }
+}
+
+func TestInterruptEndsTheQuery(t *testing.T) {
+	s := newShell(t)
+	for _, driver := range drivers {
+		for _, after := range [][]string{nil, {"-o", "a.csv"}, {"-c", "SELECT 'the sleep is not the last statement'"}} {
+			query, running := s.sleeper()
+			cmd := s.command(append([]string{"export", "--driver", driver, "-c", query}, after...)...)
+			check(t, cmd.Start())
+			pgtest.Eventually(t, "the query to start", running)
+			check(t, cmd.Process.Signal(os.Interrupt))
+			_, code := s.wait(cmd)
+			pgtest.Equal(t, "exit", code, exitInterrupted)
+			pgtest.Eventually(t, fmt.Sprint("the query to end, with ", driver, after), func() bool { return !running() })
+		}
+	}
+}
+
+func TestInterruptWhileTheNetworkStalls(t *testing.T) {
+	for _, driver := range drivers {
+		for signals := 1; signals <= 2; signals++ {
+			t.Run(fmt.Sprint(driver, signals), func(t *testing.T) {
+				t.Parallel()
+				s := newShell(t)
+				port, stalled := startProxy(t)
+				query, running := s.sleeper()
+				cmd := s.command("export", "--driver", driver, "-d", pgtest.With(s.dsn, "host=127.0.0.1", "port="+port), "-c", query, "-o", "a.csv")
+				check(t, cmd.Start())
+				pgtest.Eventually(t, "the query to start", running)
+				stalled.Store(true)
+				pgtest.Equal(t, "temporary files before", len(s.files()), 1)
+				for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM}[:signals] {
+					check(t, cmd.Process.Signal(signal))
+				}
+				_, code := s.wait(cmd)
+				pgtest.Equal(t, "exit", code, exitInterrupted)
+				pgtest.Equal(t, "files left", len(s.files()), 0)
+			})
+		}
+	}
+}
+
+// startProxy relays connections to the test's server. While stalled, it drops what is sent and closes nothing.
+func startProxy(t *testing.T) (port string, stalled *atomic.Bool) {
+	config, err := pgconn.ParseConfig(pgtest.ServerDSN())
+	check(t, err)
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { check(t, listener.Close()) })
+	stalled = new(atomic.Bool)
+	relay := func(to, from net.Conn) {
+		defer to.Close()
+		_, _ = io.Copy(pgtest.WriterFunc(func(p []byte) (int, error) { // either side may hang up
+			if stalled.Load() {
+				return len(p), nil
+			}
+			return to.Write(p)
+		}), from)
+	}
+	go func() {
+		network, address := pgconn.NetworkAddress(config.Host, config.Port)
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			if server, err := new(net.Dialer).DialContext(t.Context(), network, address); err == nil {
+				go relay(server, client)
+				go relay(client, server)
+			}
+		}
+	}()
+	_, port, err = net.SplitHostPort(listener.Addr().String())
+	check(t, err)
+	return port, stalled
+}

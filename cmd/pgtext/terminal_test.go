@@ -1,0 +1,79 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/sys/unix"
+
+	"github.com/pgtext/pgtext/internal/pgserver"
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+// onTerminal starts the command on a terminal of its own.
+func (s *shell) onTerminal(args ...string) (*exec.Cmd, *os.File) {
+	cmd := s.command(args...)
+	cmd.Stdin, cmd.Stderr = nil, nil
+	terminal, err := pty.Start(cmd)
+	check(s.t, err)
+	s.t.Cleanup(func() { check(s.t, terminal.Close()) })
+	return cmd, terminal
+}
+
+func (s *shell) expectScreen(cmd *exec.Cmd, terminal io.Reader, wantCode int, want string) {
+	s.t.Helper()
+	screen, _ := io.ReadAll(terminal) // a terminal ends with an error
+	if _, code := s.wait(cmd); code != wantCode || !strings.Contains(string(screen), want) {
+		s.t.Errorf("%q: exit %d and %q, want %d and %q", cmd.Args[1:], code, screen, wantCode, want)
+	}
+
+}
+
+func TestPasswordPrompt(t *testing.T) {
+	server, err := pgserver.Start(0, nil) // the shared server may need no password
+	check(t, err)
+	defer server.Close()
+	config, err := pgconn.ParseConfig(server.DSN)
+	check(t, err)
+	s := newShell(t)
+	args := []string{"export", "-q", "-d", pgtest.With(server.DSN, "password="), "-c", "SELECT 6 * 7"}
+
+	echoes := func(terminal *os.File) bool {
+		state, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
+		check(t, err)
+		return state.Lflag&unix.ECHO != 0
+	}
+	answer := func(keys string, wantCode int, want string) {
+		cmd, terminal := s.onTerminal(args...)
+		screen := bufio.NewReader(terminal)
+		prompt, err := screen.ReadString(':')
+		check(t, err)
+		pgtest.Equal(t, "the prompt", prompt, "Password for user "+config.User+":")
+		pgtest.Eventually(t, "the echo to go off", func() bool { return !echoes(terminal) })
+		_, err = terminal.WriteString(keys)
+		check(t, err)
+		s.expectScreen(cmd, screen, wantCode, want)
+		pgtest.Equal(t, "the echo is back", echoes(terminal), true)
+	}
+	answer(config.Password+"\n", 0, "42")
+	answer("wrong\n", exitFailed, "authentication failed")
+	answer("\x03", exitInterrupted, "interrupted")
+
+	cmd, terminal := s.onTerminal(append(args, "-w")...)
+	s.expectScreen(cmd, terminal, exitFailed, "wants a password")
+	s.expect(exitFailed, "PGPASSWORD", args...)
+}
+
+func TestNoWorkbookOnATerminal(t *testing.T) {
+	s := newShell(t)
+	cmd, terminal := s.onTerminal("export", "-c", "SELECT 1", "--format", "xlsx")
+	s.expectScreen(cmd, terminal, exitUsage, "add -o FILE")
+}
