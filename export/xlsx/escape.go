@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -52,12 +53,20 @@ func protect(text string) string {
 }
 
 // looksEscaped reports whether a reader could take an underscore before rest for the start of an escape.
+// An escape has four digits, but LibreOffice takes fewer for a control character or an underscore, as in pos_x1_y.
 func looksEscaped(rest string) bool {
-	if len(rest) <= len("x0000") || rest[0] != 'x' || strings.TrimLeft(rest[1:5], "0123456789abcdefABCDEF") != "" {
+	rest, ok := strings.CutPrefix(rest, "x")
+	if !ok {
 		return false
 	}
-	next, _ := utf8.DecodeRuneInString(rest[5:])
-	return next == '_' || needsEscape(next) // whose escape starts with an underscore
+	digits := rest[:min(4, len(rest))]
+	digits = digits[:len(digits)-len(strings.TrimLeft(digits, "0123456789abcdefABCDEF"))]
+	// An escaped character starts with an underscore too.
+	if next, _ := utf8.DecodeRuneInString(rest[len(digits):]); next != '_' && !needsEscape(next) {
+		return false
+	}
+	code, err := strconv.ParseUint(digits, 16, 16)
+	return err == nil && (len(digits) == 4 || code < ' ' || code == '_')
 }
 
 var standInEscapes = func() *strings.Replacer {

@@ -46,7 +46,8 @@ func Example_download() {
 
 	handler := func(w http.ResponseWriter, r *http.Request) {
 		opts := export.Options{Format: xlsx.Format, Header: true}
-		if _, err := export.Download(w, r, "days.xlsx", db, opts, `SELECT date '2026-01-01' + generate_series(0, 30) AS day`); err != nil {
+		stats, err := export.Download(w, r, "days.xlsx", db, opts, `SELECT date '2026-01-01' + generate_series(0, 30) AS day`)
+		if err != nil && stats.Bytes == 0 {
 			http.Error(w, "the export failed", http.StatusInternalServerError)
 		}
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/pgtext/pgtext/internal/pgtest"
 )
 
-// large is a query whose sheet goes to a temporary file before row 150. Its last row has the given expression.
+// large is a query whose sheet goes to a temporary file before row 115. Its last row has the given expression.
 func large(last string) string {
-	return `SELECT (SELECT string_agg(md5(n || ' ' || i), '') FROM generate_series(1, 100) i),
-		repeat('"', 30000), CASE n WHEN 200 THEN ` + last + ` END FROM generate_series(1, 200) n`
+	return `SELECT (SELECT string_agg(md5(n || ' ' || i), '') FROM generate_series(1, 200) i),
+		repeat('"', 30000), CASE n WHEN 130 THEN ` + last + ` END FROM generate_series(1, 130) n`
 }
 
 // temporaryFiles gives the test a temporary folder of its own, and returns a function that lists a pattern in it.
@@ -40,8 +40,8 @@ func TestNothingIsLeftBehind(t *testing.T) {
 		midway, onWrite  func(cancel func()) error
 	}{
 		{name: "success", last: "1"},
-		{name: "server error", last: "1 / (200 - n)", want: "division by zero"},
-		{name: "long text", last: "repeat('x', 40000)", want: "row 200"},
+		{name: "server error", last: "1 / (130 - n)", want: "division by zero"},
+		{name: "long text", last: "repeat('x', 40000)", want: "row 130"},
 		{name: "cancel among the rows", last: "1", want: "canceled", midway: func(cancel func()) error { cancel(); return nil }},
 		{name: "panic among the rows", last: "1", want: "panic", midway: func(func()) error { panic("in Progress") }},
 		{name: "cancel in a write", last: "1", want: "canceled", onWrite: func(cancel func()) error { cancel(); return nil }},
@@ -92,7 +92,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 func TestOnlyALargeWorkbookNeedsATemporaryFolder(t *testing.T) {
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
-	pgtest.Equal(t, "rows", len(query(t, db, plain, "SELECT generate_series(1, 2000)")[0].Rows), 2000)
+	pgtest.Equal(t, "rows", len(query(t, db, plain, "SELECT generate_series(1, 1300)")[0].Rows), 1300)
 	_, err := export.Query(t.Context(), io.Discard, db, plain, large("1"))
 	pgtest.Fails(t, err, "needs a temporary folder")
 }
@@ -111,7 +111,7 @@ func TestRemoveTemporaries(t *testing.T) {
 			left = fmt.Sprint(list("*"))
 		}
 	}
-	_, err := export.Query(t.Context(), io.Discard, db, opts, large("1 / (200 - n)"))
+	_, err := export.Query(t.Context(), io.Discard, db, opts, large("1 / (130 - n)"))
 	pgtest.Fails(t, err, "division by zero")
 	pgtest.Equal(t, "what was left while the export still ran", left, "[]")
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// Excel's limits for a number.
+// A cell's limits for a number.
 const (
 	maxDigits   = 15
-	maxDecimals = 30 // that a number format can show
+	maxDecimals = 20 // that LibreOffice can show; Excel shows 30
 	minNumber   = 2.2251e-308
 	maxNumber   = 9.99999999999999e307
 )

@@ -32,7 +32,8 @@ type sheet struct {
 		Width float64 `xml:"width,attr"`
 	} `xml:"cols>col"`
 	Rows []struct {
-		Cells []cell `xml:"c"`
+		Height float64 `xml:"ht,attr"`
+		Cells  []cell  `xml:"c"`
 	} `xml:"sheetData>row"`
 	Filter struct {
 		Ref string `xml:"ref,attr"`
@@ -103,7 +104,8 @@ func readWorkbook(t *testing.T, file []byte) []sheet {
 	return sheets
 }
 
-var escape = regexp.MustCompile(`_x[[:xdigit:]]{4}_`)
+// escape matches the standard's escapes, and the shorter ones that LibreOffice also decodes.
+var escape = regexp.MustCompile(`_x([[:xdigit:]]{4}|0?([01]?[[:xdigit:]]|5[fF]))_`)
 
 // String returns the cell's type, and what a spreadsheet shows for it.
 func (c cell) String() string {
@@ -116,7 +118,7 @@ func (c cell) String() string {
 			text = strings.Trim(text, " \t\r\n")
 		}
 		return "text " + escape.ReplaceAllStringFunc(text, func(e string) string {
-			r, _ := strconv.ParseUint(e[2:6], 16, 16)
+			r, _ := strconv.ParseUint(e[2:len(e)-1], 16, 16)
 			return string(rune(r))
 		})
 	case c.Type == "b":

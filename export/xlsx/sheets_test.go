@@ -1,10 +1,12 @@
 package xlsx_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"database/sql"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -39,6 +41,12 @@ func TestHeaderAndWidths(t *testing.T) {
 
 	s = query(t, db, plain, sql)[0]
 	pgtest.Equal(t, "rows, pane and filter without Header", fmt.Sprint(len(s.Rows), s.Pane, s.Filter), "2 { 0} {}")
+}
+
+func TestRowsAreAsTallAsTheirLines(t *testing.T) {
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	rows := query(t, db, plain, `SELECT repeat(E'\n', n), 1 FROM unnest(ARRAY[0, 2, 100]) n`)[0].Rows
+	pgtest.Equal(t, "heights", fmt.Sprint(rows[0].Height, rows[1].Height, rows[2].Height), "0 45 409")
 }
 
 func TestNoRowsOrNoColumns(t *testing.T) {
@@ -80,9 +88,16 @@ func TestRowsGoOnInAnotherSheet(t *testing.T) {
 	}
 
 	// Rows of no columns are cheap enough to reach the real limit.
-	sheets := query(t, db, plain, "SELECT FROM generate_series(0, 1048576)")
-	pgtest.Equal(t, "rows in the first sheet", len(sheets[0].Rows), 1048576)
-	pgtest.Equal(t, "rows in the second sheet", len(sheets[1].Rows), 1)
+	var file bytes.Buffer
+	_, err := export.Query(t.Context(), &file, db, plain, "SELECT FROM generate_series(0, 1048576)")
+	pgtest.Check(t, err)
+	archive, err := zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len()))
+	pgtest.Check(t, err)
+	for name, want := range map[string]int{"sheet1.xml": 1048576, "sheet2.xml": 1} {
+		content, err := fs.ReadFile(archive, "xl/worksheets/"+name)
+		pgtest.Check(t, err)
+		pgtest.Equal(t, "rows in "+name, bytes.Count(content, []byte("<row ")), want)
+	}
 }
 
 func TestSheetsStayUnderTheirSize(t *testing.T) {
@@ -129,13 +144,20 @@ func TestEverySourceAndOutput(t *testing.T) {
 		pgtest.Check(t, err)
 		check("Table to a file", readWorkbook(t, file))
 
-		var body bytes.Buffer
+		dir := t.TempDir()
+		files := export.Files{Pattern: filepath.Join(dir, "{table}.xlsx")}
+		manifest, err := export.Tables(t.Context(), files, db, withHeader, export.TableSpec{Name: "t", Jobs: 2})
+		pgtest.Check(t, err)
+		pgtest.Equal(t, "the manifest's format", manifest.Format, "xlsx")
+		file, err = os.ReadFile(filepath.Join(dir, manifest.Tables[0].Name+".xlsx"))
+		pgtest.Check(t, err)
+		check("Tables", readWorkbook(t, file))
+
 		response := httptest.NewRecorder()
-		response.Body = &body
 		_, err = export.Download(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), "t.xlsx", db, withHeader, "TABLE t")
 		pgtest.Check(t, err)
 		pgtest.Equal(t, "Content-Type", response.Header().Get("Content-Type"), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
-		check("Download", readWorkbook(t, body.Bytes()))
+		check("Download", readWorkbook(t, response.Body.Bytes()))
 	})
 }
 

@@ -26,7 +26,8 @@ func textValue(raw []byte) (value, error) {
 	for _, r := range text {
 		units += utf16.RuneLen(r)
 		if r == '\n' {
-			v.style.wrap, lineWidth = true, 0 // or Excel shows the lines as one
+			v.breaks, lineWidth = v.breaks+1, 0
+			v.style.wrap = true // or Excel shows the lines as one
 			continue
 		}
 		lineWidth += cells.RuneWidth(r)

@@ -1,7 +1,7 @@
 package xlsx
 
 import (
-	"strconv"
+	"math"
 	"strings"
 	"time"
 
@@ -74,10 +74,22 @@ func clockValue(seconds, micros int64, numberFormat string) value {
 	if millis == 0 {
 		v.style.numberFormat = strings.TrimSuffix(numberFormat, millisFormat)
 	}
-	// excelize cuts a number to 15 digits, which in 9999 would lose up to 0.86 ms. Rounding first loses half of that,
-	// so the nearest millisecond is still the right one.
-	var buf [32]byte
-	days := float64(seconds*1000+millis) / (day * 1000)
-	v.content, _ = strconv.ParseFloat(string(strconv.AppendFloat(buf[:0], days, 'e', maxDigits-1, 64)), 64)
+	v.content = daysOf(seconds*1000 + millis)
 	return v
+}
+
+// daysOf returns a count of milliseconds as days, in the 15 digits to which excelize would cut it.
+//
+// It rounds up, since LibreOffice shows a time just under a whole second as the second before. From the year 4637 the
+// last digit is worth 0.86 ms, and it rounds down where up would come nearer to the next millisecond.
+func daysOf(millis int64) float64 {
+	const dayMillis = day * 1000
+	days, scale := float64(millis)/dayMillis, 1e15
+	for whole := millis / dayMillis; whole > 0; whole /= 10 {
+		scale /= 10
+	}
+	if up := math.Ceil(days*scale) / scale; (up-days)*dayMillis < 0.44 {
+		return up
+	}
+	return math.Floor(days*scale) / scale
 }

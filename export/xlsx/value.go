@@ -10,6 +10,7 @@ type value struct {
 	content any // a float64, a bool or a string, as excelize takes them
 	style   style
 	width   int // in characters, as it is shown
+	breaks  int // between its lines
 	size    int // the most bytes that it takes as XML, beyond what any cell may
 }
 
@@ -31,7 +32,7 @@ func valueOf(cell cells.Cell, dateStyle textcodec.DateStyle) (v value, err error
 	case cell.Kind == cells.Number:
 		v, typed = numberValue(string(cell.Text))
 	case cell.Kind == cells.Bool:
-		v, typed = value{content: string(cell.Text) == "t", width: len("FALSE")}, string(cell.Text) == "t" || string(cell.Text) == "f"
+		v, typed = boolValue(string(cell.Text))
 	case cell.Kind == cells.Date:
 		v, typed = dateValue(string(cell.Text), dateStyle)
 	case cell.Kind == cells.Timestamp:
@@ -45,9 +46,16 @@ func valueOf(cell cells.Cell, dateStyle textcodec.DateStyle) (v value, err error
 	return textValue(cell.Text)
 }
 
+// boolFormat is for LibreOffice, which would show 1 and 0 in a cell that has a style.
+const boolFormat = `"TRUE";"TRUE";"FALSE"`
+
+func boolValue(text string) (_ value, ok bool) {
+	return value{content: text == "t", style: style{numberFormat: boolFormat}, width: len("FALSE")}, text == "t" || text == "f"
+}
+
 // xmlSize returns the most bytes that a row takes in a sheet.
 func xmlSize(row []value) int64 {
-	const rowTags, cellTags = 32, 96 // the latter has room for a number of 15 digits
+	const rowTags, cellTags = 64, 96 // the latter has room for a number of 15 digits
 	size := int64(rowTags)
 	for i := range row {
 		if row[i].content != nil {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -57,7 +58,7 @@ func TestValues(t *testing.T) {
 		{`999999999999999`, "number 999999999999999"}, {`1000000000000000`, "text 1000000000000000"}, {`-12345678901234567`, "text -12345678901234567"},
 		{`1.50`, "number 1.50"}, {`0.000`, "number 0.000"}, {`3 / 2.0`, "number 1.5000000000000000"}, {`1 / 3.0`, "text 0.33333333333333333333"},
 		{`1234567890123.45`, "number 1234567890123.45"}, {`12345678901234.56`, "text 12345678901234.56"},
-		{`1e-30`, "number 0.000000000000000000000000000001"}, {`1e-31`, "text 0.0000000000000000000000000000001"}, {`'NaN'::numeric`, "text NaN"},
+		{`1e-20`, "number 0.00000000000000000001"}, {`1e-21`, "text 0.000000000000000000001"}, {`'NaN'::numeric`, "text NaN"},
 		{`0.1::float4`, "number 0.1"}, {`3.4028235e38::float4`, "number 3.4028235e+38"}, {`0.1::float8 + 0.2`, "text 0.30000000000000004"},
 		{`1e15::float8`, "number 1e+15"}, {`-6.8e-5::float8`, "number -6.8e-05"}, {`'-0'::float8`, "text -0"}, {`'-Infinity'::float8`, "text -Infinity"},
 		{`9.99999999999999e307::float8`, "number 9.99999999999999e+307"}, {`1e308::float8`, "text 1e+308"},
@@ -109,6 +110,17 @@ func TestTimesInEveryDateStyle(t *testing.T) {
 	}
 }
 
+// LibreOffice shows such a time as the second before.
+func TestNoTimeIsJustUnderItsSecond(t *testing.T) {
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	for _, row := range query(t, db, plain, `SELECT timestamp '1899-12-30' + s * interval '1 second', s
+		FROM generate_series(1e7::int8, 8e10::int8, 40000003) s`)[0].Rows {
+		if days, exact := row.Cells[0].Value, row.Cells[1].Value/86400; math.Nextafter(days, 1e7) < exact {
+			t.Errorf("%v is stored as %v, under %v", row.Cells[0], days, exact)
+		}
+	}
+}
+
 func TestNumbersShowTheServersText(t *testing.T) {
 	const numbers = `SELECT round(sin(n)::numeric * 10::numeric ^ (n % 23 - 5), n % 19) AS x, n FROM generate_series(1, 2000) n`
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
@@ -131,7 +143,7 @@ func TestNumbersShowTheServersText(t *testing.T) {
 
 func TestRandomTextComesBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"_", "_x", "x", "005F", "0041", "_x0041_", "_x005f_", "x000D_", "_x0041", " ", "\t", "\n", "\r", "\x01", "\x1f", "\x7f", "\u0085",
+	pieces := []string{"_", "_x", "x", "005F", "0041", "_x0041_", "_x005f_", "x000D_", "_x0041", "_x1", "_x5f", "_x41", " ", "\t", "\n", "\r", "\x01", "\x1f", "\x7f", "\u0085",
 		"&", "<", "]]>", "é", "😀", "\ufdd0", "\ufdd9", "\ufdda", "\ufdef", "\ufdf2", "\ufffd", "\ufffe", "\uffff"}
 	texts := make([]string, 5000) // enough for some stand-ins to lie across two writes
 	for i := range texts {
@@ -158,7 +170,7 @@ func TestTextThatIsTooLong(t *testing.T) {
 
 func TestRowThatComesInPieces(t *testing.T) {
 	var columns, want []string
-	for _, letter := range strings.Split("abcdefghijkl", "") {
+	for letter := range strings.SplitSeq("abcdefghijkl", "") {
 		columns, want = append(columns, "repeat('"+letter+"', 30000)"), append(want, "text "+strings.Repeat(letter, 30000))
 	}
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {

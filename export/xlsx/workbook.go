@@ -66,7 +66,7 @@ func (b *workbook) setRow(row []value) error {
 			b.cells[i] = excelize.Cell{StyleID: id, Value: v.content}
 		}
 	}
-	return b.sheet.SetRow("A"+strconv.Itoa(b.rows), b.cells)
+	return b.sheet.SetRow("A"+strconv.Itoa(b.rows), b.cells, excelize.RowOpts{Height: rowHeight(row)})
 }
 
 func (b *workbook) styleID(s style) (id int, err error) {
@@ -74,12 +74,9 @@ func (b *workbook) styleID(s style) (id int, err error) {
 		return id, nil
 	}
 	// With every cell at the top, a row reads across even if one of its cells has several lines.
-	definition := excelize.Style{Alignment: &excelize.Alignment{Vertical: "top", WrapText: s.wrap}}
-	if s.numberFormat != "" {
-		definition.CustomNumFmt = &s.numberFormat
-	}
+	definition := excelize.Style{CustomNumFmt: &s.numberFormat, Alignment: &excelize.Alignment{Vertical: "top", WrapText: s.wrap}}
 	if s.bold {
-		definition.Font = &excelize.Font{Bold: true, Family: "Calibri", Size: 11}
+		definition.Font = &excelize.Font{Bold: true, Family: "Calibri", Size: 11, ColorTheme: new(1)} // the default font, in bold
 	}
 	if id, err = b.file.NewStyle(&definition); err == nil {
 		b.styleIDs[s] = id

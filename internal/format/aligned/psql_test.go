@@ -47,7 +47,7 @@ func TestTagsEqualPsqls(t *testing.T) {
 		`CREATE TABLE t (n int)`, `INSERT INTO t VALUES (1), (2)`, `INSERT INTO t VALUES (3) RETURNING n`,
 		`UPDATE t SET n = n WHERE false RETURNING *`, `WITH x AS (SELECT 1) UPDATE t SET n = n + 1 RETURNING n`,
 		`WITH gone AS (DELETE FROM t WHERE n = 2 RETURNING n) SELECT * FROM gone`, `DELETE FROM t WHERE n = 3 RETURNING n, 'x'`,
-		`CREATE TABLE u AS SELECT 1 WITH NO DATA`, `CREATE TABLE v ()`, `SET work_mem = '8MB'`, `DO $$ BEGIN END $$`,
+		`CREATE TABLE u AS SELECT 1`, `CREATE TABLE v AS SELECT`, `SET work_mem = '8MB'`, `DO $$ BEGIN END $$`,
 		`CREATE PROCEDURE p(INOUT n int) LANGUAGE sql AS 'SELECT 7'`, `CALL p(1)`, `/* nothing */`,
 	}
 	f := newFixture(t)

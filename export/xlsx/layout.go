@@ -33,6 +33,20 @@ func columnWidths(columns int, header []value, rows [][]value) []float64 {
 	return widths
 }
 
+// rowHeight returns the height in points of a row that has several lines, which LibreOffice would print on top of the
+// next row. For other rows it returns 0, the default.
+func rowHeight(row []value) float64 {
+	const lineHeight = 15
+	breaks := 0
+	for i := range row {
+		breaks = max(breaks, row[i].breaks)
+	}
+	if breaks == 0 {
+		return 0
+	}
+	return float64(min((breaks+1)*lineHeight, excelize.MaxRowHeight))
+}
+
 // ownWidths is how many columns get a width each, since excelize takes time for them that grows with their cube.
 const ownWidths = 256
 
