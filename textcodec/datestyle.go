@@ -73,6 +73,20 @@ func (s DateStyle) AppendTimestamp(dst []byte, micros int64) []byte {
 // AppendTimestampTZ appends a timestamptz, given as microseconds since 2000-01-01 00:00:00 UTC, in the zone z.
 // The least and greatest int64 are the infinities.
 func (s DateStyle) AppendTimestampTZ(dst []byte, micros int64, z *Zone) []byte {
+	// The quick way is for the years that the zone's index covers. It counts from a whole second before the first of
+	// them, so that it can divide without a sign. Any earlier value wraps around to a time far beyond the index.
+	const lead = 1 << 32 // seconds
+	if s == ISO && z != nil && z.table != nil {
+		shifted := uint64(micros) + lead*1e6
+		unix := int64(shifted/1e6) - lead + postgresEpoch
+		if i, ok := z.table.Indexed(unix); ok {
+			return appendISO(dst, unix, uint32(shifted%1e6), z.periods[i].offset, z.periods[i].suffix)
+		}
+	}
+	return s.appendTimestampTZPlainly(dst, micros, z)
+}
+
+func (s DateStyle) appendTimestampTZPlainly(dst []byte, micros int64, z *Zone) []byte {
 	if micros == math.MinInt64 || micros == math.MaxInt64 {
 		return appendInfinity(dst, micros < 0)
 	}

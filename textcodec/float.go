@@ -10,7 +10,47 @@ import (
 // The digits are the fewest that identify v, but never a decimal that lies exactly midway between two floats.
 // So they can differ from strconv's: 1e23 is 9.999999999999999e+22.
 func AppendFloat8(dst []byte, v float64) []byte {
-	return appendFloat(dst, math.Float64bits(v), &float8)
+	raw := math.Float64bits(v)
+	exponent, fraction := int(raw>>52&0x7ff), raw&(1<<52-1)
+	// The quick way is for sizes from 2^-13 to 2^23, which have at most three zeros after the point and seven digits
+	// before it. It leaves out the powers of two, whose neighbours are not equally far away.
+	if exponent < 1023-13 || exponent >= 1023+23 || fraction == 0 || cap(dst)-len(dst) < 32 {
+		return appendFloat(dst, raw, &float8)
+	}
+	decimal, power10 := shortest(1<<52|fraction, exponent-1023-52, false)
+	return appendLongDecimal(dst, decimal, power10, int(raw>>63))
+}
+
+// appendLongDecimal is the quick way to what appendDecimal writes, after sign minus signs. It is for a decimal of 16
+// or 17 digits whose point is in the range that AppendFloat8 gives, and a dst with room for 32 bytes.
+func appendLongDecimal(dst []byte, decimal uint64, power, sign int) []byte {
+	short := (decimal - 1e16) >> 63 // 1 if it has 16 digits
+	decimal, power = decimal*(1+9*short), power-int(short)
+	high := decimal / 1e8
+	top, low := high/1e8, digits8(uint32(decimal-1e8*high))
+	start := len(dst)
+	b := (*[32]byte)(dst[start : start+32])
+	b[0], sign = '-', sign&1
+	if low == zeros { // the text is too short for the stores below
+		return appendDecimal(dst[:start+sign], decimal, power, float8.plainDigits)
+	}
+	middle, point := digits8(uint32(high-1e8*top)), 17+power
+
+	first := sign + 1 // where the digits go, if the point were before them all
+	if point <= 0 {
+		le.PutUint64(b[sign:], zeros^('0'^'.')<<8) // "0.000000"
+		first = (sign + 2 - point) & 7
+	}
+	// The last digits are stored to end where the text ends, and the stores after that cover what it spoils.
+	trailing := bits.LeadingZeros64(low^zeros) >> 3 & 7
+	le.PutUint64(b[(first+9-trailing)&15:], low<<(8*trailing))
+	le.PutUint64(b[first+1:], middle)
+	b[first] = '0' + byte(top)
+	if point > 0 { // the digits before the point move up by one
+		word, shift := ('0'+top)|middle<<8, uint(8*point)&63
+		le.PutUint64(b[sign:], word&(1<<shift-1)|('.'|word>>shift<<8)<<shift)
+	}
+	return dst[:start+first+17-trailing]
 }
 
 // AppendFloat4 appends v as PostgreSQL prints a float4. See [AppendFloat8].

@@ -1,6 +1,6 @@
 package textcodec
 
-// A stamp is an instant and how a zone shows it.
+// A stamp is a point in time, with the offset and the abbreviation that a zone has for it.
 type stamp struct {
 	unix   int64
 	micros uint32

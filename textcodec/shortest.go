@@ -28,20 +28,29 @@ func shortest(mantissa uint64, power int, narrowBelow bool) (decimal uint64, pow
 	low = scale.times(low<<shift) + 1
 	high = scale.times(high<<shift) - 1
 
+	// Each test below only picks a value, so it compiles to a conditional move. Branches would often be mispredicted.
 	below := value / 4
-	if tens := below / 10; tens > 0 {
-		if low <= 40*tens {
-			return tens, power10 + 1
-		}
-		if 40*tens+40 <= high {
-			return tens + 1, power10 + 1
-		}
+	above, tens := below+1, below/10*10
+	decimal = below
+	if value&3+below&1 > 2 { // nearer to above, or midway and above is even
+		decimal = above
 	}
-	nearerAbove := value&3+below&1 > 2
-	if 4*below < low || nearerAbove && 4*below+4 <= high {
-		below++
+	if 4*above > high {
+		decimal = below
 	}
-	return below, power10
+	if 4*below < low {
+		decimal = above
+	}
+	if tens == 0 {
+		return decimal, power10
+	}
+	if low <= 4*tens {
+		decimal = tens
+	}
+	if 4*tens+40 <= high {
+		decimal = tens + 10
+	}
+	return decimal, power10
 }
 
 // A scale is the first 128 bits of a power of ten, rounded up.

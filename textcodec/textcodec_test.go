@@ -119,6 +119,19 @@ func TestFloats(t *testing.T) {
 	}
 }
 
+// Floats of everyday sizes take a way of their own. There strconv's digits are PostgreSQL's.
+func TestEverydayFloats(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for range 100_000 {
+		digits := strconv.FormatFloat(math.Ldexp(1+r.Float64(), r.IntN(40)-13), 'e', r.IntN(18), 64)
+		v, err := strconv.ParseFloat("-"[:r.IntN(2)]+digits, 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		check(t, strconv.FormatFloat(v, 'f', -1, 64), func(b []byte) []byte { return textcodec.AppendFloat8(b, v) })
+	}
+}
+
 func checkTime(t *testing.T, at time.Time) {
 	t.Helper()
 	year, era := at.Year(), ""

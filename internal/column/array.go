@@ -3,6 +3,7 @@ package column
 import (
 	"bytes"
 	"errors"
+	"math"
 
 	"github.com/pgtext/pgtext/textcodec"
 )
@@ -73,15 +74,20 @@ var (
 	jsonArray = arraySyntax{'[', ']', ',', "null", false} // as in array_dim_to_json
 )
 
-// maxDimensions is the server's MAXDIM.
-const maxDimensions = 6
+const (
+	maxDimensions = 6 // the server's MAXDIM
+
+	// These are of the binary format.
+	headerSize    = 12
+	dimensionSize = 8
+	nullLength    = math.MaxUint32
+)
 
 var errArray = errors.New("pgtext: a binary array's dimensions and elements do not fit its length")
 
 // append prints an array as array_send wrote it: the number of dimensions, a flag, the element type, each dimension's
 // length and lower bound, and then the elements, with the last dimension changing fastest.
 func (s *arraySyntax) append(e *Encoder, dst, raw []byte, element AppendFunc) ([]byte, error) {
-	const headerSize, dimensionSize = 12, 8
 	if len(raw) < headerSize || be.Uint32(raw) > maxDimensions {
 		return dst, errArray
 	}
@@ -95,23 +101,24 @@ func (s *arraySyntax) append(e *Encoder, dst, raw []byte, element AppendFunc) ([
 		empty, shifted = empty || be.Uint32(d) == 0, shifted || be.Uint32(d[4:]) != 1
 	}
 
-	var err error
-	if empty {
-		dst = append(dst, s.open, s.close)
-	} else {
-		if shifted && s.bounds {
-			dst = appendBounds(dst, dimensions)
-		}
-		dst, elements, err = s.appendDimension(e, dst, dimensions, elements, element)
+	switch {
+	case empty && len(elements) > 0:
+		return dst, errArray
+	case empty:
+		return append(dst, s.open, s.close), nil
+	case shifted && s.bounds:
+		dst = appendBounds(dst, dimensions)
 	}
-	if err == nil && len(elements) > 0 {
+	p := arrayPrinter{arraySyntax: *s, encoder: e, element: element, elements: elements}
+	dst, err := p.appendDimension(dst, dimensions)
+	if err == nil && p.at < len(elements) {
 		err = errArray
 	}
 	return dst, err
 }
 
 func appendBounds(dst, dimensions []byte) []byte {
-	for d := dimensions; len(d) > 0; d = d[8:] {
+	for d := dimensions; len(d) > 0; d = d[dimensionSize:] {
 		length, lower := int64(be.Uint32(d)), int64(int32(be.Uint32(d[4:])))
 		dst = textcodec.AppendInt(append(dst, '['), lower)
 		dst = append(textcodec.AppendInt(append(dst, ':'), lower+length-1), ']')
@@ -119,24 +126,53 @@ func appendBounds(dst, dimensions []byte) []byte {
 	return append(dst, '=')
 }
 
-// appendDimension prints the first of dimensions with all that is inside it, and returns the elements that are left.
-func (s *arraySyntax) appendDimension(e *Encoder, dst, dimensions, elements []byte, element AppendFunc) (_, rest []byte, err error) {
-	before, inner := s.open, dimensions[8:]
-	for left := be.Uint32(dimensions); left > 0 && err == nil; left-- {
-		dst, before = append(e.pieces.spill(dst), before), s.delimiter
-		if len(inner) > 0 {
-			dst, elements, err = s.appendDimension(e, dst, inner, elements, element)
-			continue
-		}
-		value, rest, ok := cutValue(elements)
-		switch elements = rest; {
-		case !ok:
-			err = errArray
-		case value == nil:
-			dst = append(dst, s.null...)
-		default:
-			dst, err = element(e, dst, value)
+// An arrayPrinter is part of the way through an array's elements.
+type arrayPrinter struct {
+	arraySyntax
+	encoder  *Encoder
+	element  AppendFunc
+	elements []byte
+	at       int // of the next element's length
+}
+
+// appendDimension prints the first of dimensions with all that is inside it.
+func (p *arrayPrinter) appendDimension(dst, dimensions []byte) (_ []byte, err error) {
+	length, inner := be.Uint32(dimensions), dimensions[dimensionSize:]
+	dst = append(dst, p.open)
+	if len(inner) == 0 {
+		dst, err = p.appendElements(dst, length)
+	} else {
+		for ; length > 0 && err == nil; length-- {
+			dst, err = p.appendDimension(dst, inner)
+			dst = append(dst, p.delimiter)
 		}
 	}
-	return append(dst, s.close), elements, err
+	if err == nil {
+		dst[len(dst)-1] = p.close // in place of the last delimiter
+	}
+	return dst, err
+}
+
+// appendElements prints the next n elements, each with a delimiter after it.
+func (p *arrayPrinter) appendElements(dst []byte, n uint32) ([]byte, error) {
+	for ; n > 0; n-- {
+		start := p.at + 4
+		if start > len(p.elements) {
+			return dst, errArray
+		}
+		switch length := be.Uint32(p.elements[p.at:start]); {
+		case uint(length) <= uint(len(p.elements)-start):
+			p.at = start + int(length)
+			var err error
+			if dst, err = p.element(p.encoder, dst, p.elements[start:p.at]); err != nil {
+				return dst, err
+			}
+		case length == nullLength:
+			p.at, dst = start, append(dst, p.null...)
+		default:
+			return dst, errArray
+		}
+		dst = append(p.encoder.pieces.spill(dst), p.delimiter)
+	}
+	return dst, nil
 }

@@ -141,18 +141,6 @@ func (q *quoting) quoteFrom(dst []byte, start int) []byte {
 	return append(append(dst[:start], dst[end:]...), q.outside.quote...)
 }
 
-// cutValue splits a value that follows its length from the rest of raw. The value is nil for NULL.
-func cutValue(raw []byte) (value, rest []byte, ok bool) {
-	if len(raw) < 4 {
-		return nil, nil, false
-	}
-	length, rest := be.Uint32(raw), raw[4:]
-	if uint(length) > uint(len(rest)) {
-		return nil, rest, length == math.MaxUint32
-	}
-	return rest[:length], rest[length:], true
-}
-
 // container returns what the type of an array, a range or a multirange takes from the type inside it.
 // syntax has the bytes that the container adds to the text.
 func container(class Class, elem *Type, syntax string) Type {

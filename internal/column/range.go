@@ -66,7 +66,7 @@ func rangeText(bound *Type, s spelling) AppendFunc {
 				continue
 			}
 			var value []byte
-			if value, bounds, _ = cutValue(bounds); value == nil {
+			if value, bounds = cutValue(bounds); value == nil {
 				return dst, errRange
 			}
 			if dst, err = boundText(e, dst, value); err != nil {
@@ -97,7 +97,7 @@ func multirangeText(bound *Type, s spelling) AppendFunc {
 				dst = append(e.pieces.spill(dst), ',')
 			}
 			var value []byte
-			value, ranges, _ = cutValue(ranges) // appendRange refuses a nil value
+			value, ranges = cutValue(ranges) // appendRange refuses a nil value
 			if dst, err = appendRange(e, dst, value); err != nil {
 				return dst, err
 			}
@@ -120,4 +120,13 @@ func quotedRange(t *Type, s spelling) AppendFunc {
 		dst, err := appendText(e, append(dst, s.quote...), raw)
 		return append(dst, s.quote...), err
 	}
+}
+
+// cutValue splits a value that follows its length from the rest of raw. The value is nil if raw is too short.
+func cutValue(raw []byte) (value, rest []byte) {
+	if len(raw) < 4 || uint(be.Uint32(raw)) > uint(len(raw)-4) {
+		return nil, nil
+	}
+	end := 4 + be.Uint32(raw)
+	return raw[4:end], raw[end:]
 }

@@ -1,6 +1,9 @@
 package column
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // UUID prints as five groups of hex digits.
 var UUID = define(Type{OID: 2950, Name: "uuid", arrayOID: 2951, appendText: appendUUID, alphabet: digits + "-abcdef"})
@@ -10,14 +13,18 @@ func appendUUID(_ *Encoder, dst, u []byte) ([]byte, error) {
 	if len(u) != 16 {
 		return dst, wrongLength("uuid", u)
 	}
-	le := binary.LittleEndian
+	start := len(dst)
+	dst = slices.Grow(dst, 36)[:start+36]
+	le, text := binary.LittleEndian, (*[36]byte)(dst[start:])
 	second, third := hex8(le.Uint32(u[4:])), hex8(le.Uint32(u[8:]))
-	dst = append(le.AppendUint64(dst, hex8(le.Uint32(u[0:]))), '-')
-	dst = append(le.AppendUint32(dst, uint32(second)), '-')
-	dst = append(le.AppendUint32(dst, uint32(second>>32)), '-')
-	dst = append(le.AppendUint32(dst, uint32(third)), '-')
-	dst = le.AppendUint32(dst, uint32(third>>32))
-	return le.AppendUint64(dst, hex8(le.Uint32(u[12:]))), nil
+	le.PutUint64(text[0:], hex8(le.Uint32(u[0:])))
+	le.PutUint32(text[9:], uint32(second))
+	le.PutUint32(text[14:], uint32(second>>32))
+	le.PutUint32(text[19:], uint32(third))
+	le.PutUint32(text[24:], uint32(third>>32))
+	le.PutUint64(text[28:], hex8(le.Uint32(u[12:])))
+	text[8], text[13], text[18], text[23] = '-', '-', '-', '-'
+	return dst, nil
 }
 
 // hex8 turns four bytes into eight hex digits, lowest byte first in both.

@@ -45,7 +45,7 @@ func FuzzAgainstPlainLoops(f *testing.F) {
 		if got := set.In(text); got != holds {
 			t.Errorf("In(%q) with %q: got %v", text, members, got)
 		}
-		switch got, ok := set.AppendPlain([]byte("before"), text); {
+		switch got, ok := set.AppendPlain(slices.Grow([]byte("before"), len(text)), text); {
 		case ok && holds:
 			t.Errorf("AppendPlain(%q) missed a member of %q", text, members)
 		case !ok && !holds && !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' }):

@@ -5,7 +5,6 @@ package escape
 
 import (
 	"encoding/binary"
-	"slices"
 	"unicode/utf8"
 )
 
@@ -85,22 +84,24 @@ func (s *Set) inBytes(text []byte) bool {
 }
 
 // AppendPlain appends text if it holds no member of the set, looking and copying in one pass. Otherwise it appends
-// nothing, and ok is false. It may also refuse text for a control byte that is not a member.
+// nothing, and ok is false. It is the quick way for most text: it also refuses text for which dst has no room, and
+// may refuse text for a control byte that is not a member.
 func (s *Set) AppendPlain(dst, text []byte) (_ []byte, ok bool) {
+	text = text[:len(text):len(text)] // so that the compiler has one bound to check, not two
 	start, n := len(dst), len(text)
 	if cap(dst)-start < n {
-		dst = slices.Grow(dst, n)
+		return dst, false
 	}
-	out := dst[start : start+n]
+	out := dst[start:][:n:n]
 	// The last load and store overlap the ones before them, so that no bytes are left over.
 	switch {
 	case n >= 8:
-		for i := 8; i < n; i += 8 {
-			word := le.Uint64(text[i-8 : i])
+		for i := 0; i < len(text)-8; i += 8 {
+			word := le.Uint64(text[i : i+8])
 			if s.suspect(word) {
 				return dst, false
 			}
-			le.PutUint64(out[i-8:i], word)
+			le.PutUint64(out[i:i+8], word)
 		}
 		word := le.Uint64(text[n-8 : n])
 		if s.suspect(word) {

@@ -26,28 +26,39 @@ func NewTable(members string, replace func(c byte) string) *Table {
 	return t
 }
 
+// A window is the room after dst for the replacements of eight bytes. It takes a whole word at any offset below 64.
+type window [64 + 8]byte
+
 // Append appends text with its replacements. It keeps no state, so a long text may be passed in pieces.
 func (t *Table) Append(dst, text []byte) []byte {
-	const room = 64 + 8 // for a whole word at any offset below 64
-	for len(text) > 0 {
-		group := text
-		if len(text) >= 8 {
-			group = text[:8]
-			if word := le.Uint64(group); !t.suspect(word) {
-				dst, text = le.AppendUint64(dst, word), text[8:]
-				continue
+	for at := 0; ; at += 8 {
+		if cap(dst)-len(dst) < len(window{}) {
+			dst = slices.Grow(dst, len(window{}))
+		}
+		out, n := (*window)(dst[len(dst):len(dst)+len(window{})]), 0
+		if len(text)-at < 8 {
+			for _, c := range text[at:] {
+				n = t.put(out, n, c)
 			}
+			return dst[:len(dst)+n]
 		}
-		if cap(dst)-len(dst) < room {
-			dst = slices.Grow(dst, room)
+		g := (*[8]byte)(text[at : at+8])
+		if word := le.Uint64(g[:]); t.suspect(word) {
+			// All eight go through the table, since a branch on which are members would often be mispredicted.
+			n = t.put(out, t.put(out, t.put(out, t.put(out, n, g[0]), g[1]), g[2]), g[3])
+			n = t.put(out, t.put(out, t.put(out, t.put(out, n, g[4]), g[5]), g[6]), g[7])
+		} else {
+			le.PutUint64(out[:], word)
+			n = 8
 		}
-		// Every byte goes through the table, since a branch on whether it is a member would often be mispredicted.
-		out, n := (*[room]byte)(dst[len(dst):len(dst)+room]), 0
-		for _, c := range group {
-			le.PutUint64(out[n&63:], t.words[c]) // n is below 64 anyway; the mask drops the bounds check
-			n += int(t.words[c] >> 56)
-		}
-		dst, text = dst[:len(dst)+n], text[len(group):]
+		dst = dst[:len(dst)+n]
 	}
-	return dst
+}
+
+// put writes what stands for c at the offset n, and returns the offset after it.
+func (t *Table) put(out *window, n int, c byte) int {
+	word := t.words[c]
+	n &= 63 // as it is anyway; this drops the bounds check
+	le.PutUint64(out[n:n+8], word)
+	return n + int(word>>56)
 }

@@ -2,6 +2,7 @@ package jsontext
 
 import (
 	"io"
+	"math"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
@@ -71,24 +72,29 @@ func (e *encoder) WriteRow(w io.Writer, row [][]byte) error {
 	return out.Flush()
 }
 
-// A literal is text that every row repeats. A short one is copied as a block of fixed size, which takes no call.
+// A literal is text that every row repeats. A short one is copied as two blocks of fixed size, which takes no call.
 type literal struct {
-	text  []byte
-	block [32]byte
+	text   []byte
+	blocks [2][16]byte
+	// room is what dst must have spare for the blocks. No dst has it for a long text.
+	room int
 }
 
 func newLiteral(text []byte) literal {
-	l := literal{text: text}
-	copy(l.block[:], text)
+	l := literal{text: text, room: 32}
+	if len(text) > l.room {
+		l.room = math.MaxInt
+	}
+	copy(l.blocks[1][:], text[copy(l.blocks[0][:], text):])
 	return l
 }
 
 func (l *literal) appendTo(dst []byte) []byte {
-	room := dst[len(dst):cap(dst)]
-	if len(room) < len(l.block) || len(l.text) > len(l.block) {
+	if cap(dst)-len(dst) < l.room {
 		return append(dst, l.text...)
 	}
-	block := l.block // through a variable, or the compiler calls memmove in case the two overlap
-	*(*[len(l.block)]byte)(room) = block
+	out := (*[32]byte)(dst[len(dst) : len(dst)+32])
+	*(*[16]byte)(out[:]) = l.blocks[0]
+	*(*[16]byte)(out[16:]) = l.blocks[1]
 	return dst[:len(dst)+len(l.text)]
 }
