@@ -50,7 +50,7 @@ type section struct {
 
 var sections = []section{
 	{"export", (*bench).exports}, {"tls", (*bench).overTLS}, {"cpu", (*bench).againstBaseline}, {"cells", (*bench).largeCells}, {"zones", (*bench).manyZones},
-	{"loops", (*bench).loops}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
+	{"json", (*bench).jsonLines}, {"loops", (*bench).loops}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
 	{"small", (*bench).small}, {"memory", (*bench).memory},
 	{"workbook", (*bench).workbook},
 }
