@@ -27,8 +27,12 @@ func check(t *testing.T, want string, encode func([]byte) []byte) {
 		if string(got) != "##"+want {
 			t.Fatalf("with room for %d: got %q, want %q", room, got[2:], want)
 		}
-		if room >= len(want) && (&got[0] != &backing[0] || strings.Trim(string(backing[len(got):]), "#") != "") {
-			t.Fatalf("%q with room for %d moved, or wrote past its end: %q", want, room, backing)
+		switch {
+		case room < len(want):
+		case &got[0] != &backing[0]:
+			t.Fatalf("%q with room for %d moved to new memory", want, room)
+		case strings.Trim(string(backing[len(got):]), "#") != "":
+			t.Fatalf("%q with room for %d wrote past its end: %q", want, room, backing)
 		}
 	}
 }

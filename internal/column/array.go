@@ -33,7 +33,7 @@ func arrayText(elem *Type, s spelling) AppendFunc {
 	switch {
 	case elem.Class == Range || elem.Class == Multirange:
 		element = quotedRange(elem, s)
-	case elem.Name == "bytea":
+	case elem.Name == "bytea": // by name, since this runs while Bytea is being defined
 		element = quotedBytea(s)
 	default:
 		element = (&quoting{arraySpecials, s, s.backslashed()}).scalarText(elem)

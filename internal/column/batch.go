@@ -39,7 +39,7 @@ const (
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
 	if b.LastIsLarge {
-		clear(b.Cells) // or they would keep the large row alive
+		clear(b.Cells) // so that the large row's memory can be collected
 	}
 	*b = Batch{Cells: b.Cells[:0]}
 }

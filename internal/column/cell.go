@@ -1,7 +1,7 @@
 package column
 
 // A Form says what a cell is. A cell is one value as Scan hands it over: a Form, and bytes that last until the next row.
-// The two travel apart, since a struct of them would be copied through memory at each call.
+// They are passed as two values, since a struct of them would be copied through memory at each call.
 type Form uint8
 
 // The forms of a cell.
@@ -34,7 +34,8 @@ func (s *Scratch) Buffer() []byte {
 	return *s
 }
 
-// Keep returns what was appended to Buffer. That is never nil, and has no room for its holder to append into.
+// Keep returns what was appended to Buffer. That is never nil, which would mean NULL. It has no spare capacity, so
+// an append to it cannot overwrite the next cell.
 func (s *Scratch) Keep(grown []byte) []byte {
 	added := grown[len(*s):len(grown):len(grown)]
 	*s = grown

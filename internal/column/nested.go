@@ -98,7 +98,7 @@ func (q *quoting) scalarText(t *Type) AppendFunc {
 		}
 		return q.quoteFrom(dst, start), nil
 	}
-	if t.Class != DateTime || t.Name == "date" {
+	if t.Class != DateTime || t.Name == "date" { // by name, since this runs while Date is being defined
 		return checked
 	}
 	// A finite timestamp always has a space, and in the ISO style nothing to escape, so it needs no second look.
@@ -147,6 +147,7 @@ func container(class Class, elem *Type, syntax string) Type {
 	t := Type{Class: class, Elem: elem, Needs: elem.Needs, prefersText: elem.prefersText}
 	if elem.alphabet != "" {
 		t.alphabet = elem.alphabet + syntax
+		// An element with one of these is put in quotes, and an array escapes the quotes inside an element.
 		if strings.ContainsAny(elem.alphabet, ` ,\`) {
 			t.alphabet += `"`
 		}
