@@ -164,7 +164,7 @@ func (f *Feed) findTarget(path string) (t target, err error) {
 	switch {
 	case err != nil:
 	case t.old != nil && t.old.IsDir():
-		err = errors.New("it is a directory")
+		err = errDirectory
 	case f.layout.Manifest != "" && (t.inPlace || t.path != name):
 		err = errors.New("with a manifest it must be an ordinary file, and not be reached through a symbolic link")
 	}

@@ -48,7 +48,10 @@ func (d *diskWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
-var errSameFile = errors.New("another of the names leads to the same file")
+var (
+	errSameFile  = errors.New("two parts of the export lead to the same file")
+	errDirectory = errors.New("it is a directory")
+)
 
 // open opens the target itself, or a temporary file beside it.
 func (f *File) open() (err error) {

@@ -54,13 +54,16 @@ func (f *Feed) Publish(manifest []byte) error {
 		defer f.made.sync()
 		return f.set.Publish()
 	}
+	if err := f.set.checkTargets(); err != nil {
+		return err
+	}
 	stale := slices.DeleteFunc(slices.Sorted(maps.Keys(listed)), func(path string) bool { return paths[path] })
 	journal, err := f.writeJournal(slices.Concat(stale, slices.Sorted(maps.Keys(paths))))
 	if err != nil {
 		return err
 	}
 	if err := temporaries.change(func() error { return f.replaceLastRun(journal, stale, files) }); err != nil {
-		return fmt.Errorf("export: %w", err)
+		return fmt.Errorf("export: cannot publish %s: %w", f.layout.Manifest, err)
 	}
 	return nil
 }

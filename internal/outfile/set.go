@@ -97,6 +97,9 @@ func (s *Set) Publish() error {
 	if err := s.waitUntilWhole(); err != nil {
 		return err
 	}
+	if err := s.checkTargets(); err != nil {
+		return err
+	}
 	if err := temporaries.change(func() error { return rename(s.files) }); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
@@ -114,6 +117,22 @@ func (s *Set) waitUntilWhole() error {
 	for _, f := range s.files {
 		if !f.closed {
 			return fmt.Errorf("export: %s is not whole", f.name)
+		}
+	}
+	return nil
+}
+
+// checkTargets looks again for what would stop the renames halfway, since the export may have taken hours.
+func (s *Set) checkTargets() error {
+	for _, f := range s.files {
+		if f.temporary == "" {
+			continue
+		}
+		if _, err := os.Lstat(f.temporary); err != nil {
+			return fmt.Errorf("export: cannot write %s: its temporary file is gone: %w", f.name, err)
+		}
+		if now, err := os.Lstat(f.target.path); err == nil && now.IsDir() {
+			return fmt.Errorf("export: %w", writeError(f.name, errDirectory))
 		}
 	}
 	return nil
