@@ -53,6 +53,7 @@ var sections = []section{
 	{"json", (*bench).jsonLines}, {"loops", (*bench).loops}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
 	{"small", (*bench).small}, {"memory", (*bench).memory},
 	{"workbook", (*bench).workbook},
+	{"compressed", (*bench).compressed},
 }
 
 func main() {

@@ -34,9 +34,9 @@ var (
 		return e
 	}}
 	Zstd = &Compression{Name: "zstd", newEncoder: func() encoder {
-		// The small window keeps many files at once within tens of megabytes.
+		// A small window compresses rows as well as a large one, and keeps many files at once within tens of megabytes.
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+			zstd.WithWindowSize(256<<10), zstd.WithZeroFrames(true))
 		return e
 	}}
 )
