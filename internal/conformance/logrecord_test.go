@@ -67,6 +67,7 @@ func TestRecordsPointAtTheApplication(t *testing.T) {
 		defer stmt.Close()
 		at(ran(nil, stmt.QueryRowContext(ctx, 1).Scan(new(int))) + here())
 		at(ran(export.Query(ctx, io.Discard, l, export.Options{}, "SELECT 1")) + here())
+		at(ran(export.Table(ctx, io.Discard, l.DB, export.Options{}, export.TableSpec{Name: "t", Jobs: 2})) + here())
 
 		// The rollback of a cancelled transaction has no line of its own.
 		cancelled, cancel := context.WithCancel(ctx)
