@@ -15,8 +15,7 @@ import (
 // for it is an error: the others do its share.
 type helper struct {
 	worker
-	drained     context.Context // ends when no Task is left to claim, or the run has failed
-	lockTimeout string
+	drained context.Context // ends when no Task is left to claim, or the run has failed
 	// whyAbsent is set if it has done no Task for a reason that the user should know.
 	whyAbsent error
 }
@@ -121,16 +120,16 @@ func (h *helper) begin(ctx context.Context, conn *source.Conn) (err error) {
 	if err != nil {
 		return err
 	}
-	// It waits as long as the leader would. That is safe, since the leader ends without waiting for it.
-	h.lockTimeout, h.tx.imported = h.session["lock_timeout"], h.leader.imported
 	return h.markLocks(ctx)
 }
 
 // tryLock locks a table, unless a statement such as ALTER TABLE is queued behind the leader's lock. A helper that
 // waited behind that would get its lock only when the table had changed.
+//
+// For other locks it then waits as long as the leader would. That is safe, since the leader never waits for it.
 func (h *helper) tryLock(ctx context.Context, t *Table) error {
 	err := h.tx.exec(ctx, "SAVEPOINT try; SET LOCAL lock_timeout = '50ms';"+t.lockStatement()+
-		"RELEASE try; SET LOCAL lock_timeout = "+sqlscan.QuoteLiteral(h.lockTimeout))
+		"RELEASE try; SET LOCAL lock_timeout = "+sqlscan.QuoteLiteral(h.session["lock_timeout"]))
 	if err == nil {
 		return nil
 	}

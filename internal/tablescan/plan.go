@@ -1,6 +1,7 @@
 package tablescan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -129,10 +130,7 @@ func (s *Scan) planTable(t *Table, explanations map[*Table]explanation, changes 
 		if why == "" && s.oneQuery {
 			why = t.Name + " was replaced while the export started"
 		}
-		if why == "" && s.opts.Parts <= 1 {
-			why = whyAlone // but the leader can fill several parts by itself
-		}
-		if t.Serial = why; why == "" {
+		if t.Serial = cmp.Or(why, whyAlone); t.Serial == "" {
 			t.ranges, t.Serial = s.split(t)
 		}
 	}

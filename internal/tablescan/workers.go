@@ -176,7 +176,7 @@ func (w *worker) read(ctx context.Context, task Task, query string) error {
 	if err == nil {
 		return nil
 	}
-	err = explainLockWait(t.whereError(query, t.explainRename(err)), w.tx.imported)
+	err = explainLockWait(t.whereError(query, t.explainRename(err)), w.leader.imported)
 	if len(w.Tables) > 1 {
 		return fmt.Errorf("%s: %w", t.Name, err)
 	}

@@ -1,0 +1,83 @@
+package tablescan
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pgtext/pgtext/internal/pgtest"
+)
+
+// The extensions that keep rows elsewhere are not at hand, so these are the shapes of their plans.
+func TestOnlyPlainScansAreSplitOrFiltered(t *testing.T) {
+	scan := func(table string) string {
+		return `{"Node Type": "Seq Scan", "Schema": "s", "Relation Name": "` + table + `"}`
+	}
+	for plan, wantSerial := range map[string]string{
+		`{"Node Type": "Append", "Plans": [` + scan("t") + "," + scan("chunk") + `]}`:                       "",
+		`{"Node Type": "Gather", "Plans": [{"Node Type": "Aggregate", "Parent Relationship": "InitPlan"}]}`: "",
+		`{"Node Type": "Custom Scan", "Custom Plan Provider": "Citus Adaptive"}`:                            "Custom Scan Citus Adaptive",
+		`{"Node Type": "Append", "Plans": [` + scan("t") + "," + scan("elsewhere") + `]}`:                   "s.elsewhere",
+		`{"Node Type": "Append", "Plans": [{"Node Type": "Custom Scan", "Schema": "s", "Relation Name": "chunk",
+			"Custom Plan Provider": "DecompressChunk", "Plans": [` + scan("compressed") + `]}]}`: "DecompressChunk",
+	} {
+		table := &Table{Name: "s.t", spec: &Spec{}, selectList: "a", relation: relation{kind: ordinaryTable, readable: true}, members: []*member{
+			{qualifiedName: qualifiedName{"s", "t"}, oid: "1", heap: true}, {qualifiedName: qualifiedName{"s", "chunk"}, oid: "2", heap: true},
+		}}
+		e, err := parseExplanation(`[{"Plan": `+plan+`}]`, table)
+		pgtest.Check(t, err)
+		s := &Scan{Tables: []*Table{table}, opts: Options{Jobs: 2}}
+		pgtest.Check(t, s.planTable(table, map[*Table]explanation{table: e}, nil, ""))
+		if !strings.Contains(table.Serial, wantSerial) || (table.Serial == "") != (wantSerial == "") {
+			t.Errorf("%s: Serial is %q, want %q", plan, table.Serial, wantSerial)
+		}
+		pgtest.Equal(t, "the ranges of a table that measures no pages", table.ranges.count(), 1)
+		pgtest.Equal(t, plan+" is read without conditions", table.query(0) == "SELECT a FROM s.t", wantSerial != "")
+	}
+}
+
+func TestRangesHaveOpenEnds(t *testing.T) {
+	for pages, want := range map[int64]string{0: "[]", 128: "[]", 257: "[< (128,0)][>= (128,0) < (256,0)][>= (256,0)]"} {
+		got := make([]string, 3)
+		for shard := range 2 {
+			table := &Table{spec: &Spec{Shard: shard + 1, Shards: 2}, members: []*member{{pages: pages}}}
+			r, _ := new(Scan).split(table)
+			for i := range r.count() {
+				got[int64(shard)+2*i] = fmt.Sprint(r.conditions(i))
+			}
+		}
+		short := strings.NewReplacer("ctid ", "", "'", "", "::pg_catalog.tid", "")
+		pgtest.Equal(t, fmt.Sprint(pages, " pages"), short.Replace(strings.Join(got, "")), want)
+	}
+}
+
+func TestSplittingPaysForItsPlanning(t *testing.T) {
+	for _, c := range []struct{ partitions, pages, last, want int64 }{
+		{1000, 4, 4000, 1}, {1000, 1000, 1000, 15}, {10, 10000, 10000, 179}, {10, 20, 20, 20},
+	} {
+		table := &Table{spec: &Spec{}, members: []*member{{pages: c.last}}}
+		for range c.partitions - 1 {
+			table.members = append(table.members, &member{pages: c.pages})
+		}
+		r, _ := (&Scan{Tables: []*Table{table}, opts: Options{Jobs: 8}}).split(table)
+		pgtest.Equal(t, fmt.Sprint("the ranges for ", c), r.count(), c.want)
+	}
+}
+
+func TestLargestTableComesFirst(t *testing.T) {
+	var tables []*Table
+	for i, pages := range []int64{1, 900, 30} {
+		tables = append(tables, &Table{Index: i, Tasks: 1, members: []*member{{pages: pages}}})
+	}
+	emptied, order := 0, ""
+	q := newQueue(tables, func() { emptied++ })
+	reserved := q.reserve(nil)
+	for task, ok := q.take(); ok; task, ok = q.take() {
+		order += fmt.Sprint(task.Table.Index)
+	}
+	pgtest.Equal(t, "the table that a helper reserves", reserved.table.Index, 1)
+	pgtest.Equal(t, "the leader's order, with the reserved one last", order, "201")
+	_, ok := q.claim(reserved, true)
+	pgtest.Equal(t, "the helper gets a task that the leader took", ok, false)
+	pgtest.Equal(t, "calls of onEmpty", emptied, 1)
+}

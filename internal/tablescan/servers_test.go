@@ -1,0 +1,160 @@
+//go:build unix
+
+package tablescan_test
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/pgserver"
+	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/tablescan"
+)
+
+// A cluster is a server that a test can restart. It listens only on a socket in its own folder.
+type cluster struct {
+	t        *testing.T
+	dir, dsn string
+	owner    *syscall.Credential
+}
+
+func newCluster(t *testing.T, options string) *cluster {
+	if pgserver.BinDir() == "" {
+		t.Fatal("this test needs an installed PostgreSQL: apt-get install postgresql, or set PGTEXT_PG_BINDIR")
+	}
+	dir, err := os.MkdirTemp("/tmp", "pgtext-") // a socket's path must be short
+	check(t, err)
+	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	c := &cluster{t: t, dir: dir, dsn: "host=" + dir + " port=5432 user=postgres dbname=postgres sslmode=disable"}
+	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
+		nobody, err := user.Lookup("nobody")
+		check(t, err)
+		uid, _ := strconv.ParseUint(nobody.Uid, 10, 32)
+		gid, _ := strconv.ParseUint(nobody.Gid, 10, 32)
+		c.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+		check(t, os.Chown(dir, int(uid), int(gid)))
+	}
+	c.run("initdb", "--no-sync", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C")
+	c.run("pg_ctl", "start", "--log=log", "--options=-p 5432 -h '' -k "+dir+" -c fsync=off -c autovacuum=off "+options)
+	t.Cleanup(func() { c.run("pg_ctl", "stop", "--mode=immediate") })
+	return c
+}
+
+func (c *cluster) run(program string, args ...string) {
+	c.t.Helper()
+	cmd := exec.CommandContext(ctx, filepath.Join(pgserver.BinDir(), program), append(args, "--pgdata="+c.dir+"/data")...)
+	cmd.Dir, cmd.SysProcAttr = c.dir, &syscall.SysProcAttr{Credential: c.owner}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		c.t.Fatalf("%s: %v\n%s", program, err, out)
+	}
+}
+
+func (c *cluster) restartAsStandby() *world {
+	check(c.t, os.WriteFile(c.dir+"/data/standby.signal", nil, 0o644))
+	c.run("pg_ctl", "restart", "--log=log")
+	return newWorld(c.t, pgtest.Drivers[0], c.dsn)
+}
+
+func TestStandby(t *testing.T) {
+	c := newCluster(t, "-c max_prepared_transactions=1")
+	// To a standby, a prepared transaction is one that is open on the primary.
+	w := newWorld(t, pgtest.Drivers[0], c.dsn)
+	w.Run("CREATE TABLE t AS " + rows)
+	w.Run("BEGIN; DELETE FROM t; PREPARE TRANSACTION 'open'")
+	w.Run("CREATE TABLE later AS SELECT 1")
+	want := w.rowsOf("TABLE t")
+	w.gives(want, export.TableSpec{Name: "t", Jobs: 2, Snapshot: w.holdWithoutLocks()}, nil) // which is safe on a primary
+
+	w = c.restartAsStandby()
+	const cause = "a standby's snapshot cannot be shared safely"
+	w.says("Serial", w.gives(want, export.TableSpec{Name: "t", Jobs: 3}, nil).Serial, cause)
+	stats, err := export.TableFiles(ctx, []string{t.TempDir() + "/1", t.TempDir() + "/2"}, w.db, export.Options{}, export.TableSpec{Name: "t"})
+	check(t, err)
+	w.says("TableFiles' Serial", stats.Serial, cause)
+	m, err := export.Tables(ctx, export.Files{Pattern: t.TempDir() + "/{table}"}, w.db, export.Options{}, export.TableSpec{Schema: "public", Jobs: 2})
+	check(t, err)
+	w.says("Tables' Notice", m.Stats.Notice, cause)
+	pgtest.Equal(t, "connections opened", w.db.Stats().OpenConnections, 1)
+	_, err = export.HoldSnapshot(ctx, w.db, "t")
+	pgtest.Fails(t, err, cause)
+	unsafe := export.TableSpec{Name: "t", Snapshot: w.holdWithoutLocks(), Shard: 1, Shards: 2}
+	w.refuses(cause, unsafe)
+	_, err = tablescan.Begin(ctx, w.db, tablescan.TxOptions{Snapshot: unsafe.Snapshot})
+	pgtest.Fails(t, err, cause)
+
+	w.Run("SELECT pg_promote()")
+	w.refuses(cause, unsafe)
+	w.gives(want, export.TableSpec{Name: "t", Jobs: 2, Snapshot: w.holdWithoutLocks()}, nil)
+	w.Run("ROLLBACK PREPARED 'open'")
+
+	w = c.restartAsStandby()
+	stats = w.gives(want, export.TableSpec{Name: "t", Jobs: 2}, func() { w.awaitReaders("t", 2) })
+	pgtest.Equal(t, "Serial on a quiet standby", stats.Serial, "")
+	pgtest.Same(t, "shards on a quiet standby", w.shards(export.TableSpec{Name: "t", Snapshot: w.hold("t")}, 2, nil), want)
+}
+
+// A dealer gives its connections to some servers in turn, as a balancing proxy does.
+type dealer struct {
+	driver driver.Driver
+	dsns   []string
+	dealt  atomic.Int64
+}
+
+func (d *dealer) Connect(context.Context) (driver.Conn, error) {
+	return d.driver.Open(d.dsns[int(d.dealt.Add(1)-1)%len(d.dsns)])
+}
+
+func (d *dealer) Driver() driver.Driver { return d.driver }
+
+func TestOnASmallServer(t *testing.T) {
+	c := newCluster(t, "-c max_connections=12 -c max_locks_per_transaction=10")
+	small := newWorld(t, pgtest.Drivers[0], c.dsn)
+
+	t.Run("connections are dealt to two servers", func(t *testing.T) {
+		eachDriver(t, func(w *world) {
+			w.Run("CREATE TABLE t AS " + rows)
+			w.db = pgtest.Keep(w.T, sql.OpenDB(&dealer{driver: w.db.Driver(), dsns: []string{w.dsn, c.dsn}}))
+			w.says("Notice", w.gives(w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Jobs: 2}, w.awaitGivenUp()).Notice, "not held on this server")
+		})
+	})
+
+	// Each table and index is made in a transaction of its own, for want of locks.
+	const indexes = "CREATE INDEX ON %[1]s (id); CREATE INDEX ON %[1]s (id); CREATE INDEX ON %[1]s (id); CREATE INDEX ON %[1]s (id);"
+	t.Run("many partitions", func(t *testing.T) {
+		small.Run("CREATE TABLE t (id int, filler text) PARTITION BY HASH (id)")
+		for i := range 12 {
+			small.Run(fmt.Sprintf("CREATE TABLE %s PARTITION OF t FOR VALUES WITH (MODULUS 12, REMAINDER %d);"+indexes, fmt.Sprint("t", i), i))
+		}
+		small.Run("INSERT INTO t " + rows)
+		w := newWorld(t, pgtest.Drivers[0], c.dsn)
+		w.says("Notice", w.gives(w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Jobs: 8}, nil).Notice, "max_locks_per_transaction")
+	})
+	t.Run("the locks on finished tables are let go", func(t *testing.T) {
+		small.Run("CREATE SCHEMA many")
+		for i := range 70 {
+			small.Run(fmt.Sprintf("CREATE TABLE %s AS SELECT 1 AS id;"+indexes, fmt.Sprint("many.t", i)))
+		}
+		most := 0
+		opts := export.Options{Progress: func(export.Progress) {
+			held, _ := strconv.Atoi(small.value("SELECT count(*) FROM pg_locks JOIN pg_index ON indexrelid = relation WHERE relation > 16384"))
+			most = max(most, held)
+		}}
+		m, err := export.Tables(ctx, export.Files{Pattern: t.TempDir() + "/{table}"}, small.db, opts, export.TableSpec{Schema: "many"})
+		check(t, err)
+		pgtest.Equal(t, "rows", m.Stats.Rows, 70)
+		if most == 0 || most >= 4*60 {
+			t.Errorf("%d indexes were locked at once, want some but fewer than %d", most, 4*60)
+		}
+	})
+}
