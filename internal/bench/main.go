@@ -54,6 +54,7 @@ var sections = []section{
 	{"small", (*bench).small}, {"memory", (*bench).memory},
 	{"workbook", (*bench).workbook},
 	{"compressed", (*bench).compressed},
+	{"tables", (*bench).manyTables}, {"partitions", (*bench).manyPartitions},
 }
 
 func main() {
