@@ -48,18 +48,18 @@ const changedSince = `(SELECT CASE WHEN r.xmax::text <> '0' AND distance < 21474
 // ATTACH PARTITION and INHERIT update the child's rows in pg_attribute, which is how a new child is told.
 // A partition in the middle of DETACH CONCURRENTLY has a constraint but no parent, and older snapshots still read it.
 const changesQuery = `
-	WITH suspects(oid) AS (
-		SELECT relation FROM pg_catalog.pg_locks
+	WITH suspects(oid, member) AS (
+		SELECT relation, false FROM pg_catalog.pg_locks
 		WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation' AND relation >= 16384
-		EXCEPT SELECT pg_catalog.unnest($1::text::oid[])
-		UNION SELECT pg_catalog.unnest($2::text::oid[])
+		EXCEPT SELECT pg_catalog.unnest($1::text::oid[]), false
+		UNION SELECT pg_catalog.unnest($2::text::oid[]), true
 	), verdicts AS MATERIALIZED (
 		SELECT s.oid, coalesce(n.nspname::text, present.object_names[1]) AS schema,
 			coalesce(c.relname::text, present.object_names[2]) AS name, CASE
 			WHEN c.oid IS NULL THEN 'new'
 			WHEN present.object_names IS NULL THEN 'has been dropped'
 			WHEN c.relpersistence <> 't' AND present.object_names <> ARRAY[n.nspname::text, c.relname::text] THEN 'has been renamed'
-			WHEN s.oid <> ALL ($2::text::oid[]) AND (SELECT pg_catalog.bool_or(` + changedSince + `)
+			WHEN NOT member AND (SELECT pg_catalog.bool_or(` + changedSince + `)
 				FROM pg_catalog.pg_attribute r WHERE attrelid = s.oid AND attnum > 0) THEN 'altered'
 			WHEN c.relfilenode <> 0 AND c.relfilenode <> pg_catalog.pg_relation_filenode(s.oid) THEN 'has been truncated or rewritten'
 			WHEN c.relhassubclass AND (SELECT pg_catalog.bool_or(CASE WHEN ` + changedSince + ` THEN
@@ -79,10 +79,10 @@ const changesQuery = `
 	SELECT schema, name, verdict, (SELECT pg_catalog.string_agg(relid::oid::text, ' ') FROM pg_catalog.pg_partition_ancestors(oid))
 	FROM verdicts WHERE verdict IS NOT NULL ORDER BY oid`
 
-// findChanges looks at the relations that the transaction has locked, except those in skip, and also at those in
-// members, which are known to have been read through their tables at the time of the snapshot. Both hold OIDs.
-func (tx *Tx) findChanges(ctx context.Context, skip, members []string) ([]*change, error) {
-	rows, err := tx.ask(ctx, changesQuery, array(skip), array(members))
+// findChanges looks at the relations that the transaction has locked, other than the members of a Scan's tables, and
+// at those of the members that are in include. Both hold OIDs.
+func (tx *Tx) findChanges(ctx context.Context, members, include []string) ([]*change, error) {
+	rows, err := tx.ask(ctx, changesQuery, array(members), array(include))
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +98,12 @@ func (tx *Tx) findChanges(ctx context.Context, skip, members []string) ([]*chang
 		changes[i] = c
 	}
 	return changes, nil
+}
+
+// findAllChanges is findChanges with all the members included.
+func (tx *Tx) findAllChanges(ctx context.Context, tables []*Table) ([]*change, error) {
+	members := memberOIDs(tables...)
+	return tx.findChanges(ctx, members, members)
 }
 
 // firstHarmful returns the first change that can have touched the tables' rows, or nil.

@@ -98,7 +98,8 @@ func dropRepeats(tables []*Table) []*Table {
 func (tx *Tx) readColumns(ctx context.Context, tables []*Table) error {
 	rows, err := tx.ask(ctx, `
 		SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), attnum < 0, attgenerated <> ''
-		FROM pg_catalog.pg_attribute WHERE attrelid = ANY ($1::text::oid[]) AND NOT attisdropped ORDER BY attnum`, array(tableOIDs(tables)))
+		FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT pg_catalog.unnest($1::text::oid[])) AND NOT attisdropped
+		ORDER BY attnum`, array(tableOIDs(tables)))
 	columns := map[string][]attribute{}
 	for _, row := range rows {
 		columns[row[0]] = append(columns[row[0]], attribute{row[1], row[2], row[3] == "t", row[4] == "t"})

@@ -63,7 +63,7 @@ func Hold(ctx context.Context, db *sql.DB, names []string) (tx *Tx, id string, e
 		if err := s.leader.checkShareable(ctx); err != nil {
 			return err
 		}
-		changes, err := s.leader.findChanges(ctx, nil, memberOIDs(s.Tables...))
+		changes, err := s.leader.findAllChanges(ctx, s.Tables)
 		if err != nil {
 			return err
 		}

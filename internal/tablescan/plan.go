@@ -46,7 +46,7 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 	}
 	var changes []*change
 	if !s.oneQuery {
-		if changes, err = tx.findChanges(ctx, nil, memberOIDs(s.Tables...)); err != nil {
+		if changes, err = tx.findAllChanges(ctx, s.Tables); err != nil {
 			return err
 		}
 	}

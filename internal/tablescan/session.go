@@ -99,7 +99,7 @@ func (tx *Tx) settingsReadBy(ctx context.Context, tables []*Table) ([]string, er
 	}
 	if len(secured) > 0 {
 		rows, err := tx.ask(ctx, `SELECT pg_catalog.pg_get_expr(polqual, polrelid) FROM pg_catalog.pg_policy
-			WHERE polrelid = ANY ($1::text::oid[])`, array(secured))
+			WHERE polrelid IN (SELECT pg_catalog.unnest($1::text::oid[]))`, array(secured))
 		if err != nil {
 			return nil, err
 		}
