@@ -9,9 +9,8 @@ import (
 
 // A Snapshot is one moment of a database, held open so that other processes can export it.
 type Snapshot struct {
-	id   string
-	tx   *tablescan.Tx
-	stop func() bool // keeps the end of the context from closing tx
+	id string
+	tx *tablescan.Tx
 }
 
 // HoldSnapshot takes a snapshot, and locks the named tables against TRUNCATE, ALTER and DROP, which would take its
@@ -30,8 +29,7 @@ func HoldSnapshot(ctx context.Context, db *sql.DB, tables ...string) (*Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	stop := context.AfterFunc(ctx, func() { _ = tx.Close() }) // the Snapshot's Close reports any error
-	return &Snapshot{id, tx, stop}, nil
+	return &Snapshot{id, tx}, nil
 }
 
 // ID returns the value for [TableSpec.Snapshot].
@@ -41,7 +39,4 @@ func (s *Snapshot) ID() string { return s.id }
 func (s *Snapshot) Ping(ctx context.Context) error { return s.tx.Ping(ctx) }
 
 // Close lets the snapshot and the locks go. Exports that have started are not affected.
-func (s *Snapshot) Close() error {
-	s.stop()
-	return s.tx.Close()
-}
+func (s *Snapshot) Close() error { return s.tx.Close() }

@@ -9,8 +9,6 @@
 // takes those from the present. So locks keep them from changing where they can, and each connection checks the rest
 // before its rows count as right.
 //
-//	open.go, relation.go, members.go   find and lock the tables, and take the snapshot
-//	plan.go, explain.go, query.go      decide how to split them, and write the queries
-//	workers.go, helper.go, queue.go    share the queries among connections
-//	tx.go, session.go, changes.go      one transaction, its settings, and the check of what it has read
+// Start with open.go, which finds and locks the tables, then plan.go and query.go, which split them, and run.go, which
+// shares the queries among connections. The check is in changes.go.
 package tablescan

@@ -53,6 +53,7 @@ func (s *Scan) Close() {
 }
 
 // Hold locks the named tables, and takes a snapshot that other processes can import until the Tx is closed.
+// The end of ctx closes it too.
 func Hold(ctx context.Context, db *sql.DB, names []string) (tx *Tx, id string, err error) {
 	s := &Scan{db: db}
 	o := &opener{Scan: s, holding: true}
@@ -77,6 +78,10 @@ func Hold(ctx context.Context, db *sql.DB, names []string) (tx *Tx, id string, e
 	if err := o.open(ctx); err != nil {
 		return nil, "", source.Explain(ctx, err)
 	}
+	// sql.Tx rolls back by itself when its context ends, but the connection must be given back too.
+	closeCtx, closeNow := context.WithCancel(ctx)
+	s.leader.afterClose = closeNow
+	context.AfterFunc(closeCtx, func() { _ = s.leader.Close() }) // the owner's Close reports any error
 	return s.leader, id, nil
 }
 

@@ -1,6 +1,9 @@
 package tablescan
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 const (
 	// shardPages is the length of a shard's ranges. Shards measure the table at different times, so only a constant
@@ -39,17 +42,23 @@ func (s *Scan) split(t *Table) (r pageRanges, whySerial string) {
 		if len(s.Tables) == 1 {
 			wanted = max(wanted, 4*int64(max(s.opts.Jobs, s.opts.Parts))) // so that all connections end together
 		}
-		if members := int64(len(t.members)); members > 1 {
-			affordable := (all/pagesPerPlan + freePlans) / members
-			if affordable < 2 {
-				return r, fmt.Sprintf("%s has %d partitions or children, too many for its size to gain from splitting", t.Name, members-1)
-			}
-			wanted = min(wanted, affordable)
+		affordable := t.affordableQueries()
+		if affordable == 1 {
+			return r, fmt.Sprintf("%s has %d partitions or children, too many for its size to gain from splitting", t.Name, len(t.members)-1)
 		}
-		r.pages = max(1, ceilDiv(longest, wanted))
+		r.pages = max(1, ceilDiv(longest, min(wanted, affordable)))
 	}
 	r.total = max(1, ceilDiv(longest, r.pages))
 	return r, ""
+}
+
+// affordableQueries returns how many queries, or connections, the table's size pays for. It is at least one.
+func (t *Table) affordableQueries() int64 {
+	if len(t.members) == 1 {
+		return math.MaxInt64
+	}
+	pages, _ := t.pages()
+	return max(1, (pages/pagesPerPlan+freePlans)/int64(len(t.members)))
 }
 
 // count returns how many ranges this shard has.

@@ -29,8 +29,9 @@ type Tx struct {
 	conn     *source.Conn
 	imported bool
 
-	closing  sync.Once
-	closeErr error
+	closing    sync.Once
+	closeErr   error
+	afterClose func() // may be nil
 }
 
 // Begin starts a transaction that no idle or transaction timeout will end. Without a Snapshot or Settings it runs no
@@ -59,6 +60,9 @@ func (tx *Tx) Close() error {
 			tx.closeErr = err
 		}
 		tx.conn.Close()
+		if tx.afterClose != nil {
+			tx.afterClose()
+		}
 	})
 	return tx.closeErr
 }
