@@ -60,7 +60,7 @@ var deviceName = regexp.MustCompile(`^(?i:con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 func escapeTable(table string, keep func(rune) bool) string {
 	var b strings.Builder
 	quoted, previous := false, ""
-	for _, char := range strings.Split(table, "") { // an invalid byte is a character of its own
+	for char := range strings.SplitSeq(table, "") { // an invalid byte is a character of its own
 		r := []rune(char)[0]
 		switch {
 		case r == '"':
