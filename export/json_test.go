@@ -1,6 +1,9 @@
 package export_test
 
 import (
+	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -54,4 +57,31 @@ func TestJSONOfAnotherDriversRows(t *testing.T) {
 		got := strings.NewReplacer(`{"v":`, "", "}\n", " ").Replace(out.String())
 		pgtest.Equal(t, "type "+c.typeName, got, c.want+" ")
 	}
+}
+
+func TestEachPartIsAJSONArray(t *testing.T) {
+	const rows, maxBytes = 300, 1000
+	dir := t.TempDir()
+	files := export.Files{Pattern: filepath.Join(dir, "{part}.json"), MaxBytes: maxBytes}
+	// One row is written in pieces, and is too large to share a part.
+	_, err := export.QueryFiles(t.Context(), files, pgtest.Open(t, "pgtext", pgtest.DSN(t)), export.Options{Format: export.JSON},
+		"SELECT n, repeat('x', CASE n WHEN 100 THEN 300000 ELSE n % 17 END) AS s FROM generate_series(1, $1::int) n", rows)
+	pgtest.Check(t, err)
+	parts, err := os.ReadDir(dir)
+	pgtest.Check(t, err)
+	last := 0
+	for _, part := range parts {
+		text, err := os.ReadFile(filepath.Join(dir, part.Name()))
+		pgtest.Check(t, err)
+		var objects []struct{ N int }
+		pgtest.Check(t, json.Unmarshal(text, &objects))
+		if len(text) > maxBytes && len(objects) > 1 {
+			t.Errorf("%s has %d bytes in %d rows", part.Name(), len(text), len(objects))
+		}
+		for _, object := range objects {
+			last++
+			pgtest.Equal(t, "the next row in "+part.Name(), object.N, last)
+		}
+	}
+	pgtest.Equal(t, "rows in all parts", last, rows)
 }

@@ -281,8 +281,12 @@ func FuzzParseDateStyle(f *testing.F) {
 	f.Add("ISO, MDY", int32(0))
 	f.Add("postgres,dmy", int32(-2451545))
 	f.Fuzz(func(t *testing.T, setting string, days int32) {
-		if style, err := textcodec.ParseDateStyle(setting); err == nil && (style > textcodec.German || len(style.AppendDate(nil, days)) < 8) {
-			t.Errorf("%q is style %d, which prints %q", setting, style, style.AppendDate(nil, days))
+		switch style, err := textcodec.ParseDateStyle(setting); {
+		case err != nil:
+		case style > textcodec.German:
+			t.Errorf("%q is style %d, which does not exist", setting, style)
+		case len(style.AppendDate(nil, days)) < 8:
+			t.Errorf("%q prints %q, which is too short for a date", setting, style.AppendDate(nil, days))
 		}
 	})
 }

@@ -5,6 +5,7 @@ package escape
 
 import (
 	"encoding/binary"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -87,7 +88,7 @@ func (s *Set) inBytes(text []byte) bool {
 // nothing, and ok is false. It is the quick way for most text: it also refuses text for which dst has no room, and
 // may refuse text for a control byte that is not a member.
 func (s *Set) AppendPlain(dst, text []byte) (_ []byte, ok bool) {
-	text = text[:len(text):len(text)] // so that the compiler has one bound to check, not two
+	text = slices.Clip(text) // so that the compiler has one bound to check, not two
 	start, n := len(dst), len(text)
 	if cap(dst)-start < n {
 		return dst, false

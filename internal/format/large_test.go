@@ -1,3 +1,6 @@
+// These tests go through many megabytes on one goroutine, which the race detector would only slow down.
+//go:build !race
+
 package format_test
 
 import (
@@ -34,8 +37,8 @@ func largeValues(size int) []largeValue {
 		{"numeric", fill("-", "1", ".5")},
 		{"bytea", fill("", "\x00\xff\"", "")},
 		{"json", fill("[", "\"é\",\n", "1]")},
-		{"_int8", array(size/12, func(i int) []byte { return hour[5:13] })},
-		{"_timestamptz", array(size/12, func(i int) []byte { return hour[5:13] })},
+		{"_int8", array(size/12, func(int) []byte { return hour[5:13] })},
+		{"_timestamptz", array(size/12, func(int) []byte { return hour[5:13] })},
 		{"_bytea", array(1, func(int) []byte { return make([]byte, size) })},
 		{"tstzmultirange", hours},
 		{"_tstzmultirange", array(1, func(int) []byte { return hours })},
