@@ -81,8 +81,7 @@ func (f *exportFlags) options() (opts export.Options, err error) {
 	if opts.Format == export.Aligned && wantsNone {
 		return opts, errors.New("an aligned table always has its header")
 	}
-	// JSON has no header, and Validate refuses one that was asked for.
-	opts.Header = f.header || !wantsNone && opts.Format != export.JSON && opts.Format != export.JSONLines
+	opts.Header = !wantsNone && opts.Format != export.JSON && opts.Format != export.JSONLines
 	if f.given("null") {
 		opts.Null = &f.null
 	}

@@ -17,10 +17,10 @@ type statement struct {
 }
 
 // readStatements returns the statements of every -c and -f, in their order.
-func (f *exportFlags) readStatements(ctx context.Context, vars variables) (all []statement, _ error) {
+func (f *exportFlags) readStatements(ctx context.Context, vars variables) (all []statement, err error) {
 	defer exitIfStuck(ctx)() // a file may be stdin or a pipe
 	for _, source := range f.sources {
-		name, text, err := "-c", source.text, error(nil)
+		name, text := "-c", source.text
 		if source.isFile {
 			if name, text, err = readQueryFile(source.text); err != nil {
 				return nil, err

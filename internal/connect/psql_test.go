@@ -112,7 +112,7 @@ var connCases = []connCase{
 	{db: verified + "sslcrl=$DIR/revoked.crl", fails: "is revoked"},
 	{db: verified + "sslcrl=$DIR/expired.crl", fails: "no current revocation list"},
 	{db: verified, env: "PGSSLCRL=$DIR/stranger.crl", fails: "no current revocation list"},
-	{db: verified, env: "HOME=$DIR/revoking-home", fails: "is revoked"},
+	{db: verified, env: "HOME=$DIR/revoking-home", fails: "is revoked", since: 15},
 	{db: verified + "sslcrldir=$DIR/good-lists", reaches: "TLS"},
 	{db: verified, env: "PGSSLCRLDIR=$DIR/revoked-lists", fails: "is revoked"},
 	{db: verified + "sslcrl=$DIR/none", fails: "sslcrl", stricter: true},
@@ -161,6 +161,9 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 			continue // the servers are as old as psql, and so may lack the feature too
 		}
 		t.Run(strings.Join([]string{c.db, c.env, c.host, c.port, c.user}, ","), func(t *testing.T) {
+			if version < 15 { // that psql ignores HOME
+				c.env = "PGPASSFILE=$DIR/home/.pgpass PGSERVICEFILE=$DIR/home/.pg_service.conf " + c.env
+			}
 			s.setEnv(t, c.env)
 			s.write("home/.pgpass", s.expand(c.passfile)+"\n", 0o600)
 			opts := Options{Database: s.expand(c.db), Host: s.expand(c.host), Port: s.expand(c.port), User: c.user}
