@@ -97,6 +97,8 @@ func (d *sessionDialer) DialContext(ctx context.Context, _, _ string) (net.Conn,
 		d.conn = nil
 		return conn, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, cancelWait) // lib/pq's statements wait for this call
+	defer cancel()
 	return nil, errors.Join(errCancelSent, d.pgConn.CancelRequest(ctx))
 }
 
