@@ -39,9 +39,13 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the API is compared with the released commit's
       - uses: actions/setup-go@v5
         with:
           go-version: "1.27"
       - run: GOARCH=386 go test ./...
       - run: GOARCH=arm64 go vet ./...
       - run: go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run ./...
+      - run: go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
+      - run: bash .ci/api-check apidiff b8d44cb
