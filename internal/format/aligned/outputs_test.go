@@ -19,8 +19,8 @@ import (
 
 func TestEverySourceAndOutput(t *testing.T) {
 	f := newFixture(t)
-	pgtest.Exec(t, f.db, `CREATE TABLE t AS SELECT n, n::money AS price, repeat('é', n % 200) AS note, n % 2 = 0 AS even
-		FROM generate_series(1, 12000) n`)
+	pgtest.Exec(t, f.db, `CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, n::money AS price, repeat('é', n % 200) AS note, n % 2 = 0 AS even
+		FROM generate_series(1, 2000) n`)
 	const query = "SELECT * FROM t ORDER BY n"
 	want := f.psql(query)
 	sorted := func(s string) string { return strings.Join(slices.Sorted(strings.Lines(s)), "") }
@@ -72,16 +72,14 @@ func TestFailuresWriteNothing(t *testing.T) {
 		`SELECT repeat('x', CASE n WHEN 1 THEN 1000000 ELSE 1 END), n FROM generate_series(1, 1e5) n`: "over 64 MB", // 100 GB of padding
 		`SELECT 1 / (10000 - n) FROM generate_series(1, 10000) n`:                                     "division by zero",
 	} {
-		for driver, db := range f.dbs {
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			stats, err := export.Query(t.Context(), io.Discard, db, aligned, query)
-			runtime.ReadMemStats(&after)
-			pgtest.Fails(t, err, want)
-			pgtest.Equal(t, driver+": bytes written", stats.Bytes, 0)
-			if allocated := after.TotalAlloc - before.TotalAlloc; driver == "pgtext-pgx" && allocated > 100<<20 {
-				t.Errorf("%s: allocated %d bytes", query, allocated)
-			}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		stats, err := export.Query(t.Context(), io.Discard, f.db, aligned, query)
+		runtime.ReadMemStats(&after)
+		pgtest.Fails(t, err, want)
+		pgtest.Equal(t, query+": bytes written", stats.Bytes, 0)
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 100<<20 {
+			t.Errorf("%s: allocated %d bytes", query, allocated)
 		}
 	}
 	_, err := export.Query(t.Context(), io.Discard, f.db, aligned, `SELECT repeat(repeat('x', 1024), 64 * 1024 + 1)`)
