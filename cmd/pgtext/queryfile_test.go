@@ -40,16 +40,17 @@ func TestQueryFilesAsPeopleSaveThem(t *testing.T) {
 		pgtest.Equal(t, saved, got, query)
 	}
 	for saved, want := range map[string]string{
-		"":                                         "is empty",
-		"\ufeff-- nothing\n;":                      "is empty",
-		"SELECT 1,\n'caf\xe9'":                     "UTF-16 encoding (see line 2)",
-		"\xff\xfe\x00\x00S\x00\x00\x00":            "UTF-8 or UTF-16 encoding",
-		"\xff\xfeS\x00E":                           "UTF-8 or UTF-16 encoding",
-		"\xff\xfeS\x00\x00\xd8E\x00":               "UTF-8 or UTF-16 encoding",
-		"\ufeffSELECT '\xe9'":                      "UTF-8 or UTF-16 encoding",
-		"\x1f\x8b\x08\x00":                         "UTF-8 or UTF-16 encoding",
-		"\\set a 1\nSELECT 1":                      "psql command on line 1",
-		"copy t to stdout":                         "COPY statement",
+		"":                              "is empty",
+		"\ufeff-- nothing\n;":           "is empty",
+		"SELECT 1,\n'caf\xe9'":          "UTF-16 encoding (see line 2)",
+		"\xff\xfe\x00\x00S\x00\x00\x00": "UTF-8 or UTF-16 encoding",
+		"\xff\xfeS\x00E":                "UTF-8 or UTF-16 encoding",
+		"\xff\xfeS\x00\x00\xd8E\x00":    "UTF-8 or UTF-16 encoding",
+		"\ufeffSELECT '\xe9'":           "UTF-8 or UTF-16 encoding",
+		"\x1f\x8b\x08\x00":              "UTF-8 or UTF-16 encoding",
+		"\\set a 1\nSELECT 1":           "psql command on line 1",
+		"copy t to stdout":              "COPY statement",
+
 		"SELECT 1" + strings.Repeat(" ", 16<<20-7): "larger than 16 MB",
 	} {
 		_, err := firstStatement(saved)
