@@ -172,7 +172,7 @@ func TestTableFiles(t *testing.T) {
 			pgtest.Same(t, name, sorted(all), sorted(oracle.CSV("TABLE accounts")))
 		}
 		_, err := export.TableFiles(ctx, []string{names[0], names[0]}, db, export.Options{}, export.TableSpec{Name: "accounts"})
-		pgtest.Fails(t, err, "the same file")
+		pgtest.Fails(t, err, "two parts")
 		pgtest.Equal(t, "the folder", listDir(t, dir), "1.csv 2.csv.gz 3.csv.zst")
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/pgtest"
@@ -189,7 +190,9 @@ func TestCancellingEndsTheQueries(t *testing.T) {
 			w.await("SELECT count(*) = 2" + readers)
 			proxy.Stalled.Store(stalled)
 			cancel()
+			hung := time.AfterFunc(30*time.Second, proxy.Close) // only so that a failure does not hang
 			pgtest.Equal(w.T, "the error is the context's", errors.Is(<-done, context.Canceled), true)
+			pgtest.Equal(w.T, "it returned while the network was still there", hung.Stop(), true)
 			if stalled {
 				w.Run("SELECT pg_terminate_backend(pid)" + readers)
 			}

@@ -101,7 +101,7 @@ func TestStandby(t *testing.T) {
 	w = c.restartAsStandby()
 	stats = w.gives(want, export.TableSpec{Name: "t", Jobs: 2}, func() { w.awaitReaders("t", 2) })
 	pgtest.Equal(t, "Serial on a quiet standby", stats.Serial, "")
-	pgtest.Same(t, "shards on a quiet standby", w.shards(export.TableSpec{Name: "t", Snapshot: w.hold("t")}, 2, nil), want)
+	pgtest.Same(t, "shards on a quiet standby", w.shards(export.TableSpec{Name: "t", Snapshot: w.hold("t")}, nil), want)
 }
 
 // A dealer gives its connections to some servers in turn, as a balancing proxy does.

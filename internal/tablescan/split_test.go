@@ -20,11 +20,11 @@ func (w *world) foreign(name string) {
 		OPTIONS (program 'echo 9001,a && echo 9002,b && echo 9003,c', format 'csv')`, w.schema, name))
 }
 
-// shards returns what the shards of a spec give between them, and calls between after each.
-func (w *world) shards(spec export.TableSpec, count int, between func()) string {
+// shards returns what two shards of a spec give together, and calls between after the first.
+func (w *world) shards(spec export.TableSpec, between func()) string {
 	w.Helper()
 	all := ""
-	for spec.Shard, spec.Shards = 1, count; spec.Shard <= count; spec.Shard++ {
+	for spec.Shard, spec.Shards = 1, 2; spec.Shard <= spec.Shards; spec.Shard++ {
 		text, _, err := w.try(spec, nil)
 		check(w.T, err)
 		if all += text; between != nil {
@@ -42,7 +42,7 @@ func TestForeignTables(t *testing.T) {
 		local := w.rowsOf("TABLE parted")
 		attach := func() { w.Run("ALTER TABLE parted ATTACH PARTITION far FOR VALUES FROM (9000) TO (9999)") }
 		// The later shards see a plan with a foreign scan, and must still split as the first did.
-		pgtest.Same(w.T, "shards", w.shards(export.TableSpec{Name: "parted", Snapshot: w.hold("parted")}, 2, attach), local)
+		pgtest.Same(w.T, "shards", w.shards(export.TableSpec{Name: "parted", Snapshot: w.hold("parted")}, attach), local)
 
 		for _, name := range []string{"far", "parted"} {
 			want := w.rowsOf("TABLE " + name)
@@ -64,7 +64,7 @@ func TestColumnPrivileges(t *testing.T) {
 		w.refuses("permission denied", export.TableSpec{Name: "parted"})
 
 		spec.Snapshot = w.hold("parted", "ids")
-		pgtest.Same(w.T, "shards", w.shards(spec, 2, nil), want)
+		pgtest.Same(w.T, "shards", w.shards(spec, nil), want)
 		w.gives(want, export.TableSpec{Name: "ids", Snapshot: spec.Snapshot}, nil)
 		// Shard 1 has given all the rows, and shard 2 could now give its share again.
 		w.Run("GRANT SELECT ON parted TO " + role)
@@ -110,7 +110,7 @@ func TestManySmallPartitions(t *testing.T) {
 		want := w.rowsOf("TABLE t")
 		w.says("Serial", w.gives(want, export.TableSpec{Name: "t", Jobs: 8}, nil).Serial, "150 partitions")
 		pgtest.Equal(t, "connections opened", w.db.Stats().OpenConnections, 1)
-		pgtest.Same(t, "shards", w.shards(export.TableSpec{Name: "t", Snapshot: w.hold("t")}, 2, nil), want)
+		pgtest.Same(t, "shards", w.shards(export.TableSpec{Name: "t", Snapshot: w.hold("t")}, nil), want)
 	})
 }
 
