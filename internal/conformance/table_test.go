@@ -52,3 +52,17 @@ func TestTableOfEveryType(t *testing.T) {
 		}
 	}
 }
+
+// lib/pq cannot parse these styles, and is not asked to.
+func TestTableInEveryDateStyle(t *testing.T) {
+	dsn := pgtest.DSN(t, "timezone=America/New_York")
+	oracle := pgtest.NewOracle(t, dsn)
+	check(t, loadValues(oracle, 500))
+	eachDriver(t, func(t *testing.T, driver string) {
+		db := pgtest.Open(t, driver, dsn)
+		for _, style := range dateStyles {
+			oracle.Run("SET DateStyle = '" + style + "'")
+			pgtest.Same(t, style, tableCSV(t, db, export.TableSpec{Name: "vals", Settings: map[string]string{"DateStyle": style}}), oracle.CSV("TABLE vals"))
+		}
+	})
+}
