@@ -9,9 +9,10 @@ import (
 func TestWhatEachPackageLinks(t *testing.T) {
 	for pkg, allowed := range map[string][]string{
 		".": nil, "./textcodec": nil,
-		"./pqtext":  {"github.com/lib/pq"},
-		"./pgxtext": {"github.com/jackc/", "golang.org/x/"},
-		"./export":  {"github.com/klauspost/compress", "golang.org/x/sync", "golang.org/x/text", "golang.org/x/sys"},
+		"./pqtext":           {"github.com/lib/pq"},
+		"./pgxtext":          {"github.com/jackc/", "golang.org/x/"},
+		"./export":           {"github.com/klauspost/compress", "golang.org/x/sync", "golang.org/x/text", "golang.org/x/sys", "github.com/google/renameio"},
+		"./export/pgxexport": {"github.com/jackc/", "golang.org/x/", "github.com/klauspost/compress", "github.com/google/renameio"},
 	} {
 		out, err := exec.CommandContext(ctx, "go", "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}", pkg).Output()
 		check(t, err)

@@ -30,7 +30,7 @@ type exportRows struct {
 	row      []driver.Value // what inner fills
 	cells    []driver.Value // the part of row that is the result's columns
 	fromJSON []int          // the columns that are taken from the server's JSON of the row
-	finished bool // the server has nothing more to send
+	finished bool           // the server has nothing more to send
 	released bool
 
 	batch   column.Batch

@@ -4,6 +4,6 @@
 // renames its files once all are whole. A [Feed] is a set whose names come from a pattern: it cuts each table into
 // [Parts], clears away those of the last run, and publishes a manifest last.
 //
-// Libraries for atomic files sync, close and rename a file in one step. A set cannot use them, since it closes
-// thousands of files long before it renames the first.
+// renameio syncs, closes and renames a file in one step, which suits only the journal. A set closes thousands of files
+// long before it renames the first.
 package outfile

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/google/renameio/v2/maybe"
 )
 
 // Publish gives all files their names, and then the manifest, whose content is given. Each table must have finished.
@@ -30,7 +32,8 @@ func (f *Feed) Publish(manifest []byte) error {
 		}
 	}
 	if f.manifest != nil {
-		if err := writeAndClose(f.manifest, manifest); err != nil {
+		_, _ = f.manifest.Write(manifest) // Close reports a write that has failed
+		if err := f.manifest.Close(); err != nil {
 			return err
 		}
 	}
@@ -58,11 +61,7 @@ func (f *Feed) Publish(manifest []byte) error {
 		return err
 	}
 	stale := slices.DeleteFunc(slices.Sorted(maps.Keys(listed)), func(path string) bool { return paths[path] })
-	journal, err := f.writeJournal(slices.Concat(stale, slices.Sorted(maps.Keys(paths))))
-	if err != nil {
-		return err
-	}
-	if err := temporaries.change(func() error { return f.replaceLastRun(journal, stale, files) }); err != nil {
+	if err := temporaries.change(func() error { return f.replaceLastRun(stale, slices.Sorted(maps.Keys(paths)), files) }); err != nil {
 		return fmt.Errorf("export: cannot publish %s: %w", f.layout.Manifest, err)
 	}
 	return nil
@@ -78,8 +77,8 @@ func (f *Feed) lock() (unlock func(), err error) {
 }
 
 // replaceLastRun takes the steps in an order that is safe to stop in, each on the disk before the next.
-func (f *Feed) replaceLastRun(journal *File, stale []string, files []*File) error {
-	if err := rename([]*File{journal}); err != nil {
+func (f *Feed) replaceLastRun(stale, fresh []string, files []*File) error {
+	if err := f.writeJournal(slices.Concat(stale, fresh)); err != nil {
 		return err
 	}
 	if err := os.Remove(f.manifest.target.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -97,7 +96,7 @@ func (f *Feed) replaceLastRun(journal *File, stale []string, files []*File) erro
 	if err := rename([]*File{f.manifest}); err != nil {
 		return err
 	}
-	_ = os.Remove(journal.target.path) // if it stays, the next run only looks for a few files that are gone
+	_ = os.Remove(f.journalName()) // if it stays, the next run only looks for a few files that are gone
 	return nil
 }
 
@@ -132,27 +131,19 @@ func (f *Feed) journalName() string {
 	return filepath.Join(f.folder, "."+filepath.Base(f.layout.Manifest)+".journal")
 }
 
-// writeJournal writes the paths in the form of a manifest, still under a temporary name.
-func (f *Feed) writeJournal(paths []string) (*File, error) {
+// writeJournal writes the paths in the form of a manifest.
+func (f *Feed) writeJournal(paths []string) error {
 	l := listing{Version: ManifestVersion, Tables: []listedTable{}}
 	for _, path := range paths {
 		l.Tables = append(l.Tables, listedTable{Files: []FileEntry{{Path: path}}})
 	}
 	data, err := json.Marshal(l)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	journal := &File{name: f.journalName(), target: target{path: f.journalName()}}
-	if err := f.set.add(journal); err != nil {
-		return nil, err
+	if err := maybe.WriteFile(f.journalName(), data, 0o666); err != nil {
+		return err
 	}
-	if err := writeAndClose(journal, data); err != nil {
-		return nil, err
-	}
-	return journal, f.set.waitUntilWhole()
-}
-
-func writeAndClose(f *File, data []byte) error {
-	_, _ = f.Write(data) // Close reports a write that has failed
-	return f.Close()
+	syncFolders(map[string]bool{f.folder: true})
+	return nil
 }
