@@ -100,7 +100,7 @@ func (s *session) planColumns(ctx context.Context, p *exportPlan) (err error) {
 	if err == nil && p.query.CheckColumns != nil {
 		err = p.query.CheckColumns(column.Names(columns))
 	}
-	list, changed := make([]string, len(columns)), false
+	list, changed := make([]string, len(columns)), p.query.OwnSelect
 	for i := 0; i < len(columns) && err == nil; i++ {
 		list[i], err = s.convert(ctx, p, &columns[i].Encoder, nest.Column(i))
 		changed = changed || columns[i].Type != nil

@@ -25,7 +25,6 @@ type exportRows struct {
 	cancel      context.CancelFunc
 	stopCutting func()
 
-	stmt     driver.Stmt // if the query was prepared
 	inner    driver.Rows
 	row      []driver.Value // what inner fills
 	cells    []driver.Value // the part of row that is the result's columns
@@ -42,13 +41,10 @@ func (r *exportRows) start() (err error) {
 	if r.list != "" {
 		call.SQL = r.statement.Select(r.list, r.renamed)
 	}
-	// Without arguments lib/pq takes a bytea in binary only from a prepared statement. The transaction keeps a pooler
-	// from losing it.
-	if r.query.OwnSelect && len(call.Args) == 0 {
-		if r.stmt, err = backend.Prepare(r.ctx, r.session.conn, call.SQL); err != nil {
-			return err
-		}
-		call.Stmt = r.stmt
+	// lib/pq takes results in binary only for a query that has arguments, or is prepared. A prepared one would wait for
+	// ever on a stalled network once it is cancelled, so the query is given an argument.
+	if r.query.OwnSelect && r.list != "" && len(call.Args) == 0 {
+		call.SQL, call.Args = call.SQL+" WHERE $1", []driver.NamedValue{{Ordinal: 1, Value: true}}
 	}
 	if r.inner, err = backend.Query(r.ctx, r.session.conn, call); err != nil {
 		if r.list != "" {
@@ -192,9 +188,6 @@ func (r *exportRows) Release() {
 	}
 	if r.inner != nil {
 		_ = r.inner.Close()
-	}
-	if r.stmt != nil {
-		_ = r.stmt.Close()
 	}
 	r.stopCutting()
 	r.cancel()

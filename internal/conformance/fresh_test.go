@@ -154,7 +154,7 @@ func TestHooksDoNotTakeOverAnExport(t *testing.T) {
 
 func TestStatementWithoutAResult(t *testing.T) {
 	eachWay(t, func(t *testing.T, conn *sql.Conn) {
-		for _, statement := range []string{"CREATE TABLE t AS SELECT 1 AS n", "SELECT 1 INTO u", "DELETE FROM t", "-- nothing"} {
+		for _, statement := range []string{"CREATE TABLE t AS SELECT 1 AS n", "SELECT 1 INTO u", "CREATE TABLE none AS TABLE t LIMIT 0", "DELETE FROM t", "-- nothing"} {
 			_, err := export.Query(ctx, io.Discard, conn, export.Options{}, statement)
 			pgtest.Fails(t, err, "returns no rows")
 		}

@@ -125,3 +125,8 @@ func TestLinksLeadNoManifestOutOfItsFolder(t *testing.T) {
 	check(t, runFeed(Layout{Pattern: "current/{table}/x.csv", Manifest: "feed/m.json"}, "1", 1, "b"))
 	pgtest.Equal(t, "files", verify(t, "current"), 1)
 }
+
+func writeAndClose(f *File, data []byte) error {
+	_, _ = f.Write(data) // Close reports a write that has failed
+	return f.Close()
+}

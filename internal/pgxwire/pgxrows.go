@@ -50,7 +50,9 @@ func (c *Conn) readThroughPgx(ctx context.Context, p *plan) (source.DriverRows, 
 		for _, f := range rows.FieldDescriptions() {
 			p.addColumn(f.Name, f.DataTypeOID, f.Format)
 		}
-		p.result.NoResult = !r.pending && len(p.result.Columns) == 0 && rows.CommandTag().String() != "SELECT 0"
+		// pgx does not tell a result of no columns and no rows from none. CREATE TABLE AS can have the same tag, too.
+		emptySelect := rows.CommandTag().String() == "SELECT 0" && !mayBeStatementName(sql)
+		p.result.NoResult = !r.pending && len(p.result.Columns) == 0 && !emptySelect
 		err = cmp.Or(rows.Err(), p.checkColumns())
 	}
 	if err != nil {
