@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -19,10 +18,11 @@ var errNoPassword = errors.New("the server wants a password, and none was given:
 // connectTo opens one session on one host.
 func (c *connector) connectTo(ctx context.Context, t *target) (conn driver.Conn, err error) {
 	config := t.config.Copy()
-	var frontend *pgproto3.Frontend
-	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
-		frontend = pgproto3.NewFrontend(r, w)
-		return frontend
+	// A BuildFrontend could tell this too, but would keep exports from reading the socket themselves.
+	askedForPassword, onError := false, config.OnPgError
+	config.OnPgError = func(pgConn *pgconn.PgConn, e *pgconn.PgError) bool {
+		askedForPassword = pgConn.Frontend().GetAuthType() != pgproto3.AuthTypeOk
+		return onError(pgConn, e)
 	}
 	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { c.notify(Notice{n.Severity, n.Message, n.Detail, n.Hint}) }
 	config.AfterConnect = func(ctx context.Context, pgConn *pgconn.PgConn) error {
@@ -40,7 +40,7 @@ func (c *connector) connectTo(ctx context.Context, t *target) (conn driver.Conn,
 		conn, err = stdlib.GetConnector(*config).Connect(ctx)
 	}
 	// pgx answers a request for a password with an empty one, so the server's refusal would mislead.
-	if _, refusal := errors.AsType[*pgconn.PgError](err); refusal && config.Password == "" && frontend.GetAuthType() != pgproto3.AuthTypeOk {
+	if _, refusal := errors.AsType[*pgconn.PgError](err); refusal && config.Password == "" && askedForPassword {
 		return nil, fmt.Errorf("cannot connect to %s as %s: %w", t.name, config.User, errNoPassword)
 	}
 	return conn, err

@@ -28,7 +28,6 @@ type reader struct {
 	unread []byte // the part of buf that has been received and not yet taken
 	large  []byte // for a message that does not fit in buf
 	batch  column.Batch
-	pacer  pacer
 }
 
 var readers = sync.Pool{New: func() any { return &reader{buf: make([]byte, column.LargeRow)} }}
@@ -84,9 +83,7 @@ func (r *reader) fill(size int) error {
 		return nil
 	}
 	have := copy(r.buf, r.unread)
-	r.pacer.wait()
 	n, err := io.ReadAtLeast(r.conn, r.buf[have:], size-have)
-	r.pacer.note(n)
 	r.unread = r.buf[:have+n]
 	return unexpected(err)
 }

@@ -44,8 +44,13 @@ func (c *Conn) readDirectly(ctx context.Context, p *plan, traceEnd func(pgconn.C
 		return nil, err
 	}
 
-	r := &directRows{plan: p, conn: c, ctx: ctx, reader: newReader(c.pg.Conn()), traceEnd: traceEnd}
+	r := &directRows{plan: p, conn: c, ctx: ctx, reader: newReader(paced(c.pg.Conn())), traceEnd: traceEnd}
 	r.watchContext()
+	defer func() {
+		if r.busy == nil { // after an error, or a panic in the application's handler for notices
+			r.Close()
+		}
+	}()
 	frontend := c.pg.Frontend()
 	frontend.SendParse(parse)
 	frontend.SendBind(&pgproto3.Bind{ParameterFormatCodes: params.ParamFormats, Parameters: params.ParamValues, ResultFormatCodes: p.formats})
@@ -59,7 +64,6 @@ func (c *Conn) readDirectly(ctx context.Context, p *plan, traceEnd func(pgconn.C
 		r.receive()
 	}
 	if r.err = cmp.Or(r.err, p.checkColumns()); r.err != nil {
-		r.Close()
 		return nil, r.err
 	}
 	r.markBusy()
