@@ -146,8 +146,7 @@ func (s *session) convert(ctx context.Context, p *exportPlan, e *column.Encoder,
 			p.settings.Known |= column.TimeZone
 		}
 	}
-	// lib/pq takes integers and uuids in binary by itself, and a bool's text is no longer than its binary form.
-	direct := t.Class == column.Integer || t == column.Bool || t == column.UUID
+	direct := t.Class == column.Integer || t == column.UUID // lib/pq takes these in binary by itself
 	*e = p.settings.Encoder(t, own && !direct && p.settings.WantsBinary(t))
 	switch {
 	case p.query.JSON && p.needsServerJSON(e):

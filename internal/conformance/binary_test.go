@@ -11,11 +11,11 @@ import (
 // The output is the same whether a column comes in binary or as text, so only this test notices a fall back to text.
 func TestWhichColumnsComeInBinary(t *testing.T) {
 	const (
-		always     = "bool int2 int4 int8 oid uuid time timetz date timestamp daterange"
+		always     = "_bool int2 int4 int8 oid uuid time timetz date timestamp daterange"
 		zoned      = "timestamptz _timestamptz tstzrange _tstzrange"
 		floats     = "float4 float8 _float8"
-		never      = "numeric text jsonb money _text inet"
-		byPqItself = "bool int2 int4 int8 oid uuid" // these reach pgtext as Go values or text
+		never      = "bool numeric text jsonb money _text inet"
+		byPqItself = "int2 int4 int8 oid uuid" // these reach pgtext as Go values or text
 	)
 	types := strings.Fields(strings.Join([]string{always, zoned, floats, never, "bytea interval moment tstzmultirange"}, " "))
 	var list []string
