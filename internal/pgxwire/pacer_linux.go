@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,17 +20,20 @@ type pacer struct {
 	socket syscall.RawConn
 	// unpaced is how many bytes are still to be read without a pause.
 	unpaced int
+	pause   time.Duration
 
 	measure func(fd uintptr) // sets waiting; it is made once, so that a read does not allocate
 	waiting int
 }
 
 const (
-	// pauseNanos is about what the server takes to send 40 kB of rows. Go's own timers cannot sleep under a millisecond.
-	pauseNanos  = 250_000
-	nearlyEmpty = 8 << 10
-	// nearlyFull is half of the least that a socket usually holds.
-	nearlyFull = 96 << 10
+	// The pause follows the server's speed, between these. Go's own timers cannot sleep for less than a millisecond.
+	shortestPause = 250 * time.Microsecond
+	longestPause  = time.Millisecond
+
+	nearlyEmpty = 16 << 10
+	// enough is what should gather in a pause. A socket usually holds four times as much, or more.
+	enough = 48 << 10
 	// smallResult is read at once, so that a small export is never delayed.
 	smallResult = 256 << 10
 	// fastStretch is read without a pause when the server has proved too fast for one, as with very large cells.
@@ -44,7 +48,7 @@ func paced(conn net.Conn) io.Reader {
 	}
 	if inner, ok := inner.(syscall.Conn); ok {
 		if socket, err := inner.SyscallConn(); err == nil {
-			p := &pacer{conn: conn, socket: socket, unpaced: smallResult}
+			p := &pacer{conn: conn, socket: socket, unpaced: smallResult, pause: shortestPause}
 			p.measure = func(fd uintptr) { p.waiting, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) }
 			return p
 		}
@@ -54,14 +58,25 @@ func paced(conn net.Conn) io.Reader {
 
 func (p *pacer) Read(b []byte) (int, error) {
 	if p.unpaced == 0 && p.bytesWaiting() <= nearlyEmpty {
-		_ = unix.Nanosleep(&unix.Timespec{Nsec: pauseNanos}, nil) // a signal only makes it shorter
-		if p.bytesWaiting() >= nearlyFull {
-			p.unpaced = fastStretch
-		}
+		p.letGather()
 	}
 	n, err := p.conn.Read(b)
 	p.unpaced = max(0, p.unpaced-n)
 	return n, err
+}
+
+func (p *pacer) letGather() {
+	pause := unix.NsecToTimespec(p.pause.Nanoseconds())
+	_ = unix.Nanosleep(&pause, nil) // a signal only makes it shorter
+	switch gathered := p.bytesWaiting(); {
+	case gathered < enough:
+		p.pause = min(2*p.pause, longestPause)
+	case gathered <= 2*enough:
+	case p.pause > shortestPause:
+		p.pause /= 2
+	default:
+		p.unpaced = fastStretch
+	}
 }
 
 // bytesWaiting ignores errors, since the read that follows reports a broken socket.
