@@ -19,8 +19,8 @@ func TestExportsMayReadTheSocket(t *testing.T) {
 	defer server.Close()
 	db, err := Open(Options{Database: server.DSN})
 	pgtest.Check(t, err)
-	defer db.Close()
-	conn, err := db.Conn(t.Context())
+	defer db.Pool.Close()
+	conn, err := db.Pool.Conn(t.Context())
 	pgtest.Check(t, err)
 	defer conn.Close()
 	pgtest.Check(t, conn.Raw(func(driverConn any) error {
