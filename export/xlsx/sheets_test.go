@@ -16,8 +16,10 @@ import (
 	"testing"
 
 	"github.com/DATA-DOG/go-sqlmock"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/pgxexport"
 	"github.com/pgtext/pgtext/export/xlsx"
 	"github.com/pgtext/pgtext/internal/pgtest"
 )
@@ -115,6 +117,8 @@ func TestSheetsStayUnderTheirSize(t *testing.T) {
 	}
 }
 
+const contentType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
 func TestEverySourceAndOutput(t *testing.T) {
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		const rows = 2500
@@ -156,9 +160,44 @@ func TestEverySourceAndOutput(t *testing.T) {
 		response := httptest.NewRecorder()
 		_, err = export.Download(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), "t.xlsx", db, withHeader, "TABLE t")
 		pgtest.Check(t, err)
-		pgtest.Equal(t, "Content-Type", response.Header().Get("Content-Type"), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
+		pgtest.Equal(t, "Content-Type", response.Header().Get("Content-Type"), contentType)
 		check("Download", readWorkbook(t, response.Body.Bytes()))
 	})
+}
+
+func TestServeOverNativePgx(t *testing.T) {
+	pool, err := pgxpool.New(t.Context(), pgtest.DSN(t, "TimeZone=America/New_York"))
+	pgtest.Check(t, err)
+	defer pool.Close()
+	_, err = pool.Exec(t.Context(), "CREATE TABLE t AS SELECT 1.50 AS n, timestamptz '2024-07-01 12:00Z' AS at, '007' AS code")
+	pgtest.Check(t, err)
+	serve := func(write func(io.Writer) (export.Stats, error)) (*httptest.ResponseRecorder, error) {
+		response, request := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
+		request.Header.Set("Accept-Encoding", "gzip, zstd")
+		_, err := export.Serve(response, request, "", write)
+		return response, err
+	}
+	for name, write := range map[string]func(io.Writer) (export.Stats, error){
+		"Query": func(w io.Writer) (export.Stats, error) {
+			return pgxexport.Query(t.Context(), w, pool, plain, "TABLE t")
+		},
+		"Table": func(w io.Writer) (export.Stats, error) {
+			return pgxexport.Table(t.Context(), w, pool, plain, export.TableSpec{Name: "t", Jobs: 2})
+		},
+	} {
+		response, err := serve(write)
+		pgtest.Check(t, err)
+		pgtest.Equal(t, name+": Content-Type", response.Header().Get("Content-Type"), contentType)
+		pgtest.Equal(t, name+": Content-Encoding", response.Header().Get("Content-Encoding"), "")
+		pgtest.Equal(t, name+": rows", fmt.Sprint(readWorkbook(t, response.Body.Bytes())[0].lines()), "[[number 1.50 time 2024-07-01 08:00:00 text 007]]")
+	}
+
+	// A failure in the last row leaves the response to the caller.
+	response, err := serve(func(w io.Writer) (export.Stats, error) {
+		return pgxexport.Query(t.Context(), w, pool, plain, "SELECT 1 / (9000 - generate_series(1, 9000))")
+	})
+	pgtest.Fails(t, err, "division by zero")
+	pgtest.Equal(t, "headers and bytes after a failure", fmt.Sprint(response.Header(), response.Body.Len()), "map[] 0")
 }
 
 func TestOptions(t *testing.T) {

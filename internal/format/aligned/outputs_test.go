@@ -1,6 +1,7 @@
 package aligned_test
 
 import (
+	"compress/gzip"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,8 +13,10 @@ import (
 	"testing"
 
 	"github.com/DATA-DOG/go-sqlmock"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/pgxexport"
 	"github.com/pgtext/pgtext/internal/pgtest"
 )
 
@@ -51,6 +54,31 @@ func TestEverySourceAndOutput(t *testing.T) {
 		pgtest.Same(t, driver+": Download", response.Body.String(), want)
 		pgtest.Equal(t, driver+": Content-Type", response.Header().Get("Content-Type"), "text/plain; charset=utf-8")
 	}
+}
+
+func TestServeOverNativePgx(t *testing.T) {
+	f := newFixture(t)
+	pool, err := pgxpool.New(t.Context(), pgtest.With(pgtest.ServerDSN(), "search_path="+f.schema))
+	pgtest.Check(t, err)
+	defer pool.Close()
+	pgtest.Exec(t, f.db, `CREATE TABLE t AS SELECT n, E'界\n' || n AS note FROM generate_series(9, 10) n`)
+	for _, query := range []string{"TABLE t", "UPDATE t SET n = n", "UPDATE t SET n = n RETURNING n", "CREATE TEMP TABLE u AS TABLE t"} {
+		response, request := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
+		request.Header.Set("Accept-Encoding", "gzip")
+		_, err := export.Serve(response, request, "", func(w io.Writer) (export.Stats, error) { return pgxexport.Query(t.Context(), w, pool, aligned, query) })
+		pgtest.Check(t, err)
+		pgtest.Equal(t, query+": Content-Type", response.Header().Get("Content-Type"), "text/plain; charset=utf-8")
+		unzipped, err := gzip.NewReader(response.Body)
+		pgtest.Check(t, err)
+		body, err := io.ReadAll(unzipped)
+		pgtest.Check(t, err)
+		pgtest.Same(t, query, string(body), f.psql(query))
+	}
+
+	var out strings.Builder
+	_, err = pgxexport.Table(t.Context(), &out, pool, aligned, export.TableSpec{Name: "t"})
+	pgtest.Check(t, err)
+	pgtest.Same(t, "Table", out.String(), f.psql("TABLE t"))
 }
 
 func TestGoValuesAlignRightOnlyIfAllAreNumbers(t *testing.T) {
