@@ -26,9 +26,11 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 	if mode == Native && !w.active() {
 		return backend.Query(ctx, c.inner, call)
 	}
+	logsRows := w.entry != nil && c.log.LogsRows()
 	if mode == Native {
 		// Logged rows need text, so they are read as in Auto, which has both the text and the driver's values.
-		call.Native = w.entry == nil || !c.log.LogsRows() || c.session.TextChangesScan(ctx, call)
+		// But Auto describes a FETCH afresh, and the log must not mend what would fail without it.
+		call.Native = !logsRows || c.session.TextChangesScan(ctx, call) || backend.ColumnsCanChange(call.SQL)
 	} else {
 		call.ServerText = c.serverText
 	}
@@ -42,7 +44,10 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 		return nil, err
 	}
 	w.entry.KeepOpen()
-	if c.log.LogsRows() {
+	if logsRows {
+		if call.Native {
+			c.session.PrepareText(result)
+		}
 		w.entry.StartRows(result.Driver().Columns())
 	}
 	return &rows{source: result, mode: mode, byteValues: c.byteValues, watcher: w}, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/textcodec"
 )
 
 func (s *session) PID() uint32 { return s.conn.PgConn().PID() }
@@ -17,6 +18,10 @@ func (s *session) BackslashEscapes(context.Context) bool {
 }
 
 func (s *session) TextChangesScan(ctx context.Context, call backend.Call) bool {
+	plan, err := s.plan(ctx, call, s.optionsOf(call)) // first, since PrepareText needs the zone check that it makes
+	if err != nil {
+		return true
+	}
 	// pgx decodes the formats that the application chooses a little differently. Through database/sql only this
 	// option can choose them: pgx.QueryResultFormats has no effect.
 	for _, arg := range call.Args {
@@ -25,9 +30,18 @@ func (s *session) TextChangesScan(ctx context.Context, call backend.Call) bool {
 		}
 	}
 	// If the client cannot print times they come as text, and only ISO's text can always be read back.
-	if strings.HasPrefix(s.conn.PgConn().ParameterStatus("DateStyle"), "ISO") {
-		return false
+	return plan.textTimes && plan.Known&column.TimeZone == 0 && !strings.HasPrefix(s.conn.PgConn().ParameterStatus("DateStyle"), "ISO")
+}
+
+// PrepareText has times that came in binary printed in the session's style and zone. If the zone's rules are not known
+// it takes UTC, which gives the right instant where a guess at the offset might not.
+func (s *session) PrepareText(result backend.Rows) {
+	r, _ := result.(*rows)
+	settings, _ := s.wire.DateStyle(r.ctx, false) // neither call can fail, since neither may ask
+	if _ = s.wire.AddZone(r.ctx, &settings, false); settings.Zone == nil {
+		settings.Zone = new(textcodec.Zone)
 	}
-	plan, err := s.plan(ctx, call, s.optionsOf(call))
-	return err != nil || plan.textTimes && plan.Known&column.TimeZone == 0
+	for i := range r.encoders {
+		r.encoders[i].Style, r.encoders[i].Zone = settings.Style, settings.Zone
+	}
 }

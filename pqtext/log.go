@@ -17,4 +17,7 @@ func (s *session) BackslashEscapes(ctx context.Context) bool {
 	return err == nil && slices.Equal(row, []string{"off"})
 }
 
+// TextChangesScan and PrepareText have nothing to do, since the text is made from lib/pq's values.
 func (s *session) TextChangesScan(context.Context, backend.Call) bool { return false }
+
+func (s *session) PrepareText(backend.Rows) {}

@@ -21,6 +21,8 @@ type LogSession interface {
 	BackslashEscapes(ctx context.Context) bool
 	// TextChangesScan reports whether running a query so that its rows have text could change the driver's values.
 	TextChangesScan(ctx context.Context, call Call) bool
+	// PrepareText readies the rows of a Native query to give text too, without changing their values or asking the server.
+	PrepareText(rows Rows)
 	// PID returns the server process's ID, or 0 if the driver does not tell it.
 	PID() uint32
 }
@@ -109,5 +111,7 @@ func (generic) EncodeArgs(_ string, _ bool, args []Arg) {
 func (generic) BackslashEscapes(context.Context) bool { return false }
 
 func (generic) TextChangesScan(context.Context, Call) bool { return false }
+
+func (generic) PrepareText(Rows) {}
 
 func (generic) PID() uint32 { return 0 }

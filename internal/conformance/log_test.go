@@ -277,6 +277,7 @@ func TestReplayText(t *testing.T) {
 			`SELECT '["1970-01-01 00:00:00+00",)'::tstzrange;`,
 		},
 		{"SELECT 1 ORDER BY $1", []any{"a"}, `SELECT 1 ORDER BY ('a'::"text");`},
+		{"SELECT (ARRAY[1])[$1:$2]", []any{1, 2}, "SELECT (ARRAY[1])['1': '2'];"},
 		{"SELECT @a::text, @b::int", []any{pgx.NamedArgs{"a": "it's", "b": nil}}, "SELECT 'it''s'::text, NULL::int;"},
 	} {
 		pgtest.Exec(t, l, c.query, c.args...)

@@ -198,13 +198,56 @@ func TestLoggedRowsAreCutAndHidden(t *testing.T) {
 	})
 }
 
+func TestLoggedRowsDoNotRepeatSecrets(t *testing.T) {
+	eachLogged(t, nil, []pgtext.LogOption{pgtext.LogRows(1), pgtext.LogArgLimit(12)}, func(t *testing.T, l *logbook) {
+		pgtest.Exec(t, l, "CREATE TABLE t AS SELECT 'app:hunter2hunter2@db' AS target")
+		l.take()
+		for query, args := range map[string][]any{
+			"SELECT set_config('app.token', $1, true), 1":            {"hunter2"},
+			"SELECT 'Bearer ' || $1, 1 -- a token":                   {"hunter2hunter2"},
+			"SELECT set_config('app.token', 'hunter''2', true), 1":   nil,
+			"SELECT set_config('app.token', $q$hunter2$q$, true), 1": nil,
+			"SELECT *, 1 FROM t":                                     nil,
+		} {
+			scanned(t, l, query, args...)
+			pgtest.Same(t, query, string(l.take()[0].FirstRows), `[["{redacted}","1"]]`)
+		}
+	})
+}
+
 func TestLoggedRowsKeepTheApplicationsFormats(t *testing.T) {
-	l := openLogged(t, "pgtext-pgx", pgtest.DSN(t, "pgtext_mode=native", "timezone=Asia/Kolkata"), pgtext.LogRows(1))
 	const query = "SELECT timestamptz '2024-07-01 12:00Z'"
-	got := pgtest.Value[time.Time](t, l, query, pgx.QueryResultFormatsByOID{})
-	want := pgtest.Value[time.Time](t, pgtest.Open(t, "pgx", l.dsn), query, pgx.QueryResultFormatsByOID{})
-	pgtest.Equal(t, "time", fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want))
-	pgtest.Same(t, "rows", string(l.take()[0].FirstRows), `[["2024-07-01 17:30:00+05:30"]]`)
+	for _, c := range []struct {
+		style, want string
+		format      int16
+	}{
+		{"ISO", "2024-07-01 17:30:00+05:30", pgx.TextFormatCode},
+		{"ISO", "2024-07-01 17:30:00+05:30", pgx.BinaryFormatCode},
+		{"German", "01.07.2024 17:30:00 IST", pgx.BinaryFormatCode},
+	} {
+		l := openLogged(t, "pgtext-pgx", pgtest.DSN(t, "pgtext_mode=native", "timezone=Asia/Kolkata", "datestyle="+c.style), pgtext.LogRows(1))
+		formats := pgx.QueryResultFormatsByOID{pgtype.TimestamptzOID: c.format}
+		got, want := pgtest.Value[time.Time](t, l, query, formats), pgtest.Value[time.Time](t, pgtest.Open(t, "pgx", l.dsn), query, formats)
+		pgtest.Equal(t, "time", fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want))
+		pgtest.Same(t, "rows", string(l.take()[0].FirstRows), `[["`+c.want+`"]]`)
+	}
+}
+
+// pgx keeps its description of a FETCH when the cursor's name is reused, and in Native mode the log leaves it so.
+func TestLoggedRowsOfACursor(t *testing.T) {
+	l := openLogged(t, "pgtext-pgx", pgtest.DSN(t, "pgtext_mode=native", "timezone=Asia/Kolkata"), pgtext.LogRows(1))
+	fetchTwice := func(db *sql.DB) (results string) {
+		conn := pgtest.Conn(t, db)
+		for _, query := range []string{"SELECT timestamptz '2024-07-01 12:00Z'", "SELECT point(1, 2)"} {
+			pgtest.Exec(t, conn, "CLOSE ALL; DECLARE c CURSOR WITH HOLD FOR "+query)
+			var value any
+			err := conn.QueryRowContext(ctx, "FETCH c").Scan(&value)
+			results += fmt.Sprintf("%#v %v\n", value, err)
+		}
+		return results
+	}
+	pgtest.Same(t, "Scan", fetchTwice(l.DB), fetchTwice(pgtest.Open(t, "pgx", l.dsn)))
+	pgtest.Same(t, "rows", string(l.take()[1].FirstRows), `[["2024-07-01 17:30:00+05:30"]]`)
 }
 
 func TestLoggedRowsInAnotherDateStyle(t *testing.T) {
@@ -218,7 +261,7 @@ func TestLoggedRowsInAnotherDateStyle(t *testing.T) {
 	pgtest.Exec(t, conn, "COMMIT")
 	pgtest.Equal(t, "time", pgtest.Value[time.Time](t, conn, query).UTC(), want)
 	records := l.take()
-	pgtest.Same(t, "rows in a transaction", string(records[1].FirstRows), `[["{unrenderable value}"]]`)
+	pgtest.Same(t, "rows in a transaction", string(records[1].FirstRows), `[["25.10.2014 22:30:00 UTC"]]`)
 	pgtest.Same(t, "rows", string(records[3].FirstRows), `[["26.10.2014 01:30:00 MSK"]]`)
 }
 

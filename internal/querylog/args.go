@@ -46,7 +46,7 @@ func (e *Entry) literal(i int) string {
 	case arg.State != backend.ArgEncoded:
 		return "{unrenderable " + inBraces.Replace(fmt.Sprint(arg.GoType)) + "}"
 	case e.sensitive, opts.RedactArg != nil && opts.RedactArg(e.sql, i+1, arg.Text), secret.In(arg.Text):
-		e.hiddenArgs = append(e.hiddenArgs, arg.Text)
+		e.hidden = append(e.hidden, arg.Text)
 		return secret.Mark
 	case !isText(arg.Text):
 		return notText

@@ -30,16 +30,16 @@ type Entry struct {
 	rows firstRows
 
 	// These are worked out for a record that is written.
-	sensitive  bool     // the statement has a secret name
-	hiddenArgs []string // the texts of the arguments that are not shown
-	tokens     []sqlscan.Token
-	uses       []int // of each parameter
-	buf        []byte
+	sensitive bool     // the statement has a secret name
+	hidden    []string // the texts of the arguments and literals that are not shown
+	tokens    []sqlscan.Token
+	uses      []int // of each parameter
+	buf       []byte
 }
 
 // BeforeRun takes hold of the arguments. The call that it returns must be run in place of the one given.
 func (e *Entry) BeforeRun(ctx context.Context, call backend.Call) (_ backend.Call, err error) {
-	if e == nil || !e.conn.opts.needsArgs() {
+	if e == nil || !e.conn.opts.needsArgs(call.SQL) {
 		return call, nil
 	}
 	session := e.conn.session

@@ -9,6 +9,8 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/pgtext/pgtext/internal/secret"
 )
 
 // Options say what is logged. The root package documents each beside the function that sets it.
@@ -56,7 +58,7 @@ func (o *Options) levelFor(ctx context.Context, elapsed time.Duration, failed bo
 	return level, o.Handler.Enabled(ctx, level)
 }
 
-// needsArgs is also true where the arguments are not logged, but decide whether an error's text may be.
-func (o *Options) needsArgs() bool {
-	return o.Args || o.RedactArg != nil && (o.ErrorMessages || o.Rows > 0)
+// needsArgs is also true where the arguments are not logged, but decide whether an error's text or a row's value may be.
+func (o *Options) needsArgs(sql string) bool {
+	return o.Args || o.RedactArg != nil && (o.ErrorMessages || o.Rows > 0) || o.Rows > 0 && secret.Sensitive(sql)
 }

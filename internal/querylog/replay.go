@@ -30,6 +30,9 @@ func (e *Entry) inline(literals []string) string {
 		afterBy = afterBy || t.Is("by")
 		if n := e.argumentOf(t); n >= 0 {
 			text = e.inPlace(n, literals[n], afterBy && (last.Is("by") || last.Is(",")), rest)
+			if i > 0 && e.tokens[i-1].Is(":") {
+				text = " " + text // psql would take :'USER' for its variable of that name
+			}
 		} else if e.backslashes && needsE(last, t, rest) {
 			text = "E" + text
 			if i > 0 && e.tokens[i-1].Kind != sqlscan.Blank && last.Kind != sqlscan.Symbol {

@@ -78,10 +78,14 @@ func (e *Entry) addCell(form column.Form, text []byte, err error) {
 	e.rows.cells = append(e.rows.cells, cell{form, bytes.Clone(text[:e.keptOf(len(text))]), len(text)})
 }
 
-// keptOf returns how many of a value's bytes are logged.
+// lookAhead is how far past the limit a value is searched for secrets. A password that is cut in two can show that
+// it is one only later, as user:password@host does.
+const lookAhead = 1024
+
+// keptOf returns how many of a value's bytes are kept.
 func (e *Entry) keptOf(length int) int {
-	if limit := e.conn.opts.TextLimit; limit > 0 {
-		return min(length, limit)
+	if limit := e.conn.opts.TextLimit; limit > 0 && length-lookAhead > limit {
+		return limit + lookAhead
 	}
 	return length
 }
@@ -111,6 +115,9 @@ func (e *Entry) table() table {
 	for i, name := range columns {
 		hidden[i] = secret.Named(name) || redact != nil && redact(e.sql, name)
 	}
+	if e.sensitive {
+		e.hidden = append(e.hidden, secret.Literals(e.sql)...)
+	}
 	values := make([]any, len(e.rows.cells))
 	for i, c := range e.rows.cells {
 		switch {
@@ -126,29 +133,29 @@ func (e *Entry) table() table {
 
 func (e *Entry) cellText(c cell) string {
 	text, length := string(c.start), c.length
-	if c.form == column.Blob {
-		length = len(`\x`) + 2*length
-		text = string(textcodec.AppendBytea(nil, c.start)[:e.keptOf(length)])
+	switch c.form {
+	case column.AsIs:
+		return "{unrenderable value}"
+	case column.Blob:
+		text, length = string(textcodec.AppendBytea(nil, c.start)), len(`\x`)+2*length
+	}
+	if secret.In(text) || e.repeatsHidden(text, len(text) < length) {
+		return secret.Mark
 	}
 	mark := ""
-	if len(text) < length {
-		text, mark = wholeCharacters(text), cutMark(length)
+	if limit := e.conn.opts.TextLimit; limit > 0 && length > limit {
+		text, mark = wholeCharacters(text[:limit]), cutMark(length)
 	}
-	switch {
-	case c.form == column.AsIs:
-		return "{unrenderable value}"
-	case secret.In(text) || e.repeatsHiddenArg(text, mark != ""):
-		return secret.Mark
-	case !isText(text):
+	if !isText(text) {
 		return notText
 	}
 	return text + mark
 }
 
-// repeatsHiddenArg reports whether a cell gives a hidden argument back, as RETURNING can.
-func (e *Entry) repeatsHiddenArg(text string, cut bool) bool {
+// repeatsHidden reports whether a cell gives a hidden argument or literal back, as RETURNING and set_config can.
+func (e *Entry) repeatsHidden(text string, cut bool) bool {
 	const distinctive = 6 // a shorter text, such as an ID, is part of many others by chance
-	return slices.ContainsFunc(e.hiddenArgs, func(arg string) bool {
-		return text == arg || cut && strings.HasPrefix(arg, text) || len(arg) >= distinctive && strings.Contains(text, arg)
+	return slices.ContainsFunc(e.hidden, func(hidden string) bool {
+		return text == hidden || cut && strings.HasPrefix(hidden, text) || len(hidden) >= distinctive && strings.Contains(text, hidden)
 	})
 }

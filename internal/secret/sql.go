@@ -40,3 +40,19 @@ func HideLiterals(sql string) string {
 	}
 	return b.String()
 }
+
+// Literals returns what stands between the quotes of each literal. Backslashes stay as they are written.
+func Literals(sql string) (texts []string) {
+	for t := range sqlscan.Tokens(sql) {
+		switch {
+		case t.Kind != sqlscan.String:
+		case t.Text[0] == '$':
+			tag, rest, _ := strings.Cut(t.Text[1:], "$")
+			texts = append(texts, strings.TrimSuffix(rest, "$"+tag+"$"))
+		default:
+			_, rest, _ := strings.Cut(t.Text, "'")
+			texts = append(texts, strings.ReplaceAll(strings.TrimSuffix(rest, "'"), "''", "'"))
+		}
+	}
+	return texts
+}
