@@ -13,12 +13,18 @@ type change struct {
 	what string
 	// newcomer says that the relation may have become a partition or a child since the snapshot.
 	newcomer bool
+	// guessed says that the relation may not have been read at all, since the role cannot see its own locks.
+	guessed bool
 	// ancestors are the OIDs of the partitioned tables that it belongs to now.
 	ancestors []string
 }
 
 func (c *change) Error() string {
-	return fmt.Sprintf("export: %s.%s %s since the snapshot, so its rows of that moment cannot be read", c.schema, c.table, c.what)
+	outcome := "so its rows of that moment cannot be read"
+	if c.guessed {
+		outcome = "and only a role that may read pg_locks can tell whether the export depends on it"
+	}
+	return fmt.Sprintf("export: %s.%s %s since the snapshot, %s", c.schema, c.table, c.what, outcome)
 }
 
 // CheckRelations returns an error if the transaction has imported a snapshot, and a relation that it has read has
@@ -41,27 +47,40 @@ const changedSince = `(SELECT CASE WHEN r.xmax::text <> '0' AND distance < 21474
 		THEN pg_catalog.pg_xact_status((oldest + distance)::text::pg_catalog.xid8) = 'committed' END
 	FROM (SELECT oldest, (r.xmax::text::int8 - oldest) & 4294967295 AS distance) d)`
 
+// A transaction keeps a lock on all that it has read, through views and functions too, so pg_locks tells which
+// relations matter. For a role that may not read pg_locks, any of them might.
+const (
+	lockedRelations = `SELECT relation FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation'`
+	allRelations    = `SELECT oid FROM pg_catalog.pg_class WHERE relpersistence <> 't'`
+)
+
 // changesQuery compares the past with the present: SQL on the catalog's tables sees the snapshot, while the catalog's
-// functions see what the planner sees. A transaction keeps a lock on all that it has read, through views and
-// functions too, so pg_locks tells which relations matter. OIDs below 16384 are the server's own.
+// functions see what the planner sees. It needs a WITH query named used. OIDs below 16384 are the server's own.
 //
-// ATTACH PARTITION and INHERIT update the child's rows in pg_attribute, which is how a new child is told.
+// ATTACH PARTITION and INHERIT update the child's rows in pg_attribute, which is how a new child is told. So do a GRANT
+// on a column and SET STATISTICS, so it only counts for a new partition, or if another relation may have children.
 // A partition in the middle of DETACH CONCURRENTLY has a constraint but no parent, and older snapshots still read it.
 const changesQuery = `
-	WITH suspects(oid, member) AS (
-		SELECT relation, false FROM pg_catalog.pg_locks
-		WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation' AND relation >= 16384
+	suspects(oid, member) AS (
+		SELECT oid, false FROM used WHERE oid >= 16384
 		EXCEPT SELECT pg_catalog.unnest($1::text::oid[]), false
 		UNION SELECT pg_catalog.unnest($2::text::oid[]), true
 	), verdicts AS MATERIALIZED (
-		SELECT s.oid, coalesce(n.nspname::text, present.object_names[1]) AS schema,
+		SELECT s.oid, member, coalesce(n.nspname::text, present.object_names[1]) AS schema,
 			coalesce(c.relname::text, present.object_names[2]) AS name, CASE
 			WHEN c.oid IS NULL THEN 'new'
 			WHEN present.object_names IS NULL THEN 'has been dropped'
 			WHEN c.relpersistence <> 't' AND present.object_names <> ARRAY[n.nspname::text, c.relname::text] THEN 'has been renamed'
 			WHEN NOT member AND (SELECT pg_catalog.bool_or(` + changedSince + `)
-				FROM pg_catalog.pg_attribute r WHERE attrelid = s.oid AND attnum > 0) THEN 'altered'
+				FROM pg_catalog.pg_attribute r WHERE attrelid = s.oid AND attnum > 0)
+				AND CASE WHEN c.relispartition THEN (SELECT ` + changedSince + ` FROM pg_catalog.pg_inherits r WHERE inhrelid = s.oid)
+					WHEN pg_catalog.pg_partition_root(s.oid) <> s.oid THEN true
+					ELSE (SELECT pg_catalog.bool_or(relhassubclass OR ` + changedSince + `) FROM pg_catalog.pg_class r
+						WHERE r.oid IN (TABLE used) AND r.oid >= 16384 AND r.oid <> s.oid AND relkind IN ('r', 'f')) END THEN 'altered'
 			WHEN c.relfilenode <> 0 AND c.relfilenode <> pg_catalog.pg_relation_filenode(s.oid) THEN 'has been truncated or rewritten'
+			WHEN EXISTS (SELECT FROM pg_catalog.pg_attribute r WHERE attrelid = s.oid AND attnum > 0 AND CASE WHEN r.xmax <> '0'
+				THEN attname::text <> (pg_catalog.pg_identify_object_as_address(c.tableoid, s.oid, attnum)).object_names[3] END OFFSET 0)
+				THEN 'has had a column dropped or renamed'
 			WHEN c.relhassubclass AND (SELECT pg_catalog.bool_or(CASE WHEN ` + changedSince + ` THEN
 					CASE WHEN pg_catalog.pg_partition_root(inhrelid) = inhrelid
 					THEN pg_catalog.pg_get_partition_constraintdef(inhrelid) IS NULL ELSE true END END)
@@ -76,19 +95,28 @@ const changesQuery = `
 			(SELECT pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())::text::int8 AS oldest) snapshot
 		WHERE coalesce(c.relkind IN ('r', 'p', 'm', 'v', 'f'), present.type IN ('table', 'materialized view', 'view', 'foreign table'))
 	)
-	SELECT schema, name, verdict, (SELECT pg_catalog.string_agg(relid::oid::text, ' ') FROM pg_catalog.pg_partition_ancestors(oid))
+	SELECT schema, name, verdict, (SELECT pg_catalog.string_agg(relid::oid::text, ' ') FROM pg_catalog.pg_partition_ancestors(oid)), member
 	FROM verdicts WHERE verdict IS NOT NULL ORDER BY oid`
 
 // findChanges looks at the relations that the transaction has locked, other than the members of a Scan's tables, and
 // at those of the members that are in include. Both hold OIDs.
 func (tx *Tx) findChanges(ctx context.Context, members, include []string) ([]*change, error) {
-	rows, err := tx.ask(ctx, changesQuery, array(members), array(include))
+	seesLocks, err := tx.canReadLocks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	used := lockedRelations
+	if !seesLocks {
+		used = allRelations
+	}
+	rows, err := tx.ask(ctx, "WITH used(oid) AS ("+used+"),"+changesQuery, array(members), array(include))
 	if err != nil {
 		return nil, err
 	}
 	changes := make([]*change, len(rows))
 	for i, row := range rows {
 		c := &change{qualifiedName: qualifiedName{row[0], row[1]}, what: row[2], ancestors: strings.Fields(row[3])}
+		c.guessed = !seesLocks && row[4] != "t"
 		switch c.what {
 		case "new":
 			c.what, c.newcomer = "has been created", true
@@ -114,7 +142,7 @@ func firstHarmful(changes []*change, tables []*Table) error {
 	for _, c := range changes {
 		isPartitionOf := func(t *Table) bool { return t.plain && slices.Contains(c.ancestors, t.oid) }
 		switch {
-		case c.newcomer && !slices.ContainsFunc(tables, (*Table).mayReadOthers):
+		case (c.newcomer || c.guessed) && !slices.ContainsFunc(tables, (*Table).mayReadOthers):
 		case c.newcomer && slices.ContainsFunc(tables, isPartitionOf) && !slices.ContainsFunc(tables, (*Table).hasSubquery):
 		default:
 			return c

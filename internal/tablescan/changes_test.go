@@ -62,7 +62,7 @@ func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
 		CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2) PARTITION BY LIST (id);
 		CREATE TABLE p21 PARTITION OF p2 DEFAULT; INSERT INTO p VALUES (1), (2);
 		CREATE TABLE parent (id int); CREATE TABLE child () INHERITS (parent); INSERT INTO child VALUES (1); CREATE VIEW iv AS TABLE parent;
-		CREATE TABLE loose AS SELECT 3 AS id;
+		CREATE TABLE loose AS SELECT 3 AS id; CREATE TABLE pair AS SELECT 1 AS id, 2 AS other;
 		CREATE FUNCTION in_t(int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 IN (TABLE t); END'`
 	for _, c := range []struct{ change, table, where, want string }{
 		{"TRUNCATE t", "t", "", "t has been truncated"},
@@ -81,17 +81,24 @@ func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
 		{"ALTER TABLE child NO INHERIT parent", "iv", "", "parent has lost"},
 		{"ALTER TABLE p ATTACH PARTITION loose DEFAULT", "pv", "", "loose has been altered, attached"},
 		{"ALTER TABLE p ATTACH PARTITION loose DEFAULT", "p", "id + 1 IN (TABLE p)", "loose has been altered, attached"},
+		{"ALTER TABLE p DETACH PARTITION p1; ALTER TABLE q ATTACH PARTITION p1 DEFAULT", "t", "id NOT IN (TABLE q)", "p1 has been altered, attached"},
 		{"ALTER TABLE loose INHERIT parent", "iv", "", "loose has been altered, attached"},
 		{"ALTER TABLE loose INHERIT t", "t", "", "loose has been altered, attached"},
 		{"DROP TABLE loose; CREATE TABLE loose AS SELECT 4 AS id", "loose", "", "created since"},
 		{"ALTER TABLE t RENAME TO old; ALTER TABLE loose RENAME TO t", "t", "", "renamed since"},
 		{"CREATE OR REPLACE VIEW v AS TABLE loose", "v", "", "v has been replaced"},
+		{"ALTER TABLE loose ADD n int8; UPDATE loose SET n = id; ALTER TABLE loose DROP id; ALTER TABLE loose RENAME n TO id", "loose", "", "loose has had a column"},
+		{"ALTER TABLE pair RENAME id TO old; ALTER TABLE pair RENAME other TO id", "pair", "", "pair has had a column dropped or renamed"},
 
 		// These leave the snapshot's rows within reach.
 		{"BEGIN; ALTER TABLE p DETACH PARTITION p1; TRUNCATE p2; ROLLBACK", "pv", "", ""},
 		{"ALTER TABLE p ATTACH PARTITION loose DEFAULT", "p", "id IN (1, 3)", ""},
 		{"ALTER TABLE loose INHERIT parent", "parent", "", ""},
 		{"CREATE INDEX ON t (id); ANALYZE t; INSERT INTO t VALUES (5)", "v", "", ""},
+		{"GRANT SELECT ON t, v TO PUBLIC; GRANT UPDATE (id) ON loose TO PUBLIC", "loose", "id NOT IN (TABLE v)", ""},
+		{"GRANT SELECT (id) ON t TO PUBLIC; ALTER TABLE t ALTER id SET STATISTICS 500", "v", "", ""},
+		{"ALTER TABLE p ALTER id SET STATISTICS 500", "pv", "", ""},
+		{"BEGIN; ALTER TABLE loose RENAME id TO n; ROLLBACK", "loose", "", ""},
 		{"ALTER TABLE loose ADD more int DEFAULT 1", "loose", "", ""},
 	} {
 		t.Run(c.change+" under "+c.table, func(t *testing.T) {

@@ -3,6 +3,7 @@ package tablescan
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -15,8 +16,8 @@ func (s *Scan) planHelpers(ctx context.Context, whyAlone string) (err error) {
 		if t.ranges.count() > 1 {
 			mostLocks = max(mostLocks, t.locks())
 		}
-		if t.temporary {
-			whyAlone = t.Name + " is a temporary table, which only one connection can read"
+		if slices.ContainsFunc(t.members, func(m *member) bool { return m.temporary }) {
+			whyAlone = t.Name + " is or includes a temporary table, which only one connection can read"
 		}
 	}
 	wanted := int(min(int64(max(1, s.opts.Jobs)), tasks))

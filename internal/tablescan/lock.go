@@ -45,3 +45,16 @@ func (tx *Tx) briefly(ctx context.Context, do func() error) error {
 	}
 	return tx.exec(ctx, "ROLLBACK TO brief; RELEASE brief")
 }
+
+// canReadLocks reports whether the role may read pg_locks, which a hardened server keeps from ordinary roles.
+func (tx *Tx) canReadLocks(ctx context.Context) (bool, error) {
+	if tx.seesLocks == nil {
+		allowed, err := tx.askValue(ctx, `SELECT pg_catalog.has_table_privilege('pg_catalog.pg_locks', 'SELECT')
+			AND pg_catalog.has_function_privilege('pg_catalog.pg_lock_status()', 'EXECUTE')`)
+		if err != nil {
+			return false, err
+		}
+		tx.seesLocks = new(allowed == "t")
+	}
+	return *tx.seesLocks, nil
+}

@@ -13,12 +13,13 @@ type qualifiedName struct{ schema, table string }
 // A member is a table, partition or child, as the snapshot has it. Its size is that of now.
 type member struct {
 	qualifiedName
-	oid      string
-	heap     bool // it is an ordinary local table, or a partitioned one, which has no rows of its own
-	pages    int64
-	rows     float64 // the planner's estimate, or a negative number if there is none
-	locks    int     // how many a query takes for it and its indexes
-	children []*member
+	oid       string
+	heap      bool // it is an ordinary local table, or a partitioned one, which has no rows of its own
+	temporary bool
+	pages     int64
+	rows      float64 // the planner's estimate, or a negative number if there is none
+	locks     int     // how many a query takes for it and its indexes
+	children  []*member
 }
 
 // An attribute is a column of a table, or a system column such as ctid.
@@ -38,7 +39,7 @@ func (tx *Tx) measure(ctx context.Context, tables []*Table) error {
 		SELECT parent, c.oid, nspname, relname, relkind = 'p' OR relam = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'heap'),
 			pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,
 			CASE WHEN relkind = 'p' THEN 0 ELSE reltuples END,
-			CASE WHEN relhasindex THEN (SELECT pg_catalog.count(*) FROM pg_catalog.pg_index WHERE indrelid = c.oid) END
+			CASE WHEN relhasindex THEN (SELECT pg_catalog.count(*) FROM pg_catalog.pg_index WHERE indrelid = c.oid) END, relpersistence = 't'
 		FROM tree JOIN pg_catalog.pg_class c USING (oid) JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace`, array(tableOIDs(tables)))
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func (tx *Tx) measure(ctx context.Context, tables []*Table) error {
 	members := make(map[string]*member, len(rows))
 	for _, row := range rows {
 		// A number that is NULL counts as 0.
-		m := &member{oid: row[1], qualifiedName: qualifiedName{row[2], row[3]}, heap: row[4] == "t"}
+		m := &member{oid: row[1], qualifiedName: qualifiedName{row[2], row[3]}, heap: row[4] == "t", temporary: row[8] == "t"}
 		m.pages, _ = strconv.ParseInt(row[5], 10, 64)
 		m.rows, _ = strconv.ParseFloat(row[6], 64)
 		indexes, _ := strconv.Atoi(row[7])

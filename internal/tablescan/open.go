@@ -31,8 +31,10 @@ type Scan struct {
 }
 
 // scanSettings suit a Scan's queries. Page ranges need TID scans, and compiling code for each partition, or for a
-// catalog query whose cost is overestimated, takes longer than it saves.
-const scanSettings = "SET LOCAL enable_tidscan = on; SET LOCAL jit = off;"
+// catalog query whose cost is overestimated, takes longer than it saves. The spelling settings are set to the values
+// that they have, so that a reload of the server's configuration cannot change them between two queries.
+var scanSettings = "SET LOCAL enable_tidscan = on; SET LOCAL jit = off;" +
+	"SET LOCAL " + strings.Join(spellingSettings, " FROM CURRENT; SET LOCAL ") + " FROM CURRENT;"
 
 // Open finds and locks the tables, takes or imports the snapshot, and plans the queries. Close must be called.
 func Open(ctx context.Context, db *sql.DB, opts Options, specs ...Spec) (*Scan, error) {
@@ -68,8 +70,8 @@ func Hold(ctx context.Context, db *sql.DB, names []string) (tx *Tx, id string, e
 		if err != nil {
 			return err
 		}
-		// New partitions are for each reader to leave out or refuse.
-		if i := slices.IndexFunc(changes, func(c *change) bool { return !c.newcomer }); i >= 0 {
+		// Each reader decides for itself about new partitions, and about relations that it may not read at all.
+		if i := slices.IndexFunc(changes, func(c *change) bool { return !c.newcomer && !c.guessed }); i >= 0 {
 			return changes[i]
 		}
 		id, err = s.leader.exportSnapshot(ctx)

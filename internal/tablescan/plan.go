@@ -69,7 +69,12 @@ func (s *Scan) examine(ctx context.Context, t *Table, explanations map[*Table]ex
 			return err
 		}
 	}
-	if !s.oneQuery && t.whyNoPages() == "" && (t.hasMembersToName() || s.wantsSplit(t)) {
+	if s.oneQuery || t.whyNoPages() != "" {
+		return nil
+	}
+	// Without pg_locks, only a plain plan shows that the table's queries read nothing else.
+	seesLocks, err := s.leader.canReadLocks(ctx)
+	if err == nil && (t.hasMembersToName() || s.wantsSplit(t) || !seesLocks) {
 		explanations[t], err = s.leader.explain(ctx, t)
 	}
 	return err

@@ -20,10 +20,9 @@ const (
 
 // A relation is what the catalog says of a table, or of something that can be read like one.
 type relation struct {
-	oid       string
-	literal   string // the Table's Name as an SQL string
-	kind      string
-	temporary bool
+	oid     string
+	literal string // the Table's Name as an SQL string
+	kind    string
 	// readable says that the role may read the whole table, and not just some of its columns.
 	// wasReadable says the same of the privileges that the snapshot sees.
 	readable, wasReadable bool
@@ -32,7 +31,7 @@ type relation struct {
 
 // relationColumns are what newTable reads, of the pg_class c and its pg_namespace n.
 const relationColumns = `c.oid, pg_catalog.quote_ident(n.nspname) || '.' || pg_catalog.quote_ident(c.relname),
-	pg_catalog.quote_literal(pg_catalog.quote_ident(n.nspname) || '.' || pg_catalog.quote_ident(c.relname)), c.relkind, c.relpersistence = 't',
+	pg_catalog.quote_literal(pg_catalog.quote_ident(n.nspname) || '.' || pg_catalog.quote_ident(c.relname)), c.relkind,
 	pg_catalog.has_table_privilege(c.oid, 'SELECT'),
 	pg_catalog.pg_has_role('pg_read_all_data', 'USAGE') OR EXISTS (
 		SELECT FROM pg_catalog.aclexplode(coalesce(c.relacl, pg_catalog.acldefault('r', c.relowner)))
@@ -41,8 +40,8 @@ const relationColumns = `c.oid, pg_catalog.quote_ident(n.nspname) || '.' || pg_c
 
 func newTable(row []string, spec *Spec) *Table {
 	return &Table{Name: row[1], spec: spec, relation: relation{
-		oid: row[0], literal: row[2], kind: row[3], temporary: row[4] == "t",
-		readable: row[5] == "t", wasReadable: row[6] == "t", rowSecurity: row[7] == "t",
+		oid: row[0], literal: row[2], kind: row[3],
+		readable: row[4] == "t", wasReadable: row[5] == "t", rowSecurity: row[6] == "t",
 	}}
 }
 

@@ -129,6 +129,29 @@ func TestOnASmallServer(t *testing.T) {
 		})
 	})
 
+	t.Run("pg_locks and some functions are revoked", func(t *testing.T) {
+		small.Run(`CREATE ROLE reader LOGIN; CREATE SCHEMA hardened; SET search_path = hardened;` + parted + `
+			CREATE TABLE t AS TABLE parted; CREATE VIEW v AS TABLE t; CREATE TABLE elsewhere (); CREATE TABLE late AS SELECT 9000 AS id, '' AS filler;
+			GRANT USAGE ON SCHEMA hardened TO reader; GRANT SELECT ON t, v, parted TO reader; RESET search_path;
+			REVOKE ALL ON pg_locks FROM PUBLIC; REVOKE ALL ON FUNCTION set_config, pg_last_wal_replay_lsn FROM PUBLIC`)
+		w := newWorld(t, pgtest.Drivers[0], c.dsn+" search_path=hardened")
+		w.db = pgtest.Open(t, w.driver, w.dsn, "user=reader")
+		pgtest.NewOracle(t, c.dsn).Run("BEGIN; SELECT pg_current_xact_id()")
+		w.Run("SELECT pg_current_xact_id()") // so that snapshots list the open transaction
+		want, id := w.rowsOf("TABLE t"), w.hold("parted")
+		truncate := func() { w.Run("TRUNCATE elsewhere") }
+		for _, spec := range []export.TableSpec{{Name: "t"}, {Name: "v"}, {Name: "parted", Jobs: 2}, {Name: "t", Snapshot: id}} {
+			w.gives(want, spec, truncate)
+		}
+		w.Run("ALTER TABLE parted ATTACH PARTITION late DEFAULT")
+		pgtest.Same(t, "shards", w.shards(export.TableSpec{Name: "parted", Snapshot: id}, nil), want)
+
+		id = w.holdWithoutLocks()
+		w.Run("TRUNCATE t")
+		w.refuses("t has been truncated or rewritten since the snapshot, so its rows", export.TableSpec{Name: "t", Snapshot: id})
+		w.refuses("t has been truncated or rewritten since the snapshot, and only a role that may read pg_locks", export.TableSpec{Name: "v", Snapshot: id})
+	})
+
 	// Each table and index is made in a transaction of its own, for want of locks.
 	const indexes = "CREATE INDEX ON %[1]s (id); CREATE INDEX ON %[1]s (id); CREATE INDEX ON %[1]s (id); CREATE INDEX ON %[1]s (id);"
 	t.Run("many partitions", func(t *testing.T) {

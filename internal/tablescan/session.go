@@ -55,15 +55,13 @@ var (
 	}
 )
 
-// readSession reads the transaction's session, with the extra settings. It also sets each spelling setting to the
-// value that it has, so that a reload of the server's configuration cannot change it between two queries.
+// readSession reads the transaction's session, with the extra settings.
 func (tx *Tx) readSession(ctx context.Context, extra []string) (session, error) {
 	rows, err := tx.ask(ctx, `
-		SELECT name, pg_catalog.set_config(name, pg_catalog.current_setting(name), true) FROM pg_catalog.unnest($1::text::text[]) name
-		UNION ALL SELECT name, pg_catalog.current_setting(name, true) FROM pg_catalog.unnest($2::text::text[]) name
+		SELECT name, pg_catalog.current_setting(name, true) FROM pg_catalog.unnest($1::text::text[]) name
 		UNION ALL SELECT 'role', current_user::text
 		UNION ALL SELECT 'server', extract(epoch FROM pg_catalog.pg_postmaster_start_time())::text`,
-		array(spellingSettings), array(slices.Concat(otherSettings, extra)))
+		array(slices.Concat(spellingSettings, otherSettings, extra)))
 	if err != nil {
 		return nil, err
 	}

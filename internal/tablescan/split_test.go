@@ -118,6 +118,10 @@ func TestTemporaryTable(t *testing.T) {
 	inWorld(t, func(w *world) {
 		pgtest.Exec(t, w.db, "CREATE TEMP TABLE t AS "+rows) // on the pool's only connection
 		w.says("Notice", w.gives(w.rowsOf(rows), export.TableSpec{Name: "t", Jobs: 2}, nil).Notice, "temporary")
+
+		// Another connection would find no rows in its ranges of the child.
+		pgtest.Exec(t, w.db, "CREATE TABLE parent (LIKE t); ALTER TABLE t INHERIT parent")
+		w.says("Notice for a child", w.gives(w.rowsOf(rows), export.TableSpec{Name: "parent", Jobs: 2}, nil).Notice, "temporary")
 	})
 }
 

@@ -28,6 +28,8 @@ type Tx struct {
 	ctx      context.Context // whose end rolls it back
 	conn     *source.Conn
 	imported bool
+	// seesLocks is whether the role may read pg_locks, once canReadLocks has asked.
+	seesLocks *bool
 
 	closing    sync.Once
 	closeErr   error
@@ -133,9 +135,12 @@ var errStandbySnapshot = errors.New("export: " + standbyReason)
 // query reads no table. A snapshot from before a promotion shows itself by a list that is empty but should not be.
 func (tx *Tx) checkShareable(ctx context.Context) error {
 	safe, err := tx.askValue(ctx, `
-		SELECT pg_catalog.pg_snapshot_xmin(s) = pg_catalog.pg_snapshot_xmax(s) OR NOT pg_catalog.pg_is_in_recovery()
-			AND (pg_catalog.pg_last_wal_replay_lsn() IS NULL OR EXISTS (SELECT FROM pg_catalog.pg_snapshot_xip(s)))
+		SELECT CASE WHEN pg_catalog.pg_snapshot_xmin(s) = pg_catalog.pg_snapshot_xmax(s) THEN true
+			WHEN pg_catalog.pg_is_in_recovery() THEN false WHEN EXISTS (SELECT FROM pg_catalog.pg_snapshot_xip(s)) THEN true END
 		FROM pg_catalog.pg_current_snapshot() s`)
+	if err == nil && safe == "" { // a query of its own, since hosted servers may refuse the functions on the WAL
+		safe, err = tx.askValue(ctx, "SELECT pg_catalog.pg_last_wal_replay_lsn() IS NULL")
+	}
 	if err == nil && safe != "t" {
 		return errStandbySnapshot
 	}
