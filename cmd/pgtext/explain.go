@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -64,8 +65,15 @@ func explain(err error) error {
 	case errors.Is(err, driver.ErrBadConn):
 		err = fmt.Errorf("the connection to the server was lost: %w", err)
 	}
+	if place != "" {
+		err = errors.New(pqPosition.ReplaceAllString(err.Error(), "$1"))
+	}
 	return fmt.Errorf("%w%s%s", err, place, detailAndHint(server.detail, server.hint))
 }
+
+// pqPosition matches the place that lib/pq adds to its errors. That counts in the SQL that was sent, which is not
+// the user's file or condition.
+var pqPosition = regexp.MustCompile(` at (?:column \d+|position \d+:\d+)( \(\w{5}\))`)
 
 func detailAndHint(detail, hint string) (lines string) {
 	if detail != "" {

@@ -24,11 +24,11 @@ type exportFlags struct {
 	sources                     []sqlSource
 	params, variables, settings []string
 	readWrite                   bool
-	snapshot                    string
+	snapshot                    singleValue
 
 	tables, schemas, excluded []string
 	columns, where            []string
-	shard                     string
+	shard                     singleValue
 	jobs                      int
 
 	output, manifest   string
@@ -53,7 +53,7 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.settings, "setting", nil, "`name=value` of a setting, such as role, for every connection")
 	flags.StringVar(&f.connection.TimeZone, "timezone", "", "print times in this `zone` (default the session's)")
 	flags.BoolVar(&f.readWrite, "read-write", false, "let the SQL write; it is committed once the output is whole")
-	flags.StringVar(&f.snapshot, "snapshot", "", "read from the snapshot with this `ID`, from \"pgtext snapshot\"")
+	flags.Var(&f.snapshot, "snapshot", "read from the snapshot with this `ID`, from \"pgtext snapshot\"")
 
 	flags.StringArrayVarP(&f.tables, "table", "t", nil, "export this table or view; the `name` is read as in SQL; repeat the flag for more")
 	flags.StringArrayVar(&f.schemas, "schema", nil, "export the tables of the schemas that match this `pattern`, as in pg_dump")
@@ -61,7 +61,7 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.columns, "columns", nil, "of a table, only these `columns`, with commas between")
 	flags.StringArrayVar(&f.where, "where", nil, "of a table, only the rows that meet this SQL `condition`; repeat it for AND")
 	flags.IntVarP(&f.jobs, "jobs", "j", 1, "read tables on `N` connections; rows come in no particular order")
-	flags.StringVar(&f.shard, "shard", "", "with --snapshot, export only share `i/n` of a table, counted from 1")
+	flags.Var(&f.shard, "shard", "with --snapshot, export only share `i/n` of a table, counted from 1")
 
 	flags.StringVarP(&f.output, "output", "o", "", "write this `file`, not stdout; it may hold "+tableMark+" and "+partMark+"; .gz and .zst compress")
 	flags.Int64Var(&f.maxRows, "max-rows", 0, "start a new part after `N` rows")
@@ -88,7 +88,6 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 		return pflag.NormalizedName(name)
 	})
 	complete(cmd, "format", strings.Split(formatNames(), ", ")...)
-	refuseRepeats(cmd)
 }
 
 func (f *exportFlags) isQuery() bool { return len(f.sources) > 0 }
@@ -104,7 +103,7 @@ func (f *exportFlags) check() error {
 	switch {
 	case f.given("output") && f.output == "":
 		return errors.New("-o needs a file name, or - for stdout")
-	case f.given("snapshot") && f.snapshot == "":
+	case f.given("snapshot") && f.snapshot.value == "":
 		return errors.New("--snapshot is empty")
 	case f.given("manifest") && (f.manifest == "" || f.manifest == "-"):
 		return errors.New("--manifest needs a file name")

@@ -7,45 +7,29 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 )
 
 func complete(cmd *cobra.Command, flag string, values ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// refuseRepeats makes it an error to give two values to a flag that holds one. pflag would keep only the last.
-// It must be called after all flags have been added.
-func refuseRepeats(cmd *cobra.Command) {
-	var repeated []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if kind := flag.Value.Type(); kind != "bool" && kind != "stringArray" {
-			flag.Value = &singleValue{Value: flag.Value, onRepeat: func() { repeated = append(repeated, flag.Name) }}
-		}
-	})
-	// An error from Set would do too, but pflag quotes the value, which may be a connection string.
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if len(repeated) > 0 {
-			return errors.New("--" + repeated[0] + " is given twice, with different values: it takes one")
-		}
-		return nil
-	}
-}
-
+// A singleValue is a flag that chooses the rows to read, and so must not lose one value to another. Other flags that
+// take one value keep the last, which lets a script's caller override its defaults.
 type singleValue struct {
-	pflag.Value
-	first    *string
-	onRepeat func()
+	value string
+	isSet bool
 }
 
 func (v *singleValue) Set(text string) error {
-	if v.first == nil {
-		v.first = &text
-	} else if text != *v.first {
-		v.onRepeat()
+	if v.isSet && text != v.value {
+		return errors.New("it is given twice, with different values")
 	}
-	return v.Value.Set(text)
+	v.value, v.isSet = text, true
+	return nil
 }
+
+func (v *singleValue) String() string { return v.value }
+func (*singleValue) Type() string     { return "string" }
 
 // An sqlSource is one -c or -f.
 type sqlSource struct {

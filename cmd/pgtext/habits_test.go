@@ -96,6 +96,12 @@ func TestNothingGetsAroundReadOnly(t *testing.T) {
 		}
 	}
 	s.expect(exitFailed, "", "export", "--setting", "transaction_read_only=off", "-c", write)
+
+	// The server lets this through in a read-only transaction, so it is the rollback that undoes it.
+	cmd := s.command("export", "-c", "EXPLAIN ANALYZE CREATE TABLE made AS SELECT 1")
+	check(t, cmd.Start())
+	s.wait(cmd)
+	pgtest.Equal(t, "a table was made", s.oracle.CSV("SELECT to_regclass('made') IS NOT NULL"), "f\n")
 }
 
 func TestFailIfEmptyKeepsTheOldFile(t *testing.T) {

@@ -48,40 +48,52 @@ func TestExport(t *testing.T) {
 	s.expect(exitUsage, "overwrite the query file", "export", "-f", "q.sql", "-o", "./q.sql")
 }
 
+// A script such as `pgtext export --jobs 2 --format csv "$@"` relies on this.
+func TestTheLastValueOfAFlagHolds(t *testing.T) {
+	s := newShell(t)
+	s.oracle.Run("CREATE TABLE t AS SELECT to_timestamp(0) AS at, NULL AS nothing")
+	defaults := []string{"export", "-t", "t", "-d", "host=" + s.dir, "--driver", "none", "-j", "3", "--format", "json",
+		"--delimiter", ";", "--null", "a", "--quote", "a", "--escape", "a", "--timezone", "UTC", "-o", "first.csv"}
+	s.expect(0, "", append(defaults, "-d", s.dsn, "--driver", "pq", "-j", "1", "--format", "csv",
+		"--delimiter", "|", "--null", "NULL", "--quote", "'", "--escape", "'", "--timezone", "Asia/Tokyo", "-o", "last-{part}.csv")...)
+	pgtest.Equal(t, "the file", s.read("last-1.csv"), "at|nothing\n1970-01-01 09:00:00+09|NULL\n")
+	pgtest.Equal(t, "the number of files", len(s.files()), 1)
+	s.expect(0, "", "snapshot", "-t", "t", "--for", "1h", "--for", "1ms")
+}
+
 func TestFailures(t *testing.T) {
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT 1 AS n")
 	for want, args := range map[string][]string{
-		"exactly one of":          {"export"},
-		"unknown flag":            {"export", "--nope"},
-		"unknown command":         {"import"},
-		"one character":           {"export", "-t", "t", "--delimiter", "ab"},
-		"must differ":             {"export", "-t", "t", "--delimiter", `"`},
-		"need -t":                 {"export", "-c", "SELECT", "-j", "2"},
-		"no shard 3 of 2":         {"export", "-t", "t", "--snapshot", "1", "--shard", "3/2"},
-		"column names":            {"export", "-t", "t", "--columns", "n; DROP TABLE t"},
-		"ends a transaction":      {"export", "-c", "COMMIT; DROP TABLE t", "--driver", "pq"},
-		"--output is given twice": {"export", "-t", "t", "-o", "a", "-o", "b"},
-		"--dbname is given twice": {"export", "-t", "t", "-d", "password=secret", "-d", "b"},
-		"--for is given twice":    {"snapshot", "-t", "t", "--for", "1s", "--for", "2s"},
-		"two values for role":     {"export", "-t", "t", "--setting", "role=a", "--setting", "ROLE=b"},
-		"unknown shorthand flag":  {"export", "-t", "t", "-Wsecret"},
-		"-h needs the server":     {"export", "-t", "t", "-h", "-q"},
-		"stray \")\"":             {"export", "-t", "t", "--where", "true) OR (true", "--where", "false"},
-		"contradict":              {"export", "-t", "t", "--header", "--no-header"},
-		"need files":              {"export", "-t", "t", "-t", "u"},
-		"put {table} in -o":       {"export", "--schema", "s", "-o", "a.csv"},
-		"{part}":                  {"export", "-t", "t", "--max-rows", "5", "-o", "a.csv"},
-		"want a size":             {"export", "-t", "t", "--max-bytes", "1,5GB", "-o", "{part}.csv"},
-		"the formats are csv,":    {"export", "-t", "t", "-o", "a.parquet"},
-		"one manifest":            {"verify"},
-		"no such file":            {"export", "-f", "missing.sql"},
-		"is not valid":            {"export", "-t", "t", "-d", "postgres://u:secret%zz@127.0.0.1/db"},
-		"must start with":         {"export", "-t", "t", "-d", "u:secret@127.0.0.1/db"},
-		"takes only flags":        {"export", "postgres://u:secret@127.0.0.1/db"},
-		`postgres://u:***`:        {"postgres://u:secret@127.0.0.1/db"},
-		"--param gives 0":         {"export", "-c", "SELECT $1"},
-		"at least one -t":         {"snapshot"},
+		"exactly one of":                       {"export"},
+		"unknown flag":                         {"export", "--nope"},
+		"unknown command":                      {"import"},
+		"one character":                        {"export", "-t", "t", "--delimiter", "ab"},
+		"must differ":                          {"export", "-t", "t", "--delimiter", `"`},
+		"need -t":                              {"export", "-c", "SELECT", "-j", "2"},
+		"no shard 3 of 2":                      {"export", "-t", "t", "--snapshot", "1", "--shard", "3/2"},
+		"column names":                         {"export", "-t", "t", "--columns", "n; DROP TABLE t"},
+		"ends a transaction":                   {"export", "-c", "COMMIT; DROP TABLE t", "--driver", "pq"},
+		`"--snapshot" flag: it is given twice`: {"export", "-t", "t", "--snapshot", "1", "--snapshot", "2"},
+		`"--shard" flag: it is given twice`:    {"export", "-t", "t", "--snapshot", "1", "--shard", "1/2", "--shard", "2/2"},
+		"two values for role":                  {"export", "-t", "t", "--setting", "role=a", "--setting", "ROLE=b"},
+		"unknown shorthand flag":               {"export", "-t", "t", "-Wsecret"},
+		"-h needs the server":                  {"export", "-t", "t", "-h", "-q"},
+		"stray \")\"":                          {"export", "-t", "t", "--where", "true) OR (true", "--where", "false"},
+		"contradict":                           {"export", "-t", "t", "--header", "--no-header"},
+		"need files":                           {"export", "-t", "t", "-t", "u"},
+		"put {table} in -o":                    {"export", "--schema", "s", "-o", "a.csv"},
+		"{part}":                               {"export", "-t", "t", "--max-rows", "5", "-o", "a.csv"},
+		"want a size":                          {"export", "-t", "t", "--max-bytes", "1,5GB", "-o", "{part}.csv"},
+		"the formats are csv,":                 {"export", "-t", "t", "-o", "a.parquet"},
+		"one manifest":                         {"verify"},
+		"no such file":                         {"export", "-f", "missing.sql"},
+		"is not valid":                         {"export", "-t", "t", "-d", "postgres://u:secret%zz@127.0.0.1/db"},
+		"must start with":                      {"export", "-t", "t", "-d", "u:secret@127.0.0.1/db"},
+		"takes only flags":                     {"export", "postgres://u:secret@127.0.0.1/db"},
+		`postgres://u:***`:                     {"postgres://u:secret@127.0.0.1/db"},
+		"--param gives 0":                      {"export", "-c", "SELECT $1"},
+		"at least one -t":                      {"snapshot"},
 	} {
 		pgtest.Equal(t, "stdout", s.expect(exitUsage, want, args...), "")
 	}
@@ -102,6 +114,7 @@ func TestFailures(t *testing.T) {
 			pgtest.Equal(t, "stdout", s.expect(exitFailed, want, append([]string{"export", "--driver", driver}, args...)...), "")
 		}
 	}
+	s.expect(exitFailed, "does not exist (42703)\n--where: m = 1", "export", "--driver", "pq", "-t", "t", "--where", "m = 1")
 	s.expect(0, "1 row", "export", "-c", "DELETE FROM t RETURNING n", "--read-write", "-o", "gone.csv")
 	pgtest.Equal(t, "the file, and what is left in the table", s.read("gone.csv")+s.oracle.CSV("TABLE t"), "n\n1\n")
 }
@@ -122,7 +135,7 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 
 	// The flags win over the variables, and DATABASE_URL has no part beside them.
 	s.env = []string{"PGHOST=" + s.dir, "PGUSER=nobody", "PGDATABASE=" + server.Database, "DATABASE_URL=host=" + s.dir + " dbname=missing"}
-	got := s.expect(0, "", "export", "-h", server.Host, "-p", fmt.Sprint(server.Port), "-U", server.User, "--no-header", "-c", "SELECT user")
+	got := s.expect(0, "", "export", "-h", s.dir, "-U", "overridden", "-h", server.Host, "-p", fmt.Sprint(server.Port), "-U", server.User, "--no-header", "-c", "SELECT user")
 	pgtest.Equal(t, "the user", got, server.User+"\n")
 }
 

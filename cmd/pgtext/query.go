@@ -14,7 +14,7 @@ var errCommit = errors.New("the output is whole, but the commit failed")
 
 // exportQuery runs all the statements in one transaction, and exports the last.
 func (j *job) exportQuery(ctx context.Context) (export.Manifest, error) {
-	begun, err := tablescan.Begin(ctx, j.db.Pool, tablescan.TxOptions{Snapshot: j.snapshot, Settings: j.txSettings, ReadWrite: j.readWrite})
+	begun, err := tablescan.Begin(ctx, j.db.Pool, tablescan.TxOptions{Snapshot: j.snapshot.value, Settings: j.txSettings, ReadWrite: j.readWrite})
 	if err != nil {
 		return export.Manifest{}, err
 	}

@@ -53,7 +53,6 @@ snapshot exactly once. Reads and writes go on; TRUNCATE and ALTER TABLE wait, an
 	cmd.Flags().StringArrayVarP(&tables, "table", "t", nil, "lock the table with this `name`; repeat the flag for more")
 	cmd.Flags().DurationVar(&limit, "for", 0, "let go after this long, such as 30m (default never)")
 	cmd.Flag("for").DefValue = "" // the usage names the default already
-	refuseRepeats(cmd)
 	return cmd
 }
 

@@ -13,7 +13,7 @@ import (
 
 // tableSpecs returns a spec for each -t and each --schema. The other flags apply to them all.
 func (f *exportFlags) tableSpecs(vars variables, settings map[string]string) (specs []export.TableSpec, err error) {
-	common := export.TableSpec{Args: f.args(), Jobs: f.jobs, Snapshot: f.snapshot, Settings: settings, Exclude: f.excluded}
+	common := export.TableSpec{Args: f.args(), Jobs: f.jobs, Snapshot: f.snapshot.value, Settings: settings, Exclude: f.excluded}
 	if common.Columns, err = parseNameLists("columns", f.columns); err != nil {
 		return nil, err
 	}
@@ -21,10 +21,10 @@ func (f *exportFlags) tableSpecs(vars variables, settings map[string]string) (sp
 		return nil, err
 	}
 	if f.given("shard") {
-		i, n, _ := strings.Cut(f.shard, "/")
+		i, n, _ := strings.Cut(f.shard.value, "/")
 		common.Shard, _ = strconv.Atoi(i) // 0 on error, which Validate refuses
 		if common.Shards, err = strconv.Atoi(n); err != nil || common.Shards < 1 {
-			return nil, fmt.Errorf("--shard must look like 2/8, not %q", f.shard)
+			return nil, fmt.Errorf("--shard must look like 2/8, not %q", f.shard.value)
 		}
 	}
 	for _, name := range f.tables {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -76,4 +77,22 @@ func TestNoWorkbookOnATerminal(t *testing.T) {
 	s := newShell(t)
 	cmd, terminal := s.onTerminal("export", "-c", "SELECT 1", "--format", "xlsx")
 	s.expectScreen(cmd, terminal, exitUsage, "add -o FILE")
+}
+
+// The smallest table is read last, and its row waits for a lock until the bar has shown the rows of all the others.
+func TestProgressCoversAllTables(t *testing.T) {
+	s := newShell(t)
+	s.oracle.Run(`CREATE TABLE a AS SELECT generate_series(1, 2000) AS n; CREATE TABLE b AS SELECT generate_series(1, 1000) AS n;
+		CREATE TABLE c AS SELECT 0 AS n; SELECT pg_advisory_lock('c'::regclass::oid::bigint)`)
+	cmd, terminal := s.onTerminal("export", "-t", "c", "-t", "a", "-t", "b", "-o", "{table}.csv",
+		"--where", "n > 0 OR pg_advisory_xact_lock(tableoid::bigint) IS NOT NULL")
+	screen := bufio.NewReader(terminal)
+	for want, bar := regexp.MustCompile(`9\d% .* 3000 rows`), ""; !want.MatchString(bar); {
+		var err error
+		if bar, err = screen.ReadString('\r'); err != nil {
+			t.Fatalf("the bar never showed the share and the rows of the first two tables: %v", err)
+		}
+	}
+	s.oracle.Run("SELECT pg_advisory_unlock_all()")
+	s.expectScreen(cmd, screen, 0, "exported 3001 rows")
 }
