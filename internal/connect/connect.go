@@ -37,11 +37,11 @@ type Options struct {
 
 	// AskPassword, if set, is called at most once, when a server wants a password and there is none.
 	AskPassword func(ctx context.Context, user string) (string, error)
-	// OnNotice, if set, gets the server's notices and warnings. Several connections may call it at once.
+	// OnNotice, if set, gets the server's notices, and warnings about the settings. Several connections may call it at once.
 	OnNotice func(Notice)
 }
 
-// A Notice is a message from the server that is not an error.
+// A Notice is a message that is not an error.
 type Notice struct{ Severity, Message, Detail, Hint string }
 
 // A DB is a pool of connections that pgtext wraps, and the means to abort them.

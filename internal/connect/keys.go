@@ -59,6 +59,7 @@ var alsoRead = map[string]string{
 	"service":              "PGSERVICE",
 	"servicefile":          "PGSERVICEFILE",
 	"sslmode":              "PGSSLMODE",
+	"sslrootcert":          "PGSSLROOTCERT",
 	"sslnegotiation":       "PGSSLNEGOTIATION",
 	"target_session_attrs": "PGTARGETSESSIONATTRS",
 }

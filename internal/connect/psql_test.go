@@ -100,6 +100,11 @@ var connCases = []connCase{
 	{db: "sslmode=verify-ca", fails: "sslrootcert"},
 	{db: "sslmode=require sslrootcert=$DIR/stranger.crt", fails: "unknown authority"},
 	{db: "sslrootcert=$DIR/stranger.crt", reaches: "plain"},
+	{db: "sslrootcert=$DIR/stranger.crt user=tina", fails: "unknown authority"},
+	{db: "sslrootcert=$DIR/stranger.crt user=tina sslmode=allow", fails: "unknown authority"},
+	{db: "sslrootcert=$DIR/ca.crt", reaches: "TLS"},
+	{db: "sslmode=verify-ca", host: "$DIR", reaches: "socket"},
+	{db: "sslmode=require sslrootcert=$DIR/none", fails: "CA file", stricter: true},
 	{db: "host=db.test hostaddr=127.0.0.1 sslrootcert=system", fails: "unknown authority", since: 16},
 	{env: "PGREQUIRESSL=1 PGPORT=$B", fails: "refused TLS"},
 	{env: "PGREQUIRESSL=1 PGSSLMODE=disable", reaches: "plain"},
@@ -115,7 +120,14 @@ var connCases = []connCase{
 	{db: verified, env: "HOME=$DIR/revoking-home", fails: "is revoked", since: 15},
 	{db: verified + "sslcrldir=$DIR/good-lists", reaches: "TLS"},
 	{db: verified, env: "PGSSLCRLDIR=$DIR/revoked-lists", fails: "is revoked"},
-	{db: verified + "sslcrl=$DIR/none", fails: "sslcrl", stricter: true},
+	{db: verified + "sslcrl=$DIR/good-v1.crl", reaches: "TLS"},
+	{db: verified + "sslcrl=$DIR/revoked-v1.crl", fails: "is revoked"},
+	{db: verified + "sslcrl=$DIR/none", env: "HOME=$DIR/revoking-home", reaches: "TLS"},
+	{db: verified + "sslcrl=$DIR/ca.key", fails: "no revocation list", stricter: true},
+	{db: verified + "sslcrldir=$DIR/none", fails: "sslcrldir"},
+	{db: "sslmode=require sslcrl=$DIR/revoked.crl", reaches: "TLS"},
+	{db: "sslmode=require sslrootcert=$DIR/ca.crt sslcrl=$DIR/revoked.crl", fails: "is revoked"},
+	{db: "sslrootcert=$DIR/ca.crt sslcrl=$DIR/revoked.crl", reaches: "plain"},
 	{db: "user=carol sslcert=$DIR/carol.crt sslkey=$DIR/carol.key", reaches: "a shop carol TLS"},
 	{db: "sslcertmode=require", fails: "sslcertmode", since: 16},
 	{db: "sslnegotiation=direct sslmode=require", reaches: "TLS", since: 17},
@@ -180,6 +192,25 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("the default revocation list is not for the system's authorities", func(t *testing.T) {
+		s.setEnv(t, "HOME=$DIR/broken-home")
+		s.write("broken-home/.postgresql/root.crl", "not a list", 0o600)
+		_, err := readSettings(s.expand(verified), Options{})
+		pgtest.Fails(t, err, "root.crl")
+		for _, db := range []string{"sslrootcert=system", "sslmode=verify-full"} {
+			_, err = readSettings(db, Options{})
+			check(t, err)
+		}
+	})
+
+	t.Run("a missing revocation list is warned of", func(t *testing.T) {
+		s.setEnv(t, "PGSSLCRL=$DIR/none")
+		var warning string
+		_, err := readSettings(s.expand(verified), Options{OnNotice: func(n Notice) { warning = n.Message }})
+		check(t, err)
+		pgtest.Equal(t, "the warning", warning, s.expand("sslcrl $DIR/none does not exist, so no certificate is checked against it"))
+	})
 
 	t.Run("the password is asked for once", func(t *testing.T) {
 		s.setEnv(t, "PGPASSWORD")

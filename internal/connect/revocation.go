@@ -2,6 +2,7 @@ package connect
 
 import (
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -10,12 +11,21 @@ import (
 	"time"
 )
 
-// readRevocationLists reads sslcrl and sslcrldir, or else libpq's default file if it exists.
-// libpq passes over a named file that it cannot read. Here that is an error, since a check was asked for.
-func readRevocationLists(k keys) (lists []*x509.RevocationList, _ error) {
+// A revocationList has crypto/x509's older type, since the newer one refuses the version 1 lists that OpenSSL writes
+// when it keeps no CRL number.
+type revocationList = pkix.CertificateList //nolint:staticcheck // see above
+
+// readRevocationLists reads sslcrl and sslcrldir. Without them it reads libpq's default file, which goes with a file of
+// root certificates and not with the system's. As in libpq, a file that does not exist is passed over. One that
+// cannot be used is an error, since OpenSSL might have found a revoked certificate in it.
+func readRevocationLists(k keys, hasRootFile bool) (lists []*revocationList, _ error) {
 	var files []string
-	if k["sslcrl"] != "" {
-		files = append(files, k["sslcrl"])
+	name := k["sslcrl"]
+	if name == "" && k["sslcrldir"] == "" && hasRootFile {
+		name = userFile(".postgresql/root.crl", "root.crl")
+	}
+	if !isMissing(name) {
+		files = append(files, name)
 	}
 	if dir := k["sslcrldir"]; dir != "" {
 		entries, err := os.ReadDir(dir)
@@ -28,12 +38,6 @@ func readRevocationLists(k keys) (lists []*x509.RevocationList, _ error) {
 			return nil, errors.Join(fmt.Errorf("sslcrldir %s has no revocation list with a name from openssl rehash", dir), err)
 		}
 	}
-	if len(files) == 0 {
-		name := userFile(".postgresql/root.crl", "root.crl")
-		if _, err := os.Stat(name); err == nil {
-			files = append(files, name)
-		}
-	}
 	for _, name := range files {
 		more, err := readRevocationFile(name)
 		if err != nil {
@@ -44,14 +48,19 @@ func readRevocationLists(k keys) (lists []*x509.RevocationList, _ error) {
 	return lists, nil
 }
 
-func readRevocationFile(name string) (lists []*x509.RevocationList, _ error) {
+func isMissing(name string) bool {
+	_, err := os.Stat(name)
+	return errors.Is(err, os.ErrNotExist)
+}
+
+func readRevocationFile(name string) (lists []*revocationList, _ error) {
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
 	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == "X509 CRL" {
-			list, err := x509.ParseRevocationList(block.Bytes)
+			list, err := x509.ParseDERCRL(block.Bytes) //nolint:staticcheck // see revocationList
 			if err != nil {
 				return nil, err
 			}
@@ -65,16 +74,17 @@ func readRevocationFile(name string) (lists []*x509.RevocationList, _ error) {
 }
 
 // checkNotRevoked has OpenSSL's rule: each certificate needs a current list from its issuer, and must not be on it.
-func checkNotRevoked(chain []*x509.Certificate, lists []*x509.RevocationList) error {
+func checkNotRevoked(chain []*x509.Certificate, lists []*revocationList) error {
 	now := time.Now()
 	for i, cert := range chain {
 		issuer, covered := chain[min(i+1, len(chain)-1)], false // the root issues itself
 		for _, list := range lists {
-			if list.CheckSignatureFrom(issuer) != nil {
+			if issuer.CheckCRLSignature(list) != nil { //nolint:staticcheck // see revocationList
 				continue
 			}
-			covered = covered || !now.Before(list.ThisUpdate) && (list.NextUpdate.IsZero() || now.Before(list.NextUpdate))
-			for _, entry := range list.RevokedCertificateEntries {
+			signed := list.TBSCertList
+			covered = covered || !now.Before(signed.ThisUpdate) && (signed.NextUpdate.IsZero() || now.Before(signed.NextUpdate))
+			for _, entry := range signed.RevokedCertificates {
 				if entry.SerialNumber.Cmp(cert.SerialNumber) == 0 {
 					return fmt.Errorf("the certificate of %s is revoked", cert.Subject)
 				}

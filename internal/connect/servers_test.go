@@ -170,7 +170,20 @@ func (s *site) writeCertificates() {
 	list("revoking-home/.postgresql/root.crl", ca, 2, 2*time.Hour)
 	list("good-lists/ca.crl", ca, 99, 2*time.Hour)
 	list("revoked-lists/ca.crl", ca, 2, 2*time.Hour)
-	if out, err := exec.CommandContext(s.t.Context(), "openssl", "rehash", s.dir+"/good-lists", s.dir+"/revoked-lists").CombinedOutput(); err != nil {
+	s.openssl("rehash good-lists revoked-lists")
+
+	// Go writes only version 2.
+	s.write("ca.cnf", "[ca]\ndefault_ca=c\n[c]\ndatabase=index\ndefault_md=sha256\ndefault_crl_days=1\nprivate_key=ca.key\ncertificate=ca.crt\n", 0o600)
+	s.write("index", "", 0o600)
+	s.openssl("ca -config ca.cnf -gencrl -out good-v1.crl")
+	s.openssl("ca -config ca.cnf -revoke server.crt")
+	s.openssl("ca -config ca.cnf -gencrl -out revoked-v1.crl")
+}
+
+func (s *site) openssl(args string) {
+	cmd := exec.CommandContext(s.t.Context(), "openssl", strings.Fields(args)...)
+	cmd.Dir = s.dir
+	if out, err := cmd.CombinedOutput(); err != nil {
 		s.t.Fatalf("this test needs openssl (apt-get install openssl): %v\n%s", err, out)
 	}
 }

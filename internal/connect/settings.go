@@ -38,6 +38,9 @@ func readSettings(connString string, opts Options) (*settings, error) {
 	if strings.HasPrefix(k["requiressl"], "1") && !strings.HasPrefix(k["sslmode"], "verify-") {
 		full = dsn.With(full, "sslmode", "require")
 	}
+	if name := k["sslcrl"]; name != "" && isMissing(name) && opts.OnNotice != nil {
+		opts.OnNotice(Notice{Severity: "warning", Message: "sslcrl " + name + " does not exist, so no certificate is checked against it"})
+	}
 	hosts, err := k.hosts()
 	if err != nil {
 		return nil, err

@@ -35,9 +35,10 @@ func tightenTLS(config *pgconn.Config, h host, k keys) error {
 			return errors.New("sslmode=verify-full needs a name to check the certificate against: give host as well as hostaddr")
 		case c.RootCAs == nil && k["sslmode"] == "verify-ca":
 			// pgx would trust the system's authorities, and so a certificate that anybody can get for a name of their own.
-			return errors.New("sslmode=verify-ca needs the authority's certificate, in sslrootcert or ~/.postgresql/root.crt")
+			return errors.New("sslmode=verify-ca needs the authority's certificate, in sslrootcert or ~/.postgresql/root.crt. " +
+				"To trust the system's authorities, use sslmode=verify-full")
 		case c.RootCAs != nil || checksName:
-			lists, err := readRevocationLists(k)
+			lists, err := readRevocationLists(k, c.RootCAs != nil && k["sslrootcert"] != "system")
 			if err != nil {
 				return err
 			}
@@ -60,7 +61,7 @@ func tlsVersion(k keys, key string) (uint16, error) {
 }
 
 // verifier checks the server's chain of certificates. libpq does so in every sslmode once it has a root certificate.
-func verifier(roots *x509.CertPool, lists []*x509.RevocationList) func(tls.ConnectionState) error {
+func verifier(roots *x509.CertPool, lists []*revocationList) func(tls.ConnectionState) error {
 	return func(state tls.ConnectionState) error {
 		opts := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
 		for _, cert := range state.PeerCertificates[1:] {
