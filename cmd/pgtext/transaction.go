@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -81,11 +82,12 @@ func (tx queryTx) prepareSession(ctx context.Context, s statement) error {
 		return nil
 	}
 	// There are many ways to spell a change of this setting, so its value is checked rather than the SQL.
-	var readOnly string
-	if err := tx.QueryRowContext(ctx, "SHOW transaction_read_only").Scan(&readOnly); err != nil {
+	// QueryRow would have pgx prepare a named statement, which behind a pooler stays and fails the next export.
+	readOnly, err := source.Ask(ctx, source.Of(tx.Tx.Tx), "SHOW transaction_read_only")
+	if err != nil {
 		return err
 	}
-	if readOnly != "on" {
+	if len(readOnly) != 1 || !slices.Equal(readOnly[0], []string{"on"}) {
 		return fmt.Errorf("%s lets the transaction write, which only --read-write may do", s.place())
 	}
 	return nil

@@ -4,10 +4,6 @@ package conformance
 
 import (
 	"fmt"
-	"net"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -17,43 +13,21 @@ import (
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/pgserver"
 	"github.com/pgtext/pgtext/internal/pgtest"
 )
 
 // startPgBouncer runs one on loopback in transaction mode, with two connections to the test's server.
 func startPgBouncer(t *testing.T) (dsn string) {
-	program, err := exec.LookPath("pgbouncer")
-	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
-			t.Fatal("PgBouncer is missing: apt-get install pgbouncer")
-		}
-	}
 	server, err := pgconn.ParseConfig(pgtest.ServerDSN())
 	check(t, err)
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	check(t, err)
-	port := listener.Addr().(*net.TCPAddr).Port
-	check(t, listener.Close())
-
 	target := fmt.Sprintf("host=%s port=%d dbname=%s user=%s", server.Host, server.Port, server.Database, server.User)
 	if server.Password != "" {
 		target += " password='" + server.Password + "'"
 	}
-	config := fmt.Sprintf("[databases]\npooled = %s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\n"+
-		"auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n", target, port)
-	if os.Geteuid() == 0 {
-		config += "user = nobody\n"
-	}
-	path := filepath.Join(t.TempDir(), "pgbouncer.ini")
-	check(t, os.WriteFile(path, []byte(config), 0o600))
-	cmd := exec.CommandContext(t.Context(), program, "-q", path)
-	cmd.Stderr = os.Stderr
-	check(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
-
-	dsn = fmt.Sprintf("host=127.0.0.1 port=%d dbname=pooled user=any sslmode=disable", port)
-	probe := pgtest.Open(t, "pgx", dsn)
-	pgtest.Eventually(t, "PgBouncer", func() bool { return probe.PingContext(ctx) == nil })
+	dsn, wait, err := pgserver.StartPgBouncer(t.Context(), t.TempDir(), target)
+	check(t, err)
+	t.Cleanup(wait)
 	return dsn
 }
 
