@@ -3,7 +3,9 @@ package pgxtext
 import (
 	"context"
 	"database/sql/driver"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -93,6 +95,13 @@ func (e *argEncoder) encode(types *pgtype.Map, arg *backend.Arg) (ok bool) {
 	}
 	if arg.Text, ok = arg.Value.(string); ok { // pgx sends a string as it is, to any type
 		return true
+	}
+	if arg.OID == pgtype.Int8OID || arg.OID == pgtype.Int4OID {
+		switch arg.Value.(type) {
+		case int, int32, int64: // the commonest arguments, which need no trip through binary
+			arg.Text = strconv.FormatInt(reflect.ValueOf(arg.Value).Int(), 10)
+			return true
+		}
 	}
 	var description *pgconn.StatementDescription
 	if e.oid[0] = arg.OID; arg.OID != 0 {

@@ -2,7 +2,6 @@ package querylog
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/backend"
@@ -10,29 +9,14 @@ import (
 	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
-// literals encodes the arguments, and returns them as SQL literals. It also splits the statement into e.tokens.
+// literals encodes the arguments, and returns them as SQL literals.
 func (e *Entry) literals() []string {
 	e.conn.session.EncodeArgs(e.sent, e.backslashes, e.args)
-	e.uses = slices.Grow(e.uses, len(e.args))[:len(e.args)]
-	for t := range sqlscan.TokensWith(e.withoutSecrets(e.sent), e.backslashes) {
-		e.tokens = append(e.tokens, t)
-		if i := e.argumentOf(t); i >= 0 {
-			e.uses[i]++
-		}
-	}
 	literals := make([]string, len(e.args))
 	for i := range e.args {
 		literals[i] = e.literal(i)
 	}
 	return literals
-}
-
-// argumentOf returns the index of the argument that a token stands for, or -1.
-func (e *Entry) argumentOf(t sqlscan.Token) int {
-	if t.Kind != sqlscan.Param || t.Number() > len(e.args) {
-		return -1
-	}
-	return t.Number() - 1
 }
 
 // inBraces keeps a Go type's name from opening a quote or ending the statement, so that the braces stay an error.
@@ -45,7 +29,7 @@ func (e *Entry) literal(i int) string {
 		return "NULL"
 	case arg.State != backend.ArgEncoded:
 		return "{unrenderable " + inBraces.Replace(fmt.Sprint(arg.GoType)) + "}"
-	case e.sensitive, opts.RedactArg != nil && opts.RedactArg(e.sql, i+1, arg.Text), secret.In(arg.Text):
+	case e.statement.sensitive, opts.RedactArg != nil && opts.RedactArg(e.sql, i+1, arg.Text), secret.In(arg.Text):
 		e.hidden = append(e.hidden, arg.Text)
 		return secret.Mark
 	case !isText(arg.Text):
@@ -54,7 +38,7 @@ func (e *Entry) literal(i int) string {
 		return sqlscan.QuoteLiteral(wholeCharacters(arg.Text[:opts.TextLimit])) + cutMark(len(arg.Text))
 	case arg.Condition != "":
 		return sqlscan.QuoteLiteral(arg.Text) + " /* " + arg.Condition + " */"
-	case e.uses[i] > 1 && arg.Type == "":
+	case arg.Type == "" && e.statement.replayTemplate().uses[i+1] > 1:
 		return fmt.Sprintf("%s /* if all uses of $%d have one type */", sqlscan.QuoteLiteral(arg.Text), i+1)
 	}
 	return sqlscan.QuoteLiteral(arg.Text)

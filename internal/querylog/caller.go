@@ -2,6 +2,8 @@ package querylog
 
 import (
 	"context"
+	"log/slog"
+	"reflect"
 	"runtime"
 	"strings"
 )
@@ -49,6 +51,18 @@ func (known callerFinder) find() uintptr {
 			return 0
 		}
 	}
+}
+
+// mayShowSource is false only for slog's own handlers without AddSource. Walking the stack costs as much as writing a
+// record, and slog has no way to ask a handler, so this reads their option. If that cannot be found, the answer is true.
+func mayShowSource(handler slog.Handler) bool {
+	switch handler.(type) {
+	case *slog.JSONHandler, *slog.TextHandler:
+		if opts := reflect.ValueOf(handler).Elem().FieldByName("opts"); opts.IsValid() && opts.Type() == reflect.TypeFor[slog.HandlerOptions]() {
+			return opts.FieldByName("AddSource").Bool()
+		}
+	}
+	return true
 }
 
 type callerKey struct{}

@@ -25,13 +25,18 @@ type Conn struct {
 	txID     int64   // 0 outside a transaction
 	txCaller uintptr // the line that began it
 
-	callers callerFinder
-	spare   *Entry // the last finished entry, whose memory serves the next
+	statements statements
+	callers    callerFinder // nil if the handler shows no source lines
+	spare      *Entry       // the last finished entry, whose memory serves the next
 }
 
 // NewConn returns the log of a new connection.
 func NewConn(opts *Options, session backend.LogSession) *Conn {
-	return &Conn{opts: opts, session: session, id: lastConnID.Add(1), pid: session.PID(), callers: callerFinder{}}
+	c := &Conn{opts: opts, session: session, id: lastConnID.Add(1), pid: session.PID()}
+	if mayShowSource(opts.Handler) {
+		c.callers = callerFinder{}
+	}
+	return c
 }
 
 // LogsRows reports whether records may have rows, for which the driver must then have text.
@@ -52,6 +57,9 @@ func (c *Conn) Start(ctx context.Context, query string) *Entry {
 
 // caller returns the application's line that is running a statement, or 0 if none is known.
 func (c *Conn) caller(ctx context.Context) uintptr {
+	if c.callers == nil {
+		return 0
+	}
 	if pc := c.callers.find(); pc != 0 {
 		return pc
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/secret"
 	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
@@ -30,10 +29,8 @@ type Entry struct {
 	rows firstRows
 
 	// These are worked out for a record that is written.
-	sensitive bool     // the statement has a secret name
+	statement *statement
 	hidden    []string // the texts of the arguments and literals that are not shown
-	tokens    []sqlscan.Token
-	uses      []int // of each parameter
 	buf       []byte
 }
 
@@ -91,7 +88,7 @@ func (e *Entry) Discard() {
 		return
 	}
 	conn := e.conn
-	*e = Entry{args: emptied(e.args), tokens: emptied(e.tokens), uses: emptied(e.uses), buf: emptied(e.buf)}
+	*e = Entry{args: emptied(e.args), buf: emptied(e.buf)}
 	conn.spare = e
 }
 
@@ -106,13 +103,13 @@ func emptied[T any](s []T) []T {
 
 func (e *Entry) appendAttrs(attrs []slog.Attr, tag string, rows int64, elapsed time.Duration, err error) []slog.Attr {
 	opts := e.conn.opts
-	e.sensitive = secret.Sensitive(e.sql) || e.sent != e.sql && secret.Sensitive(e.sent)
+	e.statement = e.conn.statements.find(statementKey{e.sql, e.sent, e.backslashes})
 	var literals []string
 	if e.replayable {
 		literals = e.literals()
 	}
 
-	attrs = append(attrs, slog.String("sql", e.withoutSecrets(e.sql)))
+	attrs = append(attrs, slog.String("sql", e.statement.shown))
 	if tag != "" {
 		attrs = append(attrs, slog.String("tag", tag))
 	}
@@ -139,11 +136,4 @@ func (e *Entry) appendAttrs(attrs []slog.Attr, tag string, rows int64, elapsed t
 		attrs = append(attrs, slog.Any("columns", e.rows.columns), slog.Any("first_rows", e.table()))
 	}
 	return attrs
-}
-
-func (e *Entry) withoutSecrets(sql string) string {
-	if e.sensitive {
-		return secret.HideLiterals(sql)
-	}
-	return sql
 }

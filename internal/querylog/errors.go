@@ -47,7 +47,7 @@ func (e *Entry) appendError(attrs []slog.Attr, err error) []slog.Attr {
 // mayQuoteSecret reports whether the statement has a hidden value. An error can quote a value in part, escaped, or
 // after a function has changed it, so searching its text for the value would not be enough.
 func (e *Entry) mayQuoteSecret(sqlState string) bool {
-	if e.sensitive || len(e.hidden) > 0 {
+	if e.statement.sensitive || len(e.hidden) > 0 {
 		return true
 	}
 	// RedactArg could not be asked about an argument without text. That does not matter for class 42, mistakes in

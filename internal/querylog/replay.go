@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
@@ -20,49 +21,88 @@ func (e *Entry) replay(literals []string, err error) string {
 	return ""
 }
 
-// inline replaces parameters by literals. Like a parameter, a quoted literal takes its type from where it stands.
-func (e *Entry) inline(literals []string) string {
+// A template is a statement that ends in a semicolon, with a gap for each use of a parameter.
+type template struct {
+	gaps []gap
+	end  string      // the text after the last gap
+	uses map[int]int // of each parameter, by its number
+}
+
+type gap struct {
+	before, param string
+	number        int
+	// What stands around the parameter decides what a literal needs in order to mean the same.
+	isSortKey, isSubscripted, touchesWord bool
+}
+
+func newTemplate(sql string, backslashes bool) *template {
+	tokens := slices.Collect(sqlscan.TokensWith(sql, backslashes))
+	tmpl := &template{uses: map[int]int{}}
+	var text []byte        // since the last gap
 	var last sqlscan.Token // that is not blank
-	end := 0               // of that token in e.buf
+	end := 0               // of that token in text
 	afterBy := false       // an ORDER BY or GROUP BY has begun
-	for i, t := range e.tokens {
-		text, rest := t.Text, e.tokens[i+1:]
+	for i, t := range tokens {
+		rest := tokens[i+1:]
 		afterBy = afterBy || t.Is("by")
-		if n := e.argumentOf(t); n >= 0 {
-			text = e.inPlace(n, literals[n], afterBy && (last.Is("by") || last.Is(",")), rest)
-			if i > 0 && e.tokens[i-1].Is(":") {
-				text = " " + text // psql would take :'USER' for its variable of that name
+		switch {
+		case t.Kind == sqlscan.Param:
+			next := firstNonBlank(rest)
+			if i > 0 && tokens[i-1].Is(":") {
+				text = append(text, ' ') // psql would take :'USER' for its variable of that name
 			}
-		} else if e.backslashes && needsE(last, t, rest) {
-			text = "E" + text
-			if i > 0 && e.tokens[i-1].Kind != sqlscan.Blank && last.Kind != sqlscan.Symbol {
-				text = " " + text
+			tmpl.uses[t.Number()]++
+			tmpl.gaps = append(tmpl.gaps, gap{
+				before: string(text), param: t.Text, number: t.Number(), isSortKey: afterBy && (last.Is("by") || last.Is(",")),
+				isSubscripted: next.Is("[") || next.Is("."), touchesWord: len(rest) > 0 && rest[0].Kind == sqlscan.Word,
+			})
+			text = text[:0]
+		case backslashes && needsE(last, t, rest):
+			if i > 0 && tokens[i-1].Kind != sqlscan.Blank && last.Kind != sqlscan.Symbol {
+				text = append(text, ' ')
 			}
+			text = append(append(text, 'E'), t.Text...)
+		default:
+			text = append(text, t.Text...)
 		}
-		e.buf = append(e.buf, text...)
 		if t.Kind != sqlscan.Blank {
-			last, end = t, len(e.buf)
+			last, end = t, len(text)
 		}
 	}
 	if !last.Is(";") {
-		e.buf = slices.Insert(e.buf, end, ';') // before a last comment, which would swallow it
+		text = slices.Insert(text, end, ';') // before a last comment, which would swallow it
 	}
+	tmpl.end = string(text)
+	return tmpl
+}
+
+// inline replaces parameters by literals. Like a parameter, a quoted literal takes its type from where it stands.
+func (e *Entry) inline(literals []string) string {
+	tmpl := e.statement.replayTemplate()
+	for i := range tmpl.gaps {
+		g := &tmpl.gaps[i]
+		text := g.param
+		if 1 <= g.number && g.number <= len(literals) {
+			text = g.fill(literals[g.number-1], &e.args[g.number-1], tmpl.uses[g.number])
+		}
+		e.buf = append(append(e.buf, g.before...), text...)
+	}
+	e.buf = append(e.buf, tmpl.end...)
 	return string(e.buf)
 }
 
-// inPlace returns what argument n's literal needs around it to mean the same as the parameter before rest.
-func (e *Entry) inPlace(n int, literal string, isSortKey bool, rest []sqlscan.Token) string {
-	arg, next := &e.args[n], firstNonBlank(rest)
+// fill returns an argument's literal with what it needs around it to mean the same as the parameter.
+func (g *gap) fill(literal string, arg *backend.Arg, uses int) string {
 	// A parameter has one type in all its places. ORDER BY refuses a bare literal. A literal interval
 	// without a unit takes one from its column, as a parameter does not.
-	needsType := e.uses[n] > 1 || isSortKey || arg.Type == "interval" && !strings.Contains(arg.Text, ":")
+	needsType := uses > 1 || g.isSortKey || arg.Type == "interval" && !strings.Contains(arg.Text, ":")
 	switch {
 	case needsType && arg.Type != "":
 		// Without quotes, bit and char would mean a length of 1.
 		return "(" + literal + "::" + sqlscan.QuoteName(arg.Type) + ")"
-	case next.Is("[") || next.Is("."):
+	case g.isSubscripted:
 		return "(" + literal + ")"
-	case len(rest) > 0 && rest[0].Kind == sqlscan.Word:
+	case g.touchesWord:
 		return literal + " "
 	}
 	return literal

@@ -115,7 +115,7 @@ func (e *Entry) table() table {
 	for i, name := range columns {
 		hidden[i] = secret.Named(name) || redact != nil && redact(e.sql, name)
 	}
-	if e.sensitive {
+	if e.statement.sensitive {
 		e.hidden = append(e.hidden, secret.Literals(e.sql)...)
 	}
 	values := make([]any, len(e.rows.cells))
