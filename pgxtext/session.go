@@ -76,7 +76,11 @@ func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, e
 	args := appendValues(make([]any, 0, len(call.Args)+1), call.Args[:at])
 	sql := call.SQL
 	if !call.Native && opts.described && backend.ColumnsCanChange(sql) {
-		sql, args = pgxwire.UnlikePrepared(sql), append(args, pgx.QueryExecModeDescribeExec)
+		mode := pgx.QueryExecModeDescribeExec
+		if opts.Mode != pgx.QueryExecModeCacheStatement && s.idle() {
+			mode = pgx.QueryExecModeExec // one round trip, since a pooler may give the second to another server
+		}
+		sql, args = pgxwire.UnlikePrepared(sql), append(args, mode)
 	}
 	args = appendValues(append(args, plan.formats), call.Args[at:])
 	result, err := s.conn.Query(ctx, sql, args...)

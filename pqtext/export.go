@@ -47,6 +47,9 @@ func (s *session) Export(ctx context.Context, call backend.Call, q source.Query)
 		err = s.planColumns(ctx, &r.exportPlan)
 	}
 	if err == nil {
+		err = ctx.Err() // lib/pq would send the statement all the same
+	}
+	if err == nil {
 		err = r.start()
 	}
 	if err != nil {
@@ -102,11 +105,15 @@ func (s *session) planColumns(ctx context.Context, p *exportPlan) (err error) {
 	}
 	list, changed := make([]string, len(columns)), p.query.OwnSelect
 	for i := 0; i < len(columns) && err == nil; i++ {
-		list[i], err = s.convert(ctx, p, &columns[i].Encoder, nest.Column(i))
+		name := nest.Named(columns[i].Name)
+		if p.query.OwnSelect { // its tables are locked, and it may have a column twice
+			name, p.renamed = nest.Column(i), len(columns)
+		}
+		list[i], err = s.convert(ctx, p, &columns[i].Encoder, name)
 		changed = changed || columns[i].Type != nil
 	}
 	if changed {
-		p.list, p.renamed, p.converted = strings.Join(list, ", "), len(list), columns
+		p.list, p.converted = strings.Join(list, ", "), columns
 	}
 	return err
 }
@@ -141,13 +148,14 @@ func typeName(rows driver.Rows, i int) string {
 // convert returns what to select for a column, and sets e to match. If that is the column itself, e.Type becomes nil.
 func (s *session) convert(ctx context.Context, p *exportPlan, e *column.Encoder, name string) (_ string, err error) {
 	t, own := e.Type, p.query.OwnSelect
-	if own && t.Needs&column.TimeZone != 0 && p.settings.Known&column.DateStyle != 0 {
+	binary := own && !p.query.ServerText
+	if binary && t.Needs&column.TimeZone != 0 && p.settings.Known&column.DateStyle != 0 {
 		if p.settings.Zone, err = s.zones.Check(ctx, s, s.zoneName, p.settings.Style); p.settings.Zone != nil {
 			p.settings.Known |= column.TimeZone
 		}
 	}
 	direct := t.Class == column.Integer || t == column.UUID // lib/pq takes these in binary by itself
-	*e = p.settings.Encoder(t, own && !direct && p.settings.WantsBinary(t))
+	*e = p.settings.Encoder(t, binary && !direct && p.settings.WantsBinary(t))
 	switch {
 	case p.query.JSON && p.needsServerJSON(e):
 		*e = column.Encoder{Type: column.JSON}

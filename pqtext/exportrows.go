@@ -47,6 +47,11 @@ func (r *exportRows) start() (err error) {
 		call.SQL, call.Args = call.SQL+" WHERE $1", []driver.NamedValue{{Ordinal: 1, Value: true}}
 	}
 	if r.inner, err = backend.Query(r.ctx, r.session.conn, call); err != nil {
+		// database/sql would run the statement again, though it may have committed. A connection that was dead already
+		// has failed in readSettings, where trying another is safe.
+		if errors.Is(err, driver.ErrBadConn) && r.query.CheckEncoding != nil {
+			return errLostConnection
+		}
 		if r.list != "" {
 			return inStatement(err, r.statement, r.list, r.renamed)
 		}

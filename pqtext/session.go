@@ -21,6 +21,8 @@ var (
 	_ source.Stopper = (*session)(nil)
 )
 
+var errLostConnection = errors.New("pgtext: the connection was lost while the statement ran")
+
 type session struct {
 	conn       driver.Conn
 	infinities *[2]time.Time
@@ -122,7 +124,7 @@ func (s *session) Exec(ctx context.Context, call backend.Call) (driver.Result, s
 	}
 	if err := inner.Close(); errors.Is(err, driver.ErrBadConn) {
 		// The statement has run, in part at least, so database/sql must not try it again.
-		return nil, "", errors.New("pgtext: the connection was lost while the statement ran")
+		return nil, "", errLostConnection
 	} else if err != nil {
 		return nil, "", err
 	}

@@ -38,7 +38,7 @@ func (s pgxSource) Query(ctx context.Context, q source.Query) (source.Rows, erro
 	if err != nil {
 		return nil, source.Explain(ctx, err)
 	}
-	rows = &pgxRows{Rows: inner, ctx: ctx, release: release}
+	rows = &heldRows{Rows: inner, ctx: ctx, release: release}
 	return rows, nil
 }
 
@@ -66,14 +66,14 @@ func connOf(ctx context.Context, db Queryer) (_ *pgx.Conn, release func(), _ err
 	return nil, nil, fmt.Errorf("pgxexport: cannot export from a %T: want a *pgx.Conn, a pgx.Tx, a *pgxpool.Pool or a *pgxpool.Conn", db)
 }
 
-// pgxRows gives the connection back when it is closed.
-type pgxRows struct {
+// heldRows gives the connection back when it is closed.
+type heldRows struct {
 	source.Rows
 	ctx     context.Context
 	release func()
 }
 
-func (r *pgxRows) Next() (*column.Batch, error) {
+func (r *heldRows) Next() (*column.Batch, error) {
 	batch, err := r.Rows.Next()
 	if err != nil && err != io.EOF { //nolint:errorlint // only io.EOF itself is the end
 		err = source.Explain(r.ctx, err)
@@ -81,7 +81,7 @@ func (r *pgxRows) Next() (*column.Batch, error) {
 	return batch, err
 }
 
-func (r *pgxRows) Close() {
+func (r *heldRows) Close() {
 	r.Rows.Close()
 	r.release()
 }

@@ -55,3 +55,15 @@ func TestWhichColumnsComeInBinary(t *testing.T) {
 		}
 	})
 }
+
+func TestServerTextTakesNothingInBinary(t *testing.T) {
+	eachDriver(t, func(t *testing.T, driver string) {
+		db := pgtest.Open(t, driver, pgtest.DSN(t, "timezone=America/New_York"), "pgtext_server_text=on")
+		rows, err := source.Of(db).Query(ctx, source.Query{SQL: "SELECT now(), ARRAY[now()], 1.5::float8, 'x'::bytea", OwnSelect: true})
+		check(t, err)
+		defer rows.Close()
+		for _, c := range rows.Result().Columns {
+			pgtest.Equal(t, c.Name+" is binary", c.Binary, false)
+		}
+	})
+}

@@ -55,10 +55,15 @@ func TestExportIsParsedAfresh(t *testing.T) {
 }
 
 func TestNameReusedForOtherColumns(t *testing.T) {
+	t.Run("in a transaction", func(t *testing.T) { reuseNames(t, "BEGIN") })
+	t.Run("outside one", func(t *testing.T) { reuseNames(t, "SELECT") })
+}
+
+func reuseNames(t *testing.T, first string) {
 	eachWay(t, func(t *testing.T, conn *sql.Conn) {
-		pgtest.Exec(t, conn, "BEGIN")
+		pgtest.Exec(t, conn, first)
 		for query, define := range map[string]string{
-			"/* all */ FETCH ALL FROM c": "CLOSE ALL; DECLARE c CURSOR FOR ", "EXECUTE p": "PREPARE p AS ",
+			"/* all */ FETCH ALL FROM c": "CLOSE ALL; DECLARE c CURSOR WITH HOLD FOR ", "EXECUTE p": "PREPARE p AS ",
 		} {
 			var stmt *sql.Stmt
 			for _, c := range [][2]string{{"1::int8", "1"}, {"'2020-01-02 03:04'::timestamp", "2020-01-02 03:04:00"}, {"1.5::float8", "1.5"}} {

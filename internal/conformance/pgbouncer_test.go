@@ -3,13 +3,17 @@
 package conformance
 
 import (
+	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
@@ -29,6 +33,38 @@ func startPgBouncer(t *testing.T) (dsn string) {
 	check(t, err)
 	t.Cleanup(wait)
 	return dsn
+}
+
+// Between two round trips the pooler gives the server's connection to other clients, who replace its unnamed statement.
+func TestEveryKindOfExportBehindPgBouncer(t *testing.T) {
+	pooled := startPgBouncer(t)
+	dbs := []*sql.DB{pgtest.Open(t, "pgtext-pq", pooled, "binary_parameters=yes")}
+	for _, mode := range []string{"cache_describe", "exec", "simple_protocol"} {
+		config, err := pgx.ParseConfig(pgtest.With(pooled, "default_query_exec_mode="+mode))
+		check(t, err)
+		for _, config.MaxProtocolMessageBodyLen = range []int{0, 1 << 20} { // with a limit, pgx reads the rows
+			dbs = append(dbs, pgtest.Keep(t, sql.OpenDB(pgtext.WrapConnector(stdlib.GetConnector(*config)))))
+		}
+	}
+	var clients sync.WaitGroup
+	for i, db := range dbs {
+		query := fmt.Sprintf("SELECT %d AS client, ROW($1::int) AS r", i)
+		files := export.Files{Pattern: filepath.Join(t.TempDir(), "rows.csv")}
+		clients.Go(func() {
+			for range 20 {
+				var out strings.Builder
+				_, csvErr := export.Query(ctx, &out, db, export.Options{}, query, 7)
+				_, jsonErr := export.Query(ctx, &out, db, jsonLines, query, 7)
+				pgtest.Equal(t, fmt.Sprint("the errors of client ", i), errors.Join(csvErr, jsonErr), nil)
+				pgtest.Equal(t, "CSV and JSON", out.String(), fmt.Sprintf("%d,(7)\n{\"client\":%[1]d,\"r\":{\"f1\":7}}\n", i))
+			}
+			m, err := export.QueryFiles(ctx, files, db, export.Options{}, query, 7)
+			if pgtest.Equal(t, "the error of QueryFiles", err, nil); err == nil {
+				pgtest.Equal(t, "the columns", fmt.Sprint(m.Tables[0].Columns), "[{client integer} {r record}]")
+			}
+		})
+	}
+	clients.Wait()
 }
 
 func TestBehindPgBouncer(t *testing.T) {

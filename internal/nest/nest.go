@@ -35,6 +35,7 @@ var (
 // Parse returns false for SQL that cannot be nested, such as FETCH, SHOW, CALL or several statements.
 func Parse(sql string) (s Statement, ok bool) {
 	var before sqlscan.Token
+	var leading []int // the offsets of semicolons before the statement
 	offset, depth, ended := 0, 0, false
 	for t := range sqlscan.Tokens(sql) {
 		start := offset
@@ -43,7 +44,9 @@ func Parse(sql string) (s Statement, ok bool) {
 		case t.Kind == sqlscan.Blank:
 			continue
 		case t.Is(";"):
-			ended = before.Text != ""
+			if ended = before.Text != ""; !ended {
+				leading = append(leading, start)
+			}
 			continue
 		case ended:
 			return s, false
@@ -71,7 +74,15 @@ func Parse(sql string) (s Statement, ok bool) {
 		}
 		before, s.sql = t, sql[:offset]
 	}
-	return s, ok && depth == 0
+	if !ok || depth != 0 {
+		return s, false
+	}
+	text := []byte(s.sql)
+	for _, at := range leading {
+		text[at] = ' ' // a space keeps the positions of errors
+	}
+	s.sql = string(text)
+	return s, true
 }
 
 // canStartMain tells the main statement from a WITH query that is named like a verb, and from its parentheses.
@@ -84,6 +95,10 @@ func canStartMain(before, t sqlscan.Token) bool {
 
 // Column returns the name that Select gives to column i, counted from 0.
 func Column(i int) string { return "c" + strconv.Itoa(i+1) }
+
+// Named returns the SQL for the statement's column of that name. Unlike a position, a name cannot come to mean another
+// column if a table is altered between describing the statement and running it.
+func Named(column string) string { return Name + "." + sqlscan.QuoteName(column) }
 
 // Select returns SQL that selects list from the statement's rows, in their order. The first renamed columns are
 // called as Column says, since their own names need not be distinct.

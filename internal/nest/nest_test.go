@@ -9,6 +9,7 @@ func TestSelect(t *testing.T) {
 	const writes = ") SELECT x FROM pgtext_rows"
 	for sql, want := range map[string]string{
 		"SELECT 1; -- done":                     "SELECT x FROM (SELECT 1) AS pgtext_rows(c1)",
+		";WITH a AS (TABLE t) TABLE a":          "SELECT x FROM ( WITH a AS (TABLE t) TABLE a) AS pgtext_rows(c1)",
 		"(TABLE t) FOR UPDATE":                  "SELECT x FROM ((TABLE t) FOR UPDATE) AS pgtext_rows(c1)",
 		"WITH update AS (TABLE t) TABLE update": "SELECT x FROM (WITH update AS (TABLE t) TABLE update) AS pgtext_rows(c1)",
 		"/* a */ DELETE FROM t RETURNING *":     "/* a */ WITH pgtext_rows(c1) AS (DELETE FROM t RETURNING *" + writes,

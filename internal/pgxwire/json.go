@@ -15,6 +15,7 @@ import (
 )
 
 // planJSON has the server print the columns that the client cannot make JSON of, such as composites.
+// The format has made sure that their names are distinct.
 func (c *Conn) planJSON(ctx context.Context, p *plan) error {
 	if err := c.findTextTypes(ctx, p); err != nil {
 		return err
@@ -22,7 +23,7 @@ func (c *Conn) planJSON(ctx context.Context, p *plan) error {
 	fields := p.description.Fields
 	columns, list := make([]column.Column, len(fields)), make([]string, len(fields))
 	for i, f := range fields {
-		columns[i], list[i] = column.Column{Name: f.Name, Encoder: p.encoder(f.DataTypeOID, p.formats[i])}, nest.Column(i)
+		columns[i], list[i] = column.Column{Name: f.Name, Encoder: p.encoder(f.DataTypeOID, p.formats[i])}, nest.Named(f.Name)
 		if !columns[i].HasJSON() {
 			list[i], p.formats[i] = "pg_catalog.to_json("+list[i]+")", pgx.TextFormatCode
 		}
@@ -35,7 +36,7 @@ func (c *Conn) planJSON(ctx context.Context, p *plan) error {
 	if !ok {
 		return needsServer
 	}
-	p.query.SQL, p.nested = statement.Select(strings.Join(list, ", "), len(list)), &statement
+	p.query.SQL, p.nested = statement.Select(strings.Join(list, ", "), 0), &statement
 	return nil
 }
 

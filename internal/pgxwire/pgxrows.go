@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/jackc/pgx/v5"
@@ -31,11 +32,16 @@ func (c *Conn) readThroughPgx(ctx context.Context, p *plan) (source.DriverRows, 
 	if mode == pgx.QueryExecModeSimpleProtocol && mayGiveSecondResult(sql) {
 		return nil, source.ErrSeveralResults // pgx would drop all but the first
 	}
-	if p.opts.Describes() {
-		mode = pgx.QueryExecModeDescribeExec // the one mode that describes, and keeps nothing
-	}
 	if !mayBeStatementName(sql) {
 		sql = UnlikePrepared(sql)
+	}
+	switch {
+	case mode == pgx.QueryExecModeCacheStatement:
+		mode = pgx.QueryExecModeDescribeExec // it keeps nothing
+	case mode == pgx.QueryExecModeCacheDescribe && p.description != nil && len(p.description.ParamOIDs) > 0:
+		// This mode is for poolers, behind which DescribeExec could run another client's statement. It parses afresh,
+		// and keeps only the parameters' types. With those in the SQL, its cache cannot give older ones.
+		sql += fmt.Sprint("\n-- ", p.description.ParamOIDs)
 	}
 	formats := pgx.QueryResultFormats{pgx.TextFormatCode}
 	if len(p.formats) > 0 {

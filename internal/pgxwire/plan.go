@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -27,8 +28,10 @@ type plan struct {
 	textTypes   map[uint32]*column.Type      // what the catalog has told of types that the client does not know
 	nested      *nest.Statement              // set if query.SQL has been put inside a SELECT
 	result      source.Result
+	changed     string // a column that comes in binary, though its type is no longer one for which that was safe
 }
 
+// plan describes the statement, learns the session's settings, and chooses how each column is to come.
 func (c *Conn) plan(ctx context.Context, q source.Query, opts Options) (p *plan, err error) {
 	p = &plan{query: q, opts: opts}
 	binary := opts.Describes() && !q.ServerText
@@ -106,6 +109,7 @@ func (c *Conn) describe(ctx context.Context, sql string, withSettings bool) (d *
 	return d, o, err
 }
 
+// chooseFormats asks for binary wherever the settings allow it. It makes the zone check only if a column needs the zone.
 func (c *Conn) chooseFormats(ctx context.Context, p *plan) error {
 	var needs column.Setting
 	for _, f := range p.description.Fields {
@@ -151,11 +155,17 @@ func (p *plan) addColumn(name string, oid uint32, format int16) {
 	if i := len(p.result.Columns); p.nested != nil && i < len(p.description.Fields) {
 		name = p.description.Fields[i].Name
 	}
+	if format == pgx.BinaryFormatCode && !p.settings.WantsBinary(column.TypeOfOID(oid)) && slices.Contains(p.formats, format) {
+		p.changed = name
+	}
 	p.result.Columns = append(p.result.Columns, column.Column{Name: name, Encoder: p.encoder(oid, format)})
 }
 
 // checkColumns is called once all the columns have been added.
 func (p *plan) checkColumns() error {
+	if p.changed != "" {
+		return fmt.Errorf("export: column %q changed while the export was starting: run it again", p.changed)
+	}
 	if p.query.JSON {
 		return source.CheckJSON(p.result.Columns)
 	}

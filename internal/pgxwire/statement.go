@@ -7,10 +7,12 @@ import (
 	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
-// rowVerbs start the statements that can return rows.
-var rowVerbs = []string{
-	"select", "with", "values", "table", "(", "insert", "update", "delete", "merge", "fetch", "execute", "show", "explain", "call",
-}
+var (
+	// writeVerbs start the statements that return rows only with RETURNING.
+	writeVerbs = []string{"insert", "update", "delete", "merge"}
+	// rowVerbs start the statements that can return rows.
+	rowVerbs = append([]string{"select", "with", "values", "table", "(", "fetch", "execute", "show", "explain", "call"}, writeVerbs...)
+)
 
 // mayBeStatementName allows for pgx taking the name of a prepared statement in place of SQL.
 func mayBeStatementName(sql string) bool {
@@ -24,13 +26,15 @@ func mayBeStatementName(sql string) bool {
 
 // mayGiveSecondResult reports whether a statement after the first is of a kind that can return rows.
 func mayGiveSecondResult(sql string) bool {
-	started, atStart := false, true
+	started, atStart, laterWrite := false, true, false
 	for t := range sqlscan.Tokens(sql) {
 		switch {
 		case t.Kind == sqlscan.Blank:
 		case t.Is(";"):
 			atStart = true
-		case started && atStart && slices.ContainsFunc(rowVerbs, t.Is):
+		case started && atStart && slices.ContainsFunc(writeVerbs, t.Is):
+			atStart, laterWrite = false, true
+		case started && atStart && slices.ContainsFunc(rowVerbs, t.Is), laterWrite && t.Is("returning"):
 			return true
 		default:
 			started, atStart = true, false

@@ -18,7 +18,8 @@ type Request struct {
 	claimed atomic.Bool
 	rows    DriverRows
 	batch   *column.Batch
-	ended   bool
+	// ended is written only in Fetch, under database/sql's lock, since the goroutine that closes cancelled rows reads it.
+	ended bool
 }
 
 // DriverRows are Rows behind database/sql, which may want the connection back while a batch is still being encoded.
@@ -32,7 +33,7 @@ type requestKey struct{}
 
 // Claim returns the Request that a statement serves, or nil if it is not an export's. Tracers and hooks run
 // statements of their own with the export's context, so the SQL must be the export's, and only one claim succeeds.
-// The caller must go on to Start or Fail.
+// The caller must go on to Start or Fail. It is conn.query, in the root package's run.go.
 func Claim(ctx context.Context, sql string) *Request {
 	r, _ := ctx.Value(requestKey{}).(*Request)
 	if r == nil || r.claimed.Load() || !sameWords(sql, r.Query.SQL) || !r.claimed.CompareAndSwap(false, true) {

@@ -58,7 +58,7 @@ type sqlRows struct {
 func (r *sqlRows) Result() *Result { return r.request.rows.Result() }
 
 func (r *sqlRows) Next() (*column.Batch, error) {
-	r.request.batch, r.request.ended = nil, false
+	r.request.batch = nil
 	more := r.rows.Next()
 	switch {
 	case more && r.request.batch != nil:
