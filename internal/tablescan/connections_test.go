@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/pgtest"
 	"github.com/pgtext/pgtext/internal/tablescan"
+	"github.com/pgtext/pgtext/pgxtext"
 )
 
 func (w *world) awaitReaders(table string, count int) {
@@ -52,6 +55,29 @@ func TestFewerConnectionsThanJobs(t *testing.T) {
 		})
 		w.says("Notice", stats.Notice, "only 2 of 4 connections")
 		w.says("Notice", stats.Notice, "too many connections")
+	})
+}
+
+// A helper that the server has answered is only slow, as on a busy machine, and says nothing of a pooler.
+func TestSlowHelperIsNoNews(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Run("CREATE TABLE t AS " + rows)
+		importing, watcher := make(chan struct{}), newWorld(t, w.driver, w.dsn)
+		holdUp := func(_ []string, a slog.Attr) slog.Attr {
+			if strings.HasPrefix(a.Value.String(), "SET TRANSACTION SNAPSHOT") {
+				close(importing)
+				watcher.awaitReaders("t", 0)
+			}
+			return a
+		}
+		db, err := pgxtext.Open(w.dsn, pgtext.WithLogger(slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: holdUp}))))
+		check(t, err)
+		w.db = pgtest.Keep(t, db)
+		stats := w.gives(w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Jobs: 2}, func() {
+			<-importing
+			w.Run("SELECT pg_sleep(0.2)")
+		})
+		pgtest.Equal(t, "Notice", stats.Notice, "")
 	})
 }
 

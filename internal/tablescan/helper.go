@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/pgtext/pgtext/internal/source"
@@ -18,14 +19,16 @@ type helper struct {
 	drained context.Context // ends when no Task is left to claim, or the run has failed
 	// whyAbsent is set if it has done no Task for a reason that the user should know.
 	whyAbsent error
+	// begun says that the server has answered its BEGIN.
+	begun atomic.Bool
 }
 
 const (
 	// joinGrace is how long a connected helper may go on starting when it is no longer needed. To interrupt it costs
 	// the pool a connection.
 	joinGrace = 200 * time.Millisecond
-	// A helper that comes too late for a short export is no news. These waits, for a connection and then for its
-	// transaction, are taken as signs of a limit.
+	// A helper that comes too late for a short export is no news. These waits, for a connection and then for the
+	// answer to BEGIN, are taken as signs of a limit.
 	longConnect = time.Second
 	longBegin   = 10 * time.Millisecond
 )
@@ -84,7 +87,10 @@ func (h *helper) join(ctx context.Context, cancel context.CancelFunc) bool {
 	connected, waited := time.Now(), make(chan time.Duration, 1)
 	joined := make(chan struct{})
 	stop = context.AfterFunc(h.drained, func() {
-		waited <- time.Since(connected)
+		if !h.begun.Load() {
+			waited <- time.Since(connected)
+		}
+		close(waited)
 		select {
 		case <-joined:
 		case <-time.After(joinGrace):
@@ -109,8 +115,13 @@ func (h *helper) join(ctx context.Context, cancel context.CancelFunc) bool {
 	return false
 }
 
-func (h *helper) begin(ctx context.Context, conn *source.Conn) (err error) {
-	if h.tx, err = begin(ctx, conn, sql.LevelRepeatableRead, TxOptions{Snapshot: h.snapshot, Settings: h.opts.Settings}, scanSettings); err != nil {
+func (h *helper) begin(ctx context.Context, conn *source.Conn) error {
+	inner, err := conn.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	h.begun.Store(true)
+	if h.tx, err = setUp(ctx, conn, inner, TxOptions{Snapshot: h.snapshot, Settings: h.opts.Settings}, scanSettings); err != nil {
 		return err
 	}
 	own, err := h.tx.readSession(ctx, h.extraSettings)

@@ -81,8 +81,13 @@ func begin(ctx context.Context, conn *source.Conn, level sql.IsolationLevel, opt
 	if err != nil {
 		return nil, err
 	}
+	return setUp(ctx, conn, inner, opts, first)
+}
+
+// setUp is the rest of begin, after BEGIN itself. If it fails, it rolls the transaction back.
+func setUp(ctx context.Context, conn *source.Conn, inner *sql.Tx, opts TxOptions, first string) (*Tx, error) {
 	tx := &Tx{Tx: inner, ctx: ctx, conn: conn, imported: opts.Snapshot != ""}
-	err = tx.liftTimeouts(ctx, first)
+	err := tx.liftTimeouts(ctx, first)
 	if err == nil && tx.imported {
 		err = tx.importSnapshot(ctx, opts.Snapshot)
 	}
