@@ -74,6 +74,7 @@ func (j *tableJob) read(outputOf func(tablescan.Task) output.Output, done func(t
 		Read: func(ctx context.Context, task tablescan.Task, src source.Source, sql string, args []any) error {
 			q := j.query(sql, args)
 			q.OwnSelect = true
+			q.ServerText = len(j.scan.Tables) > 1 && task.Table.IsTiny() // choosing formats would take longer than printing
 			_, err := j.run(ctx, outputOf(task), src, q)
 			return err
 		},

@@ -53,6 +53,10 @@ func (c *Conn) Query(ctx context.Context, q source.Query) (source.DriverRows, er
 	for len(args) > 0 && opts.Take(args[0]) {
 		args = args[1:]
 	}
+	// Describing costs a round trip. It gains nothing for pgtext's own query if there is no type or format to choose.
+	if q.ServerText && len(args) == 0 && (q.OwnSelect || q.CheckColumns == nil) && opts.Rewriter == nil && opts.Describes() {
+		opts.Mode = pgx.QueryExecModeExec
+	}
 	direct := c.plainWire && opts.Mode != pgx.QueryExecModeSimpleProtocol && !mayBeStatementName(q.SQL)
 
 	// pgx calls the application's tracer only for the queries that it runs itself.

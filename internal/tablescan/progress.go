@@ -2,6 +2,12 @@ package tablescan
 
 import "sync/atomic"
 
+// IsTiny reports whether the table is an ordinary one of a few hundred rows at most.
+func (t *Table) IsTiny() bool {
+	pages, _ := t.pages()
+	return t.kind == ordinaryTable && pages <= 4
+}
+
 // weight returns the share of the work that one of the table's ranges stands for, in pages.
 func (t *Table) weight() int64 {
 	pages, _ := t.pages()
