@@ -76,7 +76,8 @@ const changesQuery = `
 				AND CASE WHEN c.relispartition THEN (SELECT ` + changedSince + ` FROM pg_catalog.pg_inherits r WHERE inhrelid = s.oid)
 					WHEN pg_catalog.pg_partition_root(s.oid) <> s.oid THEN true
 					ELSE (SELECT pg_catalog.bool_or(relhassubclass OR ` + changedSince + `) FROM pg_catalog.pg_class r
-						WHERE r.oid IN (TABLE used) AND r.oid >= 16384 AND r.oid <> s.oid AND relkind IN ('r', 'f')) END THEN 'altered'
+						WHERE r.oid IN (TABLE used) AND r.oid >= 16384 AND r.oid <> s.oid AND relkind IN ('r', 'f') AND NOT relispartition)
+				END THEN 'altered'
 			WHEN c.relfilenode <> 0 AND c.relfilenode <> pg_catalog.pg_relation_filenode(s.oid) THEN 'has been truncated or rewritten'
 			WHEN EXISTS (SELECT FROM pg_catalog.pg_attribute r WHERE attrelid = s.oid AND attnum > 0 AND CASE WHEN r.xmax <> '0'
 				THEN attname::text <> (pg_catalog.pg_identify_object_as_address(c.tableoid, s.oid, attnum)).object_names[3] END OFFSET 0)

@@ -98,6 +98,7 @@ func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
 		{"GRANT SELECT ON t, v TO PUBLIC; GRANT UPDATE (id) ON loose TO PUBLIC", "loose", "id NOT IN (TABLE v)", ""},
 		{"GRANT SELECT (id) ON t TO PUBLIC; ALTER TABLE t ALTER id SET STATISTICS 500", "v", "", ""},
 		{"ALTER TABLE p ALTER id SET STATISTICS 500", "pv", "", ""},
+		{"GRANT SELECT ON p, p1 TO PUBLIC; GRANT SELECT (id) ON t TO PUBLIC", "p", "id IN (TABLE t)", ""},
 		{"BEGIN; ALTER TABLE loose RENAME id TO n; ROLLBACK", "loose", "", ""},
 		{"ALTER TABLE loose ADD more int DEFAULT 1", "loose", "", ""},
 	} {
