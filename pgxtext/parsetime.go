@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/textcodec"
 )
 
 const (
@@ -25,6 +26,10 @@ func (r *rows) binaryTime(t *column.Type, text string) ([]byte, error) {
 		wall, ok := column.ParseWallTime(text, r.plan.Style)
 		if !ok {
 			return nil, fmt.Errorf("pgtext: cannot read %q as a %v", text, t)
+		}
+		// A local setting is undone before the server reports it, so only the text shows that the order is in doubt.
+		if !wall.ISO && r.plan.Known&column.DateStyle != 0 && r.plan.Style == textcodec.ISO {
+			return nil, fmt.Errorf("pgtext: cannot read %q, since the statement changed DateStyle", text)
 		}
 		if !wall.ISO && r.parsedUnder == "" {
 			r.parsedUnder = r.session.timeSettings()

@@ -2,6 +2,7 @@ package pqtext
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -31,6 +32,7 @@ type exportRows struct {
 	fromJSON []int          // the columns that are taken from the server's JSON of the row
 	finished bool           // the server has nothing more to send
 	released bool
+	err      error // it is returned after the rows that came before it, which the log counts
 
 	batch   column.Batch
 	scratch column.Scratch
@@ -88,19 +90,15 @@ func (r *exportRows) Result() *source.Result { return &r.result }
 func (r *exportRows) Next() (*column.Batch, error) {
 	r.batch.Reset()
 	r.scratch.Reset()
-	for !r.finished && !r.batch.Full() && len(r.scratch) < column.LargeRow {
-		var err error
-		if err = r.inner.Next(r.row); err == nil {
-			err = r.addRow()
+	for r.err == nil && !r.finished && !r.batch.Full() && len(r.scratch) < column.LargeRow {
+		if err := r.inner.Next(r.row); err == nil {
+			r.err = r.addRow()
 		} else {
-			err = r.end(err)
-		}
-		if err != nil {
-			return nil, err
+			r.err = r.end(err)
 		}
 	}
 	if r.batch.Rows == 0 {
-		return nil, io.EOF
+		return nil, cmp.Or(r.err, io.EOF)
 	}
 	return &r.batch, nil
 }

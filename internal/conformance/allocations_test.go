@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"io"
 	"log/slog"
+	"math"
 	"runtime"
 	"testing"
 
@@ -19,9 +20,16 @@ import (
 // perRow counts the allocations for the second 10,000 rows, which leaves out those for the query.
 func perRow(read func(query string)) float64 {
 	count := func(limit string) float64 {
-		return testing.AllocsPerRun(2, func() {
+		// The count is the whole process's, and a loaded machine can only add to it, so the least of several is taken.
+		least := uint64(math.MaxUint64)
+		for range 4 {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
 			read(`SELECT *, repeat('a,b', abs(int2::int) % 200) AS text, 1.5 AS number, '{}'::jsonb FROM vals LIMIT ` + limit)
-		})
+			runtime.ReadMemStats(&after)
+			least = min(least, after.Mallocs-before.Mallocs)
+		}
+		return float64(least)
 	}
 	return (count("20000") - count("10000")) / 10000
 }

@@ -113,3 +113,18 @@ func TestSecondStatementWithoutRows(t *testing.T) {
 		pgtest.Equal(t, "rows left", pgtest.Value[int](t, db, "SELECT count(*) FROM t"), 0)
 	}
 }
+
+func TestRowsComeBeforeTheErrorThatFollowsThem(t *testing.T) {
+	eachDriver(t, func(t *testing.T, driver string) {
+		rows, err := source.Of(pgtest.Open(t, driver, pgtest.DSN(t))).Query(ctx, source.Query{SQL: "SELECT 1 / (3 - generate_series(1, 3))"})
+		check(t, err)
+		defer rows.Close()
+		count := 0
+		batch, err := rows.Next()
+		for ; err == nil; batch, err = rows.Next() {
+			count += batch.Rows
+		}
+		pgtest.Fails(t, err, "division by zero")
+		pgtest.Equal(t, "rows", count, 2)
+	})
+}
