@@ -90,7 +90,7 @@ func (db *database) Close() error {
 	if !db.stopAbort() {
 		<-db.aborted.Done()
 	}
-	return db.Pool.Close()
+	return db.DB.Close()
 }
 
 func printNotice(n connect.Notice) {

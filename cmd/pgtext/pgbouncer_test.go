@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,21 @@ func TestThroughPgBouncer(t *testing.T) {
 			run(exitFailed, "division by zero", "-c", "SET geqo = off; DO $$BEGIN PERFORM 1/0; END$$; SELECT 1")
 			run(0, "1 row", "--read-write", "-c", "CREATE TEMP TABLE x ON COMMIT DROP AS SELECT 1; TABLE x")
 			run(0, "5000 rows in 2 files", "--schema", schema, "-j", "2", "--max-rows", "3000", "-o", "{table}-{part}.csv", "--manifest", "m.json")
+		}
+
+		// A cancel request that is left unanswered would crash PgBouncer 1.18, and so fail all that follows.
+		sleep := "SELECT pg_sleep(60) AS " + schema
+		for range 8 {
+			cmd := s.command("export", "-d", pooled, "--driver", driver, "-c", sleep)
+			check(t, cmd.Start())
+			running := func() string {
+				return s.oracle.CSV("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND query LIKE '" + sleep + "%'")
+			}
+			pgtest.Eventually(t, "the query to start", func() bool { return running() == "1\n" })
+			check(t, cmd.Process.Signal(os.Interrupt))
+			_, code := s.wait(cmd)
+			pgtest.Equal(t, "the exit status", code, exitInterrupted)
+			pgtest.Eventually(t, "the query to end", func() bool { return running() == "0\n" })
 		}
 
 		// Two open transactions hold both of the pooler's connections.

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"net"
 	"sync"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -64,29 +63,12 @@ func Open(opts Options) (*DB, error) {
 	return &DB{db, c}, nil
 }
 
-// cancelWait bounds the wait for a server that does not answer a cancel request.
-const cancelWait = 2 * time.Second
-
-// Abort asks the server to cancel whatever the pool's connections run, and then closes their sockets. That frees
-// every call that waits on the network, which lib/pq's calls would otherwise do for ever once it has stalled.
-func (db *DB) Abort() {
-	ctx, cancel := context.WithTimeout(context.Background(), cancelWait)
-	defer cancel()
-	var requests sync.WaitGroup
-	for _, conn := range db.connector.opened.all() {
-		requests.Go(func() {
-			_ = conn.CancelRequest(ctx) // nothing more can be done for a server that is out of reach
-			_ = conn.socket.Close()
-		})
-	}
-	requests.Wait()
-}
-
 // A connector is the driver that pgtext wraps, and also its only driver.Connector.
 type connector struct {
 	opts Options
 	*settings
-	opened connections
+	opened  connections
+	cancels cancelRequests
 
 	choosing sync.Mutex
 	chosen   *target // the first host that took a connection
@@ -97,14 +79,20 @@ func (c *connector) Open(string) (driver.Conn, error) { return nil, errors.ErrUn
 
 // OpenConnector gets the connection string without pgtext's own keys.
 func (c *connector) OpenConnector(connString string) (_ driver.Connector, err error) {
-	c.settings, err = readSettings(connString, c.opts)
-	return c, err
+	if c.settings, err = readSettings(connString, c.opts); err != nil {
+		return nil, err
+	}
+	for _, t := range c.targets {
+		t.config.DialFunc = c.cancels.track(t.config.DialFunc)
+	}
+	return c, nil
 }
 
 func (c *connector) Driver() driver.Driver { return c }
 
 // Connect sends all connections to the host that took the first, since they may have to share a snapshot.
 func (c *connector) Connect(ctx context.Context) (conn driver.Conn, err error) {
+	ctx = context.WithValue(ctx, sessionKey{}, true)
 	c.choosing.Lock()
 	if t := c.chosen; t != nil {
 		c.choosing.Unlock()
@@ -161,29 +149,6 @@ func (o Options) connString() (string, error) {
 		}
 	}
 	return connString, nil
-}
-
-// connections remembers what a connector has opened, for Abort.
-type connections struct {
-	mu   sync.Mutex
-	list []connection
-}
-
-type connection struct {
-	*pgconn.PgConn
-	socket net.Conn // below TLS, whose own Close would wait to write
-}
-
-func (c *connections) add(conn connection) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.list = append(c.list, conn)
-}
-
-func (c *connections) all() []connection {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.list
 }
 
 func refused(key, why string) error { return fmt.Errorf("%s is not supported: %s", key, why) }

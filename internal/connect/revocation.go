@@ -13,7 +13,7 @@ import (
 
 // A revocationList has crypto/x509's older type, since the newer one refuses the version 1 lists that OpenSSL writes
 // when it keeps no CRL number.
-type revocationList = pkix.CertificateList //nolint:staticcheck // see above
+type revocationList = pkix.CertificateList
 
 // readRevocationLists reads sslcrl and sslcrldir. Without them it reads libpq's default file, which goes with a file of
 // root certificates and not with the system's. As in libpq, a file that does not exist is passed over. One that
