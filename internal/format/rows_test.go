@@ -87,7 +87,7 @@ var workloads = []struct {
 		"events", "id int8, account int4, created_at timestamptz, updated_at timestamptz, shipped_at timestamp, due date, score float8, paid bool",
 		func(r *rand.Rand, i int) [][]byte {
 			moment := func() []byte { return int8s(year2024 + r.Int64N(700*86400e6)) }
-			row := [][]byte{int8s(int64(i)), int4(r.IntN(1e6)), moment(), moment(), moment(), int4(7305 + i%2000), float8(r.Float64() * 1000), {byte(i % 3 / 2)}}
+			row := [][]byte{int8s(int64(i)), int4(r.IntN(1e6)), moment(), moment(), moment(), int4(7305 + i%2000), float8(r.Float64() * 1000), {"fft"[i%3]}}
 			if i%5 == 0 {
 				row[4] = nil
 			}
