@@ -6,7 +6,7 @@ import "fmt"
 
 // drawChart draws each contender's speed as a multiple of that of the server's COPY.
 func drawChart(heats []*heat) []byte {
-	const left, unit, bar, top = 190, 110, 18, 44
+	const left, unit, bar, top = 190, 88, 18, 44
 	height := top + len(heats)*(5*bar+14)
 	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 680 %[1]d" width="680" height="%[1]d" `+
 		`font-family="sans-serif" font-size="12">
