@@ -71,15 +71,44 @@ func Hold(ctx context.Context, db *sql.DB) (*Conn, error) {
 // If the context has ended by then, the connection is closed.
 func (c *Conn) Close() {
 	if c.ctx.Err() != nil {
-		// database/sql may be rolling back on a goroutine of its own, and the connection may be cut meanwhile.
-		// ErrBadConn waits for that, and keeps the connection out of the pool.
-		_ = c.Raw(func(any) error { return driver.ErrBadConn })
+		c.discard()
 		if c.stopper != nil {
 			c.stopper.AwaitCancel()
 		}
 	}
 	c.release()
 	_ = c.Conn.Close() // it may be closed already
+}
+
+// When a transaction's context ends, database/sql rolls it back on a goroutine of its own, and may close the Conn.
+// A call on the Conn at that very moment panics in database/sql, which finds it open and then without a connection.
+// So statements do not start once the context has ended, and discard expects the panic.
+
+// BeginTx is that of sql.Conn.
+func (c *Conn) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
+	if err := c.ctx.Err(); err != nil {
+		return nil, err
+	}
+	return c.Conn.BeginTx(ctx, opts)
+}
+
+// QueryContext is that of sql.Conn.
+func (c *Conn) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := c.ctx.Err(); err != nil {
+		return nil, err
+	}
+	return c.Conn.QueryContext(ctx, query, args...)
+}
+
+// discard waits for any rollback, and keeps the connection out of the pool, since it may have been cut.
+func (c *Conn) discard() {
+	reached := false
+	defer func() {
+		if !reached {
+			_ = recover() // database/sql has just closed the connection itself
+		}
+	}()
+	_ = c.Raw(func(any) error { reached = true; return driver.ErrBadConn })
 }
 
 type abandonKey struct{}

@@ -177,7 +177,7 @@ func (o *opener) attempt(ctx context.Context, first string) (err error) {
 // firstLocks looks the tables up, and returns the statements that lock them before the snapshot is taken.
 func (o *opener) firstLocks(ctx context.Context) (string, error) {
 	var statements strings.Builder
-	src := source.Of(o.conn.Conn)
+	src := source.Of(o.conn)
 	if len(o.opts.Settings) > 0 {
 		tx, err := begin(ctx, o.conn, sql.LevelReadCommitted, TxOptions{Settings: o.opts.Settings}, "")
 		if err != nil {
