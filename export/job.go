@@ -62,13 +62,21 @@ func (j *job) run(ctx context.Context, out output.Output, src source.Source, q s
 
 // finish ends an output after its last result, unless the options refuse an empty export.
 func (j *job) finish(out output.Output, result *source.Result) error {
-	if rows, _ := j.meter.Totals(); rows == 0 && j.opts.FailIfEmpty {
-		return errEmpty
+	if err := j.checkNotEmpty(); err != nil {
+		return err
 	}
 	return out.Finish(format.End{Tag: result.Tag, NoResult: result.NoResult})
 }
 
 var errEmpty = errors.New("export: there are no rows")
+
+// checkNotEmpty returns errEmpty if the whole export has no rows, and the options refuse that.
+func (j *job) checkNotEmpty() error {
+	if j.opts.FailIfEmpty && j.stats().Rows == 0 {
+		return errEmpty
+	}
+	return nil
+}
 
 // stats may be called once the writers have stopped.
 func (j *job) stats() Stats {

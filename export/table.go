@@ -71,8 +71,8 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 		}
 		return files[task.Index].Close()
 	})
-	if err == nil && opts.FailIfEmpty && j.stats().Rows == 0 {
-		err = errEmpty
+	if err == nil {
+		err = j.checkNotEmpty()
 	}
 	if err == nil {
 		err = set.Publish()

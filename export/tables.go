@@ -70,8 +70,8 @@ func (j *tableJob) readInto(feed *feed) error {
 	if err != nil {
 		return err
 	}
-	if j.opts.FailIfEmpty && j.stats().Rows == 0 {
-		return errEmpty
+	if err := j.checkNotEmpty(); err != nil {
+		return err
 	}
 	j.meter.SetFraction(1) // the planner may have expected more rows
 	return nil

@@ -96,7 +96,7 @@ func mergeSettings(specs ...TableSpec) (map[string]string, error) {
 	merged := map[string]string{}
 	for _, spec := range specs {
 		for name, value := range spec.Settings {
-			key := strings.Map(lowerASCII, name)
+			key := sqlscan.Fold(name)
 			if other, ok := merged[key]; ok && other != value {
 				return nil, fmt.Errorf("export: the setting %s is given two values, but holds for the whole export", name)
 			}
@@ -104,13 +104,6 @@ func mergeSettings(specs ...TableSpec) (map[string]string, error) {
 		}
 	}
 	return merged, nil
-}
-
-func lowerASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r + 'a' - 'A'
-	}
-	return r
 }
 
 func (t TableSpec) scanSpec() tablescan.Spec {

@@ -27,7 +27,7 @@ func parseNames(flag, list string) (names []string, _ error) {
 		case t.Kind == sqlscan.Blank:
 			continue
 		case wantName && t.Kind == sqlscan.Word:
-			names = append(names, strings.Map(lowerASCII, t.Text))
+			names = append(names, sqlscan.Fold(t.Text))
 		case wantName && t.Kind == sqlscan.Name && quotes%2 == 0 && len(t.Text) > 2:
 			names = append(names, strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`))
 		case wantName || !t.Is(","):
@@ -43,11 +43,4 @@ func parseNames(flag, list string) (names []string, _ error) {
 
 func namesError(flag, list string) error {
 	return fmt.Errorf(`--%s must be column names with commas between, such as id,"Full Name", not %q`, flag, list)
-}
-
-func lowerASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r - 'A' + 'a'
-	}
-	return r
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/pgtext/pgtext/internal/sqlscan"
 )
 
 // parseSettings reads --setting. The names of settings ignore case, so they are returned in lower case.
@@ -16,7 +18,7 @@ func (f *exportFlags) parseSettings() (map[string]string, error) {
 	settings := map[string]string{}
 	for _, setting := range f.settings {
 		name, value, ok := strings.Cut(setting, "=")
-		if name = strings.Map(lowerASCII, strings.TrimSpace(name)); !ok || name == "" {
+		if name = sqlscan.Fold(strings.TrimSpace(name)); !ok || name == "" {
 			return nil, errors.New("--setting must look like name=value")
 		}
 		if earlier, ok := settings[name]; ok && earlier != value {

@@ -40,3 +40,13 @@ func QuoteLiteral(text string) string {
 	}
 	return b.String()[1:]
 }
+
+// Fold puts a name in lower case as the server does with one that has no quotes. Only ASCII letters change.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r - 'A' + 'a'
+		}
+		return r
+	}, name)
+}
