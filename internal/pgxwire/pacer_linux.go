@@ -22,18 +22,19 @@ type pacer struct {
 	unpaced int
 	pause   time.Duration
 
-	measure func(fd uintptr) // sets waiting; it is made once, so that a read does not allocate
-	waiting int
+	// These set waiting and capacity. They are made once, so that a read does not allocate.
+	measureWaiting, measureCapacity func(fd uintptr)
+	waiting, capacity               int
 }
 
 const (
-	// The pause follows the server's speed, between these. Go's own timers cannot sleep for less than a millisecond.
+	// The pause follows the server's speed and the socket's size, between these.
 	shortestPause = 250 * time.Microsecond
 	longestPause  = time.Millisecond
 
 	nearlyEmpty = 16 << 10
-	// enough is what should gather in a pause. A socket usually holds four times as much, or more.
-	enough = 48 << 10
+	// quietBytes is more than a server usually sends in the longest pause.
+	quietBytes = 512 << 10
 	// smallResult is read at once, so that a small export is never delayed.
 	smallResult = 256 << 10
 	// fastStretch is read without a pause when the server has proved too fast for one, as with very large cells.
@@ -49,7 +50,8 @@ func paced(conn net.Conn) io.Reader {
 	if inner, ok := inner.(syscall.Conn); ok {
 		if socket, err := inner.SyscallConn(); err == nil {
 			p := &pacer{conn: conn, socket: socket, unpaced: smallResult, pause: shortestPause}
-			p.measure = func(fd uintptr) { p.waiting, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) }
+			p.measureWaiting = func(fd uintptr) { p.waiting, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) }
+			p.measureCapacity = func(fd uintptr) { p.capacity, _ = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVBUF) }
 			return p
 		}
 	}
@@ -66,8 +68,15 @@ func (p *pacer) Read(b []byte) (int, error) {
 }
 
 func (p *pacer) letGather() {
-	pause := unix.NsecToTimespec(p.pause.Nanoseconds())
-	_ = unix.Nanosleep(&pause, nil) // a signal only makes it shorter
+	// Go's poller watches every socket, and wakes a thread for each arrival even if no goroutine is reading.
+	// Over TCP a high low-water mark keeps it quiet, and has Linux make the socket large enough for that many bytes.
+	_ = p.socket.Control(func(fd uintptr) { setLowWater(fd, quietBytes) })
+	sleep(p.pause)
+	_ = p.socket.Control(func(fd uintptr) { setLowWater(fd, 1) })
+
+	// A pause should fill between a quarter and a half of the socket.
+	_ = p.socket.Control(p.measureCapacity)
+	enough := p.capacity / 4
 	switch gathered := p.bytesWaiting(); {
 	case gathered < enough:
 		p.pause = min(2*p.pause, longestPause)
@@ -79,8 +88,24 @@ func (p *pacer) letGather() {
 	}
 }
 
+// setLowWater sets how many bytes make a socket ready to read. Where that fails, a pause only costs more.
+func setLowWater(fd uintptr, bytes int) {
+	_ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVLOWAT, bytes)
+}
+
+// sleep prefers Go's timers, since the runtime spends much more on a thread that sleeps in a system call. But they
+// cannot wait for less than a millisecond.
+func sleep(d time.Duration) {
+	if d >= time.Millisecond {
+		time.Sleep(d)
+		return
+	}
+	pause := unix.NsecToTimespec(d.Nanoseconds())
+	_ = unix.Nanosleep(&pause, nil) // a signal only makes it shorter
+}
+
 // bytesWaiting ignores errors, since the read that follows reports a broken socket.
 func (p *pacer) bytesWaiting() int {
-	_ = p.socket.Control(p.measure)
+	_ = p.socket.Control(p.measureWaiting)
 	return p.waiting
 }
