@@ -53,7 +53,7 @@ func TestRangesHaveOpenEnds(t *testing.T) {
 
 func TestSplittingPaysForItsPlanning(t *testing.T) {
 	for _, c := range []struct{ partitions, pages, last, want int64 }{
-		{1000, 4, 4000, 1}, {1000, 1000, 1000, 15}, {10, 10000, 10000, 179}, {10, 20, 20, 20},
+		{1000, 4, 4000, 1}, {1000, 1000, 1000, 15}, {10, 10000, 10000, 48}, {10, 20, 20, 20},
 	} {
 		table := &Table{spec: &Spec{}, members: []*member{{pages: c.last}}}
 		for range c.partitions - 1 {

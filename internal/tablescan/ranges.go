@@ -10,7 +10,7 @@ const (
 	// lets them agree on who has which page. It can never change, or shards run by two releases would not add up.
 	shardPages = 128
 	// rangePages is about what one query reads, over all partitions, when there are no shards to agree with.
-	rangePages = 512
+	rangePages = 2048
 
 	// Each query is planned for every partition, and a new connection must first load them all. So that this stays a
 	// few percent of the work, each partition in each query must be paid for by pagesPerPlan pages of reading.
