@@ -48,7 +48,7 @@ func (r *exportRows) Columns() []string { return nil }
 func (r *exportRows) Next([]driver.Value) error {
 	batch, err := r.request.Fetch()
 	if r.err = err; err == nil {
-		r.count += int64(batch.Rows)
+		r.count += int64(batch.Len())
 		if r.watcher.entry.WantsRows() {
 			r.watcher.entry.AddBatch(r.rows.Result().Columns, batch)
 		}

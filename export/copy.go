@@ -41,7 +41,7 @@ func (j *job) copy(out output.Output, rows source.Rows) error {
 			err = checkCellsAreUTF8(result.Columns, batch)
 		}
 		if err == nil {
-			err = buf.add(out, encoder, batch, len(result.Columns))
+			err = buf.add(out, encoder, batch)
 		}
 		if err != nil {
 			return err
@@ -64,17 +64,12 @@ type rowBuffer struct {
 
 var rowBuffers = sync.Pool{New: func() any { return &rowBuffer{bytes: make([]byte, 0, writeSize+writeSize/8)} }}
 
-// add encodes a batch whose rows have width cells, and writes to out whenever the buffer is full.
-func (b *rowBuffer) add(out output.Output, encoder format.Encoder, batch *column.Batch, width int) (err error) {
-	cells, rows := batch.Cells, batch.Rows
-	if batch.LastIsLarge {
-		rows--
-	}
-	for range rows {
-		if b.bytes, err = encoder.AppendRow(b.bytes, cells[:width]); err != nil {
+// add encodes a batch, and writes to out whenever the buffer is full.
+func (b *rowBuffer) add(out output.Output, encoder format.Encoder, batch *column.Batch) (err error) {
+	for _, row := range batch.Rows {
+		if b.bytes, err = encoder.AppendRow(b.bytes, row); err != nil {
 			return err
 		}
-		cells = cells[width:]
 		b.ends = append(b.ends, len(b.bytes))
 		if len(b.bytes) >= writeSize {
 			if err := b.flush(out); err != nil {
@@ -82,14 +77,13 @@ func (b *rowBuffer) add(out output.Output, encoder format.Encoder, batch *column
 			}
 		}
 	}
-	if !batch.LastIsLarge {
+	if batch.Large == nil {
 		return nil
 	}
 	if err := b.flush(out); err != nil {
 		return err
 	}
-	last := cells[:width]
-	return out.WriteLargeRow(func(w io.Writer) error { return encoder.WriteRow(w, last) })
+	return out.WriteLargeRow(func(w io.Writer) error { return encoder.WriteRow(w, batch.Large) })
 }
 
 func (b *rowBuffer) flush(out output.Output) error {

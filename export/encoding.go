@@ -37,11 +37,13 @@ func checkNamesAreUTF8(columns []column.Column) error {
 
 // checkCellsAreUTF8 looks only at text. What the client prints from binary values is ASCII.
 func checkCellsAreUTF8(columns []column.Column, batch *column.Batch) error {
-	for i, cell := range batch.Cells {
-		if c := &columns[i%len(columns)]; !c.Binary && !utf8.Valid(cell) {
-			return fmt.Errorf("export: column %q has text that is not UTF-8, which this output must be: "+
-				"convert it in the query, as with convert_from(…, 'LATIN1')", c.Name)
+	return batch.Each(len(columns), func(values [][]byte) error {
+		for i, value := range values {
+			if c := &columns[i]; !c.Binary && !utf8.Valid(value) {
+				return fmt.Errorf("export: column %q has text that is not UTF-8, which this output must be: "+
+					"convert it in the query, as with convert_from(…, 'LATIN1')", c.Name)
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }

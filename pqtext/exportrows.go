@@ -1,15 +1,11 @@
 package pqtext
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql/driver"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"unsafe"
 
 	"github.com/lib/pq"
 
@@ -34,8 +30,7 @@ type exportRows struct {
 	released bool
 	err      error // it is returned after the rows that came before it, which the log counts
 
-	batch   column.Batch
-	scratch column.Scratch
+	batch column.Batch
 }
 
 func (r *exportRows) start() (err error) {
@@ -69,7 +64,7 @@ func (r *exportRows) start() (err error) {
 	}
 	for i := range columns {
 		c := &columns[i]
-		c.Binary = c.Type == column.Bytea // lib/pq has decoded it
+		c.Binary = r.isMadeBinary(c.Type)
 		if r.converted != nil {
 			if c.Name = r.converted[i].Name; r.converted[i].Type != nil {
 				c.Encoder = r.converted[i].Encoder
@@ -89,72 +84,17 @@ func (r *exportRows) Result() *source.Result { return &r.result }
 
 func (r *exportRows) Next() (*column.Batch, error) {
 	r.batch.Reset()
-	r.scratch.Reset()
-	for r.err == nil && !r.finished && !r.batch.Full() && len(r.scratch) < column.LargeRow {
+	for r.err == nil && !r.finished && !r.batch.Full() {
 		if err := r.inner.Next(r.row); err == nil {
 			r.err = r.addRow()
 		} else {
 			r.err = r.end(err)
 		}
 	}
-	if r.batch.Rows == 0 {
+	if r.batch.Len() == 0 {
 		return nil, cmp.Or(r.err, io.EOF)
 	}
 	return &r.batch, nil
-}
-
-func (r *exportRows) addRow() error {
-	if len(r.fromJSON) > 0 {
-		if err := r.takeFromJSON(); err != nil {
-			return err
-		}
-	}
-	before := len(r.scratch)
-	for i, value := range r.cells {
-		var cell []byte
-		switch v := value.(type) {
-		case nil:
-		case []byte:
-			cell = r.keep(v)
-		case string:
-			cell = r.keep(unsafe.Slice(unsafe.StringData(v), len(v))) // nothing writes to a cell
-		default:
-			cell = r.scratch.Keep(r.session.appendValue(r.scratch.Buffer(), value, r.result.Columns[i].Type))
-		}
-		r.batch.Cells = append(r.batch.Cells, cell)
-	}
-	r.batch.Rows++
-	r.batch.LastIsLarge = r.batch.LastIsLarge || len(r.scratch)-before > column.LargeRow
-	return nil
-}
-
-// keep copies a value, since lib/pq reuses the memory of small rows. It gives each large row memory of its own.
-func (r *exportRows) keep(value []byte) []byte {
-	if len(value) > column.LargeRow {
-		r.batch.LastIsLarge = true
-		return value
-	}
-	return r.scratch.Keep(append(r.scratch.Buffer(), value...))
-}
-
-// takeFromJSON replaces some of the row's values by the server's JSON of them.
-func (r *exportRows) takeFromJSON() error {
-	object, _ := r.row[0].([]byte)
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	values := make([]json.RawMessage, len(r.cells))
-	_, err := decoder.Token() // the brace
-	for i := 0; i < len(values) && err == nil; i++ {
-		if _, err = decoder.Token(); err == nil { // the name
-			err = decoder.Decode(&values[i])
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("pgtext: cannot read the server's JSON of a row: %w", err)
-	}
-	for _, i := range r.fromJSON {
-		r.cells[i] = []byte(values[i])
-	}
-	return nil
 }
 
 // end is given what lib/pq returned in place of a row. It returns nil if that was the result's proper end.
@@ -198,5 +138,5 @@ func (r *exportRows) Release() {
 
 func (r *exportRows) Close() {
 	r.Release()
-	r.inner, r.row, r.cells, r.batch, r.scratch = nil, nil, nil, column.Batch{}, nil
+	r.inner, r.row, r.cells, r.batch = nil, nil, nil, column.Batch{}
 }

@@ -3,7 +3,6 @@ package column
 import (
 	"bytes"
 	"errors"
-	"math"
 
 	"github.com/pgtext/pgtext/textcodec"
 )
@@ -80,7 +79,6 @@ const (
 	// These are of the binary format.
 	headerSize    = 12
 	dimensionSize = 8
-	nullLength    = math.MaxUint32
 )
 
 var errArray = errors.New("pgtext: a binary array's dimensions and elements do not fit its length")

@@ -1,6 +1,9 @@
 package column
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Column is one column of a result.
 type Column struct {
@@ -20,29 +23,76 @@ func Names(columns []Column) []string {
 	return names
 }
 
-// A Batch is some rows of wire values, on their way from a source to a format.
+// A Batch is some rows, on their way from a source to a format.
 type Batch struct {
-	// Cells has the values of one row after another. NULL is nil.
-	Cells [][]byte
-	Rows  int
-	// LastIsLarge says that the last row has more than LargeRow bytes, so it should not be copied whole.
-	LastIsLarge bool
+	Rows []Row
+	// Large, if not nil, has the values of one more row, of over LargeRow bytes, which should not be copied whole.
+	Large [][]byte
+
+	copies Row      // the rows that a source has made, one after another
+	values [][]byte // what Each last passed on
 }
 
 const (
 	// LargeRow is the size from which a row is written in pieces.
 	LargeRow = 256 << 10
-	// BatchCells is the number of cells at which a source ends a batch, so that it stays in the processor's cache.
-	BatchCells = 2048
+	// BatchRows and batchBytes are where a source ends a batch, so that it stays in the processor's cache.
+	BatchRows  = 512
+	batchBytes = 32 << 10
 )
 
 // Reset empties the batch and keeps its memory.
-func (b *Batch) Reset() {
-	if b.LastIsLarge {
-		clear(b.Cells) // so that the large row's memory can be collected
+func (b *Batch) Reset() { b.Rows, b.Large, b.copies = b.Rows[:0], nil, b.copies[:0] }
+
+// Len returns the number of rows.
+func (b *Batch) Len() int {
+	if b.Large != nil {
+		return len(b.Rows) + 1
 	}
-	*b = Batch{Cells: b.Cells[:0]}
+	return len(b.Rows)
 }
 
 // Full reports whether a source should end the batch.
-func (b *Batch) Full() bool { return max(len(b.Cells), b.Rows) >= BatchCells || b.LastIsLarge }
+func (b *Batch) Full() bool {
+	return len(b.Rows) >= BatchRows || len(b.copies) >= batchBytes || b.Large != nil
+}
+
+// Add adds a row to a batch that is not Full. It copies the values unless they make a large row, which the caller
+// must then leave unchanged until Reset.
+func (b *Batch) Add(values [][]byte) {
+	row := b.Buffer()
+	for _, value := range values {
+		if !b.Fits(row, len(value)) {
+			b.Large = slices.Clone(values)
+			return
+		}
+		row = row.Append(value)
+	}
+	b.Keep(row)
+}
+
+// Buffer returns the memory to which a source that makes its own rows appends the next, and then passes to Keep.
+func (b *Batch) Buffer() Row { return b.copies }
+
+// Fits reports whether the row that is being appended to Buffer can take a value of this size without becoming large.
+func (b *Batch) Fits(grown Row, size int) bool { return size <= LargeRow-(len(grown)-len(b.copies)) }
+
+// Keep adds the row that was appended to Buffer.
+func (b *Batch) Keep(grown Row) { b.Rows, b.copies = append(b.Rows, grown[len(b.copies):]), grown }
+
+// Each passes the values of each row to visit, until that fails. The rows have width columns.
+func (b *Batch) Each(width int, visit func(values [][]byte) error) error {
+	b.values = slices.Grow(b.values[:0], width)[:width]
+	for _, row := range b.Rows {
+		if err := row.Split(b.values); err != nil {
+			return err
+		}
+		if err := visit(b.values); err != nil {
+			return err
+		}
+	}
+	if b.Large == nil {
+		return nil
+	}
+	return visit(b.Large)
+}

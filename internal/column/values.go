@@ -119,7 +119,8 @@ func (v *Values) CopyCell(i int, form Form, cell []byte) {
 
 // Batch returns the row that Copy has built. It is a batch of its own, since the next row may change the Columns.
 func (v *Values) Batch() *Batch {
-	v.batch = Batch{Cells: v.Raw, Rows: 1, LastIsLarge: len(v.scratch) > LargeRow}
+	v.batch.Reset()
+	v.batch.Add(v.Raw)
 	return &v.batch
 }
 

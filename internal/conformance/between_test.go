@@ -17,7 +17,7 @@ import (
 // An export takes several round trips. These tests make something happen between two of them.
 
 // alteredMeanwhile describes "TABLE t", runs change on another connection, and then runs the query.
-// It returns the first row as name=value pairs.
+// It returns the one row as name=value pairs.
 func alteredMeanwhile(t *testing.T, db *sql.DB, change string, json bool) (string, error) {
 	rows, err := source.Of(db).Query(ctx, source.Query{SQL: "TABLE t", JSON: json, CheckColumns: func([]string) error {
 		pgtest.Exec(t, db, change)
@@ -32,10 +32,14 @@ func alteredMeanwhile(t *testing.T, db *sql.DB, change string, json bool) (strin
 		return "", err
 	}
 	var pairs []string
-	for i, name := range column.Names(rows.Result().Columns) {
-		pairs = append(pairs, name+"="+string(batch.Cells[i]))
-	}
-	return strings.Join(pairs, " "), nil
+	names := column.Names(rows.Result().Columns)
+	err = batch.Each(len(names), func(values [][]byte) error {
+		for i, name := range names {
+			pairs = append(pairs, name+"="+string(values[i]))
+		}
+		return nil
+	})
+	return strings.Join(pairs, " "), err
 }
 
 func TestJSONKeepsNamesWithTheirColumns(t *testing.T) {
@@ -122,7 +126,7 @@ func TestRowsComeBeforeTheErrorThatFollowsThem(t *testing.T) {
 		count := 0
 		batch, err := rows.Next()
 		for ; err == nil; batch, err = rows.Next() {
-			count += batch.Rows
+			count += batch.Len()
 		}
 		pgtest.Fails(t, err, "division by zero")
 		pgtest.Equal(t, "rows", count, 2)

@@ -15,7 +15,7 @@ func TestWhichColumnsComeInBinary(t *testing.T) {
 		zoned      = "timestamptz _timestamptz tstzrange _tstzrange"
 		floats     = "float4 float8 _float8"
 		never      = "bool numeric text jsonb money _text inet"
-		byPqItself = "int2 int4 int8 oid uuid" // these reach pgtext as Go values or text
+		byPqItself = "oid uuid" // these reach pgtext as text
 	)
 	types := strings.Fields(strings.Join([]string{always, zoned, floats, never, "bytea interval moment tstzmultirange"}, " "))
 	var list []string
@@ -59,7 +59,7 @@ func TestWhichColumnsComeInBinary(t *testing.T) {
 func TestServerTextTakesNothingInBinary(t *testing.T) {
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t, "timezone=America/New_York"), "pgtext_server_text=on")
-		rows, err := source.Of(db).Query(ctx, source.Query{SQL: "SELECT now(), ARRAY[now()], 1.5::float8, 'x'::bytea", OwnSelect: true})
+		rows, err := source.Of(db).Query(ctx, source.Query{SQL: "SELECT now(), ARRAY[now()], 1.5::float8, 'x'::bytea, 1", OwnSelect: true})
 		check(t, err)
 		defer rows.Close()
 		for _, c := range rows.Result().Columns {

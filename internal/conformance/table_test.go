@@ -66,3 +66,19 @@ func TestTableInEveryDateStyle(t *testing.T) {
 		}
 	})
 }
+
+// A large row takes a path of its own, on which an empty value must not become NULL either.
+func TestEmptyValuesInSmallAndLargeRows(t *testing.T) {
+	dsn := pgtest.DSN(t)
+	oracle := pgtest.NewOracle(t, dsn)
+	oracle.Run(`CREATE TABLE t AS SELECT '' AS empty, ''::bytea AS no_bytes, NULL::text AS missing, -2::int2 AS small, -4 AS medium,
+		-8::int8 AS big, true AS yes, '8 bytes.' AS eight, repeat('x', size) AS first, repeat('y', size) AS second, '' AS last
+		FROM unnest(ARRAY[0, 1, 131000, 131072, 131073, 8, 262144, 262145, 0]) size`)
+	want := oracle.CSV("TABLE t")
+	for _, db := range []*sql.DB{
+		pgtest.Open(t, "pgtext", dsn), pgtest.Open(t, "pgtext", dsn, "default_query_exec_mode=simple_protocol"), pgtest.Open(t, "pgtext-pq", dsn),
+	} {
+		pgtest.Same(t, "the table", tableCSV(t, db, export.TableSpec{Name: "t"}), want)
+		pgtest.Same(t, "the query", exported(t, db, "TABLE t"), want)
+	}
+}

@@ -42,11 +42,12 @@ type Traits struct {
 	PrintsTags bool
 }
 
-// An Encoder turns the rows of one result into bytes. A row is one wire value for each column, with nil for NULL.
+// An Encoder turns the rows of one result into bytes.
 type Encoder interface {
-	// AppendRow appends one row.
-	AppendRow(dst []byte, row [][]byte) ([]byte, error)
+	// AppendRow appends one row, or fails with column.ErrMalformedRow.
+	AppendRow(dst []byte, row column.Row) ([]byte, error)
 	// WriteRow writes what AppendRow would append, in pieces, so that a large row is never copied whole.
+	// It takes one wire value for each column, with nil for NULL.
 	WriteRow(w io.Writer, row [][]byte) error
 }
 

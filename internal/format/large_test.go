@@ -70,7 +70,7 @@ func TestWriteRowEqualsAppendRow(t *testing.T) {
 					}
 				}
 				encoder := newEncoder(t, f.construct, f.options, columns)
-				want, appendErr := encoder.AppendRow(nil, row)
+				want, appendErr := encoder.AppendRow(nil, rowOf(row))
 				var got bytes.Buffer
 				what := fmt.Sprintf("%s (variant %d) of %s %.20q, FromGoValue %v", f.name, i, v.typeName, v.raw, fromGoValue)
 				if err := errors.Join(appendErr, encoder.WriteRow(&got, row)); err != nil {

@@ -2,14 +2,17 @@ package format_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
+	"github.com/pgtext/pgtext/internal/format/cells"
 	"github.com/pgtext/pgtext/internal/format/copytext"
 	"github.com/pgtext/pgtext/internal/format/jsontext"
 	"github.com/pgtext/pgtext/textcodec"
@@ -122,10 +125,17 @@ var workloads = []struct {
 	},
 }
 
-func someRows(row func(r *rand.Rand, i int) [][]byte) [][][]byte {
-	r, rows := rand.New(rand.NewPCG(1, 2)), make([][][]byte, 1024)
+func rowOf(values [][]byte) (row column.Row) {
+	for _, value := range values {
+		row = row.Append(value)
+	}
+	return row
+}
+
+func someRows(row func(r *rand.Rand, i int) [][]byte) []column.Row {
+	r, rows := rand.New(rand.NewPCG(1, 2)), make([]column.Row, 1024)
 	for i := range rows {
-		rows[i] = row(r, 500_000+i)
+		rows[i] = rowOf(row(r, 500_000+i))
 	}
 	return rows
 }
@@ -166,6 +176,33 @@ func TestRowsAllocateNothing(t *testing.T) {
 			})
 			if allocations > 0 {
 				t.Errorf("%s of %s: %v allocations for %d rows", f.name, w.name, allocations, len(rows))
+			}
+		}
+	}
+}
+
+// A source does not look inside a row, so each format must find its faults.
+func TestMalformedRowsAreRefused(t *testing.T) {
+	columns := columnsOf(t, "a text, b text")
+	encoders := map[string]format.Encoder{"cells": cells.NewEncoder(columns, 100)}
+	for _, f := range formats {
+		encoders[f.name] = newEncoder(t, f.construct, f.options, columns)
+	}
+	whole := slices.Clip(rowOf([][]byte{[]byte("ab"), nil}))
+	malformed := []column.Row{whole.Append(nil), append(whole, 0), append(rowOf([][]byte{nil}), int4(-2)...)}
+	for size := range whole {
+		malformed = append(malformed, whole[:size])
+	}
+	for name, encoder := range encoders {
+		if _, err := encoder.AppendRow(nil, whole); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		for _, row := range malformed {
+			if _, err := encoder.AppendRow(nil, row); !errors.Is(err, column.ErrMalformedRow) {
+				t.Errorf("%s: the row %x gave %v", name, row, err)
+			}
+			if err := row.Split(make([][]byte, len(columns))); !errors.Is(err, column.ErrMalformedRow) {
+				t.Errorf("splitting the row %x gave %v", row, err)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package pgxwire
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -24,7 +25,6 @@ type pgxRows struct {
 
 	pending bool // a row has been read, and is not in a batch yet
 	batch   column.Batch
-	scratch column.Scratch
 }
 
 func (c *Conn) readThroughPgx(ctx context.Context, p *plan) (source.DriverRows, error) {
@@ -72,26 +72,21 @@ func (r *pgxRows) Result() *source.Result { return &r.result }
 
 func (r *pgxRows) Next() (*column.Batch, error) {
 	r.batch.Reset()
-	r.scratch.Reset()
-	for ; r.pending && !r.batch.Full() && len(r.scratch) < column.LargeRow; r.pending = r.rows.Next() {
-		values, before := r.rows.RawValues(), len(r.scratch)
+	for ; r.pending && !r.batch.Full(); r.pending = r.rows.Next() {
+		values := r.rows.RawValues()
 		if len(values) != len(r.result.Columns) {
 			return nil, errors.New("pgtext: a row does not have the columns that the statement was described with")
 		}
-		for _, value := range values {
-			if value != nil {
-				value = r.scratch.Keep(append(r.scratch.Buffer(), value...))
-			}
-			r.batch.Cells = append(r.batch.Cells, value)
+		r.batch.Add(values)
+		for i, value := range r.batch.Large {
+			r.batch.Large[i] = bytes.Clone(value) // pgx may reuse its memory for the next row
 		}
 		clear(values) // the connection keeps this slice, and through it the last row, however large
-		r.batch.Rows++
-		r.batch.LastIsLarge = len(r.scratch)-before > column.LargeRow
 	}
 	if err := r.rows.Err(); err != nil {
 		return nil, err
 	}
-	if r.batch.Rows > 0 {
+	if r.batch.Len() > 0 {
 		return &r.batch, nil
 	}
 	r.setTag(r.rows.CommandTag().String())

@@ -98,52 +98,40 @@ func unexpected(err error) error {
 
 // takeRows adds to the batch the whole rows that come next in the buffer. It never waits.
 func (r *reader) takeRows(width int) error {
-	unread, cells, rows := r.unread, r.batch.Cells, r.batch.Rows
-	for len(unread) > headerSize && unread[0] == dataRowType && max(len(cells), rows) < column.BatchCells {
+	unread, rows := r.unread, r.batch.Rows
+	for len(unread) > headerSize && unread[0] == dataRowType && len(rows) < column.BatchRows {
 		size := 1 + uint64(be.Uint32(unread[1:]))
 		if size > uint64(len(unread)) {
 			break
 		}
-		var ok bool
-		if cells, ok = appendCells(cells, unread[:size], width); !ok {
+		row, ok := rowOf(unread[:size], width)
+		if !ok {
 			return errMalformed
 		}
-		unread, rows = unread[size:], rows+1
+		unread, rows = unread[size:], append(rows, row)
 	}
-	r.unread, r.batch.Cells, r.batch.Rows = unread, cells, rows
+	r.unread, r.batch.Rows = unread, rows
 	return nil
 }
 
 // addRow adds to the batch a row that next has returned.
 func (r *reader) addRow(message []byte, width int) error {
-	var ok bool
-	if r.batch.Cells, ok = appendCells(r.batch.Cells, message, width); !ok {
+	row, ok := rowOf(message, width)
+	switch {
+	case !ok:
 		return errMalformed
+	case len(message) > len(r.buf):
+		r.batch.Large = make([][]byte, width)
+		return row.Split(r.batch.Large)
 	}
-	r.batch.Rows++
-	r.batch.LastIsLarge = len(message) > len(r.buf)
+	r.batch.Rows = append(r.batch.Rows, row)
 	return nil
 }
 
-// appendCells reads a DataRow: the number of cells, and then each one's length and bytes. The length of NULL is -1.
-func appendCells(cells [][]byte, message []byte, width int) (_ [][]byte, ok bool) {
+// rowOf takes a DataRow, which has the number of its values before them.
+func rowOf(message []byte, width int) (_ column.Row, ok bool) {
 	if len(message) < headerSize+2 || int(be.Uint16(message[headerSize:])) != width {
-		return cells, false
+		return nil, false
 	}
-	rest := message[headerSize+2:]
-	for range width {
-		if len(rest) < 4 {
-			return cells, false
-		}
-		length := be.Uint32(rest)
-		switch rest = rest[4:]; {
-		case uint64(length) <= uint64(len(rest)):
-			cells, rest = append(cells, rest[:length:length]), rest[length:]
-		case int32(length) == -1:
-			cells = append(cells, nil)
-		default:
-			return cells, false
-		}
-	}
-	return cells, len(rest) == 0
+	return message[headerSize+2:], true
 }

@@ -2,6 +2,7 @@ package pgxwire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -40,10 +41,13 @@ func readAll(conn io.Reader, width int) (cells [][]byte, largeRows int, err erro
 				err = r.takeRows(width)
 			}
 		}
-		for _, cell := range r.batch.Cells {
-			cells = append(cells, bytes.Clone(cell))
-		}
-		if r.batch.LastIsLarge {
+		err = cmp.Or(r.batch.Each(width, func(values [][]byte) error {
+			for _, value := range values {
+				cells = append(cells, bytes.Clone(value))
+			}
+			return nil
+		}), err)
+		if r.batch.Large != nil {
 			largeRows++
 		}
 	}
@@ -91,7 +95,7 @@ func FuzzReader(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		cells, _, err := readAll(bytes.NewReader(wire), 1)
-		if !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, errMalformed) {
+		if !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, errMalformed) && !errors.Is(err, column.ErrMalformedRow) {
 			t.Errorf("got error %v", err)
 		}
 		for _, cell := range cells {

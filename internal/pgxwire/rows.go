@@ -126,7 +126,7 @@ func (r *directRows) Next() (*column.Batch, error) {
 	}
 	for r.err == nil && !r.ready {
 		r.fail(r.reader.takeRows(len(r.result.Columns)))
-		if r.err == nil && batch.Rows > 0 {
+		if r.err == nil && batch.Len() > 0 {
 			r.markBusy()
 			return batch, nil
 		}

@@ -62,13 +62,18 @@ func (e *Entry) AddRow(source backend.Rows) {
 
 // AddBatch keeps the first rows of an export's batch. The entry must want rows.
 func (e *Entry) AddBatch(columns []column.Column, batch *column.Batch) {
-	rows := min(e.rows.wanted, batch.Rows)
-	e.rows.wanted -= rows
 	var scratch column.Scratch
-	for i, raw := range batch.Cells[:rows*len(columns)] {
-		scratch.Reset()
-		e.addCell(columns[i%len(columns)].Cell(&scratch, raw))
-	}
+	// The export itself reports a row that is not well formed.
+	_ = batch.Each(len(columns), func(values [][]byte) error {
+		if e.rows.wanted > 0 {
+			e.rows.wanted--
+			for i, raw := range values {
+				scratch.Reset()
+				e.addCell(columns[i].Cell(&scratch, raw))
+			}
+		}
+		return nil
+	})
 }
 
 func (e *Entry) addCell(form column.Form, text []byte, err error) {

@@ -92,19 +92,24 @@ func Ask(ctx context.Context, src Source, sql string, args ...any) ([][]string, 
 	}
 	defer rows.Close()
 	var table [][]string
-	for columns := rows.Result().Columns; ; {
+	addRow := func(values [][]byte) error {
+		row := make([]string, len(values))
+		for i, value := range values {
+			row[i] = string(value)
+		}
+		table = append(table, row)
+		return nil
+	}
+	for {
 		batch, err := rows.Next()
 		if err == io.EOF { //nolint:errorlint // an error that wraps io.EOF is a lost connection
 			return table, nil
-		} else if err != nil {
-			return nil, err
 		}
-		for i := range batch.Rows {
-			row := make([]string, len(columns))
-			for j := range row {
-				row[j] = string(batch.Cells[i*len(row)+j])
-			}
-			table = append(table, row)
+		if err == nil {
+			err = batch.Each(len(rows.Result().Columns), addRow)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 }

@@ -40,11 +40,16 @@ func NewEncoder(columns []column.Column, maxText int) *Encoder {
 }
 
 // AppendRow implements format.Encoder.
-func (e *Encoder) AppendRow(dst []byte, row [][]byte) (_ []byte, err error) {
-	for i, raw := range row {
+func (e *Encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
+	var raw []byte
+	for i := range e.columns {
+		raw, row = row.Cut()
 		if dst, err = e.appendCell(dst, &e.columns[i], raw); err != nil {
 			return dst, err
 		}
+	}
+	if len(row) > 0 {
+		return dst, column.ErrMalformedRow
 	}
 	return append(dst, endOfRow), nil
 }

@@ -10,7 +10,9 @@ import (
 // An encoder turns the rows of one result into lines.
 type encoder struct {
 	*layout
-	fields []field
+	fields []*field
+	// restOfLineEnd is what the last field's after leaves of the end of a line, which is usually nothing.
+	restOfLineEnd []byte
 	// oneColumn says that a field is alone on a line that COPY may read back.
 	oneColumn bool
 
@@ -21,6 +23,7 @@ type encoder struct {
 type field struct {
 	*column.Column
 	forceQuote bool
+	after      byte // the delimiter, or the first byte of the end of the line
 	// appendValue appends a value that is not NULL, with its quotes and escapes.
 	appendValue column.AppendFunc
 }
@@ -28,18 +31,21 @@ type field struct {
 // NewEncoder implements format.Format.
 func (l *layout) NewEncoder(columns []column.Column) format.Encoder {
 	e := l.newEncoder(len(columns))
-	e.fields = make([]field, len(columns))
+	e.fields = make([]*field, len(columns))
 	for i := range columns {
-		e.fields[i] = field{Column: &columns[i], forceQuote: l.forceQuoteAll}
+		e.fields[i] = &field{Column: &columns[i], forceQuote: l.forceQuoteAll, after: l.delimiter}
+	}
+	if e.restOfLineEnd = l.appendLineEnd(nil); len(columns) > 0 {
+		e.fields[len(columns)-1].after, e.restOfLineEnd = e.restOfLineEnd[0], e.restOfLineEnd[1:]
 	}
 	for _, name := range l.forceQuote {
 		// Of two columns with one name, COPY takes the first.
-		if i := slices.IndexFunc(e.fields, func(f field) bool { return f.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(e.fields, func(f *field) bool { return f.Name == name }); i >= 0 {
 			e.fields[i].forceQuote = true
 		}
 	}
-	for i := range e.fields {
-		e.fields[i].appendValue = e.chooseFunc(&e.fields[i])
+	for _, f := range e.fields {
+		f.appendValue = e.chooseFunc(f)
 	}
 	return e
 }
@@ -98,20 +104,23 @@ func (e *encoder) appendText(dst, text []byte, t *column.Type, forceQuote bool) 
 }
 
 // AppendRow implements format.Encoder.
-func (e *encoder) AppendRow(dst []byte, row [][]byte) (_ []byte, err error) {
-	fields := e.fields[:len(row)]
-	for i, raw := range row {
-		if f := &fields[i]; raw == nil {
+func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
+	var raw []byte
+	for _, f := range e.fields {
+		if raw, row = row.Cut(); raw == nil {
 			dst = append(dst, e.null...)
 		} else if dst, err = f.appendValue(&f.Encoder, dst, raw); err != nil {
 			return dst, f.Failed(err)
 		}
-		dst = append(dst, e.delimiter)
+		dst = append(dst, f.after)
 	}
 	if len(row) > 0 {
-		dst = dst[:len(dst)-1] // the last field has no delimiter after it
+		return dst, column.ErrMalformedRow
 	}
-	return e.appendLineEnd(dst), nil
+	if len(e.restOfLineEnd) > 0 {
+		dst = append(dst, e.restOfLineEnd...)
+	}
+	return dst, nil
 }
 
 func (l *layout) appendLineEnd(dst []byte) []byte {

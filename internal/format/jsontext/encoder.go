@@ -13,7 +13,7 @@ const rowSeparator = ",\n"
 
 // An encoder turns the rows of one result into objects.
 type encoder struct {
-	members []member
+	members []*member
 	end     literal // what follows the last value
 }
 
@@ -33,26 +33,29 @@ func (l layout) NewEncoder(columns []column.Column) format.Encoder {
 	if len(columns) == 0 {
 		end = start + end
 	}
-	e := &encoder{members: make([]member, len(columns)), end: newLiteral([]byte(end))}
+	e := &encoder{members: make([]*member, len(columns)), end: newLiteral([]byte(end))}
 	for i := range columns {
 		c := &columns[i]
 		key, _ := column.AppendJSONString([]byte(start), c.Name) // CheckColumns has refused what it would
-		e.members[i] = member{c, newLiteral(append(key, ':')), c.JSONFunc(l.numbersAsStrings)}
+		e.members[i] = &member{c, newLiteral(append(key, ':')), c.JSONFunc(l.numbersAsStrings)}
 		start = ","
 	}
 	return e
 }
 
 // AppendRow implements format.Encoder.
-func (e *encoder) AppendRow(dst []byte, row [][]byte) (_ []byte, err error) {
-	members := e.members[:len(row)]
-	for i, raw := range row {
-		m := &members[i]
-		if dst = m.key.appendTo(dst); raw == nil {
+func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
+	var raw []byte
+	for _, m := range e.members {
+		dst = m.key.appendTo(dst)
+		if raw, row = row.Cut(); raw == nil {
 			dst = append(dst, "null"...)
 		} else if dst, err = m.appendValue(&m.Encoder, dst, raw); err != nil {
 			return dst, m.Failed(err)
 		}
+	}
+	if len(row) > 0 {
+		return dst, column.ErrMalformedRow
 	}
 	return e.end.appendTo(dst), nil
 }
@@ -61,7 +64,7 @@ func (e *encoder) AppendRow(dst []byte, row [][]byte) (_ []byte, err error) {
 func (e *encoder) WriteRow(w io.Writer, row [][]byte) error {
 	out := column.PieceWriter{W: w}
 	for i, raw := range row {
-		m := &e.members[i]
+		m := e.members[i]
 		if out.Buf = m.key.appendTo(out.Buf); raw == nil {
 			out.Buf = append(out.Buf, "null"...)
 		} else if err := out.Append(m.appendValue, &m.Encoder, raw); err != nil {
