@@ -16,11 +16,13 @@ type Compression struct {
 	// Name is the format's name in HTTP's Content-Encoding, and the end of its media type.
 	Name string
 
+	// parallel says that the encoder compresses and writes on goroutines of its own, until it is closed or reset.
+	// Any other can be dropped unclosed.
+	parallel   bool
 	newEncoder func() encoder
 	idle       sync.Pool // of *Compressor: making one costs more than compressing a small table
 }
 
-// An encoder runs no goroutine, so it can be dropped unclosed.
 type encoder interface {
 	io.WriteCloser
 	Reset(w io.Writer)
@@ -33,13 +35,18 @@ var (
 		e, _ := gzip.NewWriterLevel(nil, 3)
 		return e
 	}}
-	Zstd = &Compression{Name: "zstd", newEncoder: func() encoder {
-		// A small window compresses rows as well as a large one, and keeps many files at once within tens of megabytes.
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(256<<10), zstd.WithZeroFrames(true))
-		return e
-	}}
+	Zstd = &Compression{Name: "zstd", newEncoder: func() encoder { return newZstd(1) }}
+
+	// One core compresses more slowly than one connection delivers, and two keep up with it.
+	parallelZstd = &Compression{Name: "zstd", parallel: true, newEncoder: func() encoder { return newZstd(2) }}
 )
+
+func newZstd(workers int) encoder {
+	// A small window compresses rows as well as a large one, and keeps many files at once within tens of megabytes.
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(256<<10), zstd.WithZeroFrames(true),
+		zstd.WithEncoderConcurrency(workers), zstd.WithConcurrentBlocks(workers > 1))
+	return e
+}
 
 // CompressionFor returns the compression that a file's extension asks for, or nil.
 func CompressionFor(name string) *Compression {
@@ -50,6 +57,15 @@ func CompressionFor(name string) *Compression {
 		return Zstd
 	}
 	return nil
+}
+
+// compressionForFile may choose a parallel encoder. A response gets none, since only its handler may write to it.
+func compressionForFile(name string) *Compression {
+	c := CompressionFor(name)
+	if c == Zstd {
+		return parallelZstd
+	}
+	return c
 }
 
 // A Compressor writes one compressed stream. Unless it is closed the stream has no end, so no reader takes it for whole.
@@ -84,3 +100,6 @@ func (z *Compressor) Close() error {
 	z.compression.idle.Put(z)
 	return nil
 }
+
+// abandon waits until the encoder's goroutines have ended, and leaves the stream without an end.
+func (z *Compressor) abandon() { z.encoder.Reset(io.Discard) }

@@ -181,7 +181,7 @@ func (f *Feed) create(path string) (*File, error) {
 		return nil, err
 	}
 	// The pattern chooses the compression, not a table that happens to be named gz.
-	file := &File{name: filepath.Join(f.folder, path), target: t, compression: CompressionFor(f.pattern)}
+	file := &File{name: filepath.Join(f.folder, path), target: t, compression: compressionForFile(f.pattern)}
 	file.disk.hash = sha256.New()
 	return file, f.set.add(file)
 }

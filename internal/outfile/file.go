@@ -20,8 +20,9 @@ type File struct {
 	target    target
 	temporary string // "" if the file is written in place, or has been renamed
 
+	w           io.Writer // the first of background, compressor and disk that the file has
 	disk        diskWriter
-	background  *backgroundWriter // nil if there is nothing to compress or hash
+	background  *backgroundWriter // for compressing and hashing, unless the compressor is parallel
 	compression *Compression
 	compressor  *Compressor
 	stopWatch   func() bool
@@ -65,10 +66,14 @@ func (f *File) open() (err error) {
 	}
 	// This frees a write to a pipe that nobody reads. Ordinary files have no deadlines, and do not block.
 	f.stopWatch = context.AfterFunc(f.set.ctx, func() { _ = f.disk.file.SetWriteDeadline(time.Now()) })
+	f.w = &f.disk
+	inBackground := f.disk.hash != nil
 	if f.compression != nil {
-		f.background = &backgroundWriter{w: writerFunc(f.compress)}
-	} else if f.disk.hash != nil {
-		f.background = &backgroundWriter{w: &f.disk}
+		f.w, inBackground = writerFunc(f.compress), !f.compression.parallel
+	}
+	if inBackground {
+		f.background = &backgroundWriter{w: f.w}
+		f.w = f.background
 	}
 	return nil
 }
@@ -103,11 +108,7 @@ func (f *File) Write(p []byte) (n int, err error) {
 	if f.closed {
 		return 0, writeError(f.name, fs.ErrClosed)
 	}
-	var w io.Writer = &f.disk
-	if f.background != nil {
-		w = f.background
-	}
-	if n, err = w.Write(p); err != nil {
+	if n, err = f.w.Write(p); err != nil {
 		f.err = writeError(f.name, err)
 	}
 	return n, f.err
@@ -146,7 +147,7 @@ func (f *File) flush() (err error) {
 	if f.disk.hash != nil {
 		f.sha256 = hex.EncodeToString(f.disk.hash.Sum(nil))
 	}
-	f.background, f.compressor, f.disk.hash = nil, nil, nil
+	f.w, f.background, f.compressor, f.disk.hash = nil, nil, nil, nil
 	return nil
 }
 
@@ -170,6 +171,9 @@ func (f *File) discard() {
 		_ = f.disk.file.Close() // first, to free a background write that waits on a pipe
 		if f.background != nil {
 			_ = f.background.wait()
+		}
+		if f.compressor != nil {
+			f.compressor.abandon()
 		}
 	}
 	if f.temporary != "" {

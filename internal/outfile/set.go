@@ -44,7 +44,7 @@ func (s *Set) Create(name string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("export: %w", writeError(name, err))
 	}
-	f := &File{name: name, target: t, compression: CompressionFor(name)}
+	f := &File{name: name, target: t, compression: compressionForFile(name)}
 	if err := s.add(f); err != nil {
 		return nil, err
 	}
