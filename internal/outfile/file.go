@@ -40,9 +40,15 @@ type diskWriter struct {
 	hash hash.Hash
 }
 
+// writebackSize is how often the disk is told to start on what has been written, which leaves little for the last sync.
+const writebackSize = 4 << 20
+
 func (d *diskWriter) Write(p []byte) (int, error) {
 	n, err := d.file.Write(p)
-	d.size += int64(n)
+	before := d.size
+	if d.size += int64(n); d.size/writebackSize > before/writebackSize {
+		startWriteback(d.file)
+	}
 	if d.hash != nil {
 		d.hash.Write(p[:n])
 	}
