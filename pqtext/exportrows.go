@@ -30,7 +30,9 @@ type exportRows struct {
 	released bool
 	err      error // it is returned after the rows that came before it, which the log counts
 
-	batch column.Batch
+	batch    column.Batch
+	count    int64 // of the rows in earlier batches
+	headroom *headroom
 }
 
 func (r *exportRows) start() (err error) {
@@ -83,6 +85,9 @@ func (r *exportRows) start() (err error) {
 func (r *exportRows) Result() *source.Result { return &r.result }
 
 func (r *exportRows) Next() (*column.Batch, error) {
+	if r.count += int64(r.batch.Len()); r.count >= rowsBeforeHeadroom && r.headroom == nil {
+		r.headroom = takeHeadroom()
+	}
 	r.batch.Reset()
 	for r.err == nil && !r.finished && !r.batch.Full() {
 		if err := r.inner.Next(r.row); err == nil {
@@ -138,5 +143,5 @@ func (r *exportRows) Release() {
 
 func (r *exportRows) Close() {
 	r.Release()
-	r.inner, r.row, r.cells, r.batch = nil, nil, nil, column.Batch{}
+	r.inner, r.row, r.cells, r.batch, r.headroom = nil, nil, nil, column.Batch{}, nil
 }
