@@ -15,14 +15,15 @@ const (
 	plainDays     = 3652059
 )
 
-// splitDay divides a day number below 2^30 into a year and a day of that year, both starting on 1 March.
+// splitDay divides a day number below 2^22 into a year and a day of that year, both starting on 1 March.
 //
 // A century has 146097/4 days and a year 1461/4, and adding 3 before dividing gives the odd day to the last of four.
 // 2939745 is 2^32/1461, close enough within one century (Neri and Schneider, "Euclidean affine functions").
+// The centuries are found by multiplying too. Below 2^24 that is exact, and shorter than a division for all 32 bits.
 func splitDay(day uint32) (year, yearDay uint32) {
 	quarters := 4*day + 3
-	century := quarters / daysPerCycle
-	years := uint64(quarters%daysPerCycle|3) * 2939745
+	century := uint32(uint64(quarters) * (1<<42/daysPerCycle + 1) >> 42)
+	years := uint64((quarters-century*daysPerCycle)|3) * 2939745
 	return 100*century + uint32(years>>32), uint32(years) / (4 * 2939745)
 }
 

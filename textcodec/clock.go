@@ -24,9 +24,14 @@ func AppendTimeTZMicros(dst []byte, micros int64, secondsWest int32) []byte {
 }
 
 // clock returns "HH:MM:SS" for less than 100 hours.
-func clock(seconds uint32) uint64 {
-	minutes, hours := seconds/60, seconds/3600
-	return pair(hours) | ':'<<16 | pair(minutes-60*hours)<<24 | ':'<<40 | pair(seconds-60*minutes)<<48
+//
+// Each step has a field in its high half, and the fraction of that field in its low half. Rounding 2^32/3600 up adds
+// less than a second in 100 hours.
+func clock(total uint32) uint64 {
+	hours := uint64(total) * (1<<32/3600 + 1)
+	minutes := uint64(uint32(hours)) * 60
+	seconds := uint64(uint32(minutes)) * 60
+	return pair(uint32(hours>>32)) | ':'<<16 | pair(uint32(minutes>>32))<<24 | ':'<<40 | pair(uint32(seconds>>32))<<48
 }
 
 // fraction returns ".ffffff" for micros < 1e6, and its length without trailing zeros: 0 if nothing is left.
@@ -34,7 +39,8 @@ func fraction(micros uint32) (text uint64, length int) {
 	high := micros / 1e4
 	text = '.' | pair(high)<<8 | uint64(quads[micros-1e4*high])<<24
 	// The low half of a digit's byte is its value, so the highest bit left by the mask is in the last digit to keep.
-	return text, (bits.Len64(text&0x000f0f0f0f0f0f00) + 7) / 8
+	// One byte further up, that digit's index is the length. The lowest bit stands in if there is no such digit.
+	return text, (bits.Len64(text<<8&0x0f0f0f0f0f0f0000|1) - 1) >> 3
 }
 
 func appendClock(dst []byte, seconds, micros uint32) []byte {

@@ -52,6 +52,13 @@ func (w *PieceWriter) spill(dst []byte) []byte {
 	if w == nil {
 		return dst
 	}
+	return w.spillFrom(dst)
+}
+
+// spillFrom is apart so that spill is inlined.
+//
+//go:noinline
+func (w *PieceWriter) spillFrom(dst []byte) []byte {
 	w.Buf = dst
 	w.Spill()
 	return w.Buf

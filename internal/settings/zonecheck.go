@@ -66,8 +66,13 @@ func newZoneCheck(key zoneKey) zoneCheck {
 		return zoneCheck{zone: zone}
 	}
 
-	var text, list []byte
-	printAt := func(unix int64) { text = key.style.AppendTimestampTZ(text, (unix-postgresEpoch)*1e6, zone) }
+	var list []byte
+	text := make([]byte, 0, 64)
+	digest := sha256.New()
+	printAt := func(unix int64) {
+		text = key.style.AppendTimestampTZ(text[:0], (unix-postgresEpoch)*1e6, zone)
+		digest.Write(text)
+	}
 	for _, at := range table.Transitions(yearStart(1800), tz.Horizon) {
 		for _, unix := range []int64{at - 1, at} {
 			printAt(unix)
@@ -84,9 +89,8 @@ func newZoneCheck(key zoneKey) zoneCheck {
 			printAt(unix)
 		}
 	}
-	digest := sha256.Sum256(text)
 	// Should a server aggregate in another order, the digests differ, which is safe.
 	sql := "SELECT pg_catalog.encode(pg_catalog.sha256(pg_catalog.textsend(pg_catalog.string_agg(" +
 		"pg_catalog.to_timestamp(s)::pg_catalog.text, ''))), 'hex') FROM (" + string(instants) + ") AS pgtext_zone_check(s)"
-	return zoneCheck{zone, sql, hex.EncodeToString(digest[:])}
+	return zoneCheck{zone, sql, hex.EncodeToString(digest.Sum(nil))}
 }

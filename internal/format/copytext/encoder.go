@@ -10,7 +10,9 @@ import (
 // An encoder turns the rows of one result into lines.
 type encoder struct {
 	*layout
-	fields []*field
+	fields []field
+	// first starts a list of the fields, which leaves AppendRow less to save around each call than an index does.
+	first *field
 	// restOfLineEnd is what the last field's after leaves of the end of a line, which is usually nothing.
 	restOfLineEnd []byte
 	// oneColumn says that a field is alone on a line that COPY may read back.
@@ -26,26 +28,28 @@ type field struct {
 	after      byte // the delimiter, or the first byte of the end of the line
 	// appendValue appends a value that is not NULL, with its quotes and escapes.
 	appendValue column.AppendFunc
+	next        *field
 }
 
 // NewEncoder implements format.Format.
 func (l *layout) NewEncoder(columns []column.Column) format.Encoder {
 	e := l.newEncoder(len(columns))
-	e.fields = make([]*field, len(columns))
+	e.fields = make([]field, len(columns))
 	for i := range columns {
-		e.fields[i] = &field{Column: &columns[i], forceQuote: l.forceQuoteAll, after: l.delimiter}
+		e.fields[i] = field{Column: &columns[i], forceQuote: l.forceQuoteAll, after: l.delimiter}
 	}
 	if e.restOfLineEnd = l.appendLineEnd(nil); len(columns) > 0 {
 		e.fields[len(columns)-1].after, e.restOfLineEnd = e.restOfLineEnd[0], e.restOfLineEnd[1:]
 	}
 	for _, name := range l.forceQuote {
 		// Of two columns with one name, COPY takes the first.
-		if i := slices.IndexFunc(e.fields, func(f *field) bool { return f.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(e.fields, func(f field) bool { return f.Name == name }); i >= 0 {
 			e.fields[i].forceQuote = true
 		}
 	}
-	for _, f := range e.fields {
-		f.appendValue = e.chooseFunc(f)
+	for i := range slices.Backward(e.fields) {
+		f := &e.fields[i]
+		f.appendValue, f.next, e.first = e.chooseFunc(f), e.first, f
 	}
 	return e
 }
@@ -106,7 +110,7 @@ func (e *encoder) appendText(dst, text []byte, t *column.Type, forceQuote bool) 
 // AppendRow implements format.Encoder.
 func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
 	var raw []byte
-	for _, f := range e.fields {
+	for f := e.first; f != nil; f = f.next {
 		if raw, row = row.Cut(); raw == nil {
 			dst = append(dst, e.null...)
 		} else if dst, err = f.appendValue(&f.Encoder, dst, raw); err != nil {

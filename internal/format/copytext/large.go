@@ -15,7 +15,7 @@ func (e *encoder) WriteRow(w io.Writer, row [][]byte) (err error) {
 		if i > 0 {
 			out.Buf = append(out.Buf, e.delimiter)
 		}
-		f := e.fields[i]
+		f := &e.fields[i]
 		switch {
 		case raw == nil:
 			out.Buf = append(out.Buf, e.null...)
