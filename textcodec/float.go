@@ -17,7 +17,10 @@ func AppendFloat8(dst []byte, v float64) []byte {
 	if exponent < 1023-13 || exponent >= 1023+23 || fraction == 0 || cap(dst)-len(dst) < 32 {
 		return appendFloat(dst, raw, &float8)
 	}
-	decimal, power10 := shortest(1<<52|fraction, exponent-1023-52, false)
+	decimal, power10, sure := shortestRoughly(1<<52|fraction, exponent-1023-52)
+	if !sure {
+		return appendFloat(dst, raw, &float8)
+	}
 	return appendLongDecimal(dst, decimal, power10, int(raw>>63))
 }
 

@@ -133,6 +133,27 @@ func TestEverydayFloats(t *testing.T) {
 			t.Fatal(err)
 		}
 		check(t, strconv.FormatFloat(v, 'f', -1, 64), func(b []byte) []byte { return textcodec.AppendFloat8(b, v) })
+		// With few bits, a float may lie midway between its two nearest decimals.
+		zeros := r.IntN(53)
+		v = math.Float64frombits(math.Float64bits(math.Ldexp(1+r.Float64(), r.IntN(40)-13)) >> zeros << zeros)
+		check(t, strconv.FormatFloat(v, 'f', -1, 64), func(b []byte) []byte { return textcodec.AppendFloat8(b, v) })
+	}
+}
+
+// The quick ways divide by multiplying, which could be wrong for a single value.
+func TestEverySecondAndEveryDay(t *testing.T) {
+	got, want := make([]byte, 0, 64), make([]byte, 0, 64)
+	for s := range int64(100 * 3600) {
+		got, want = textcodec.AppendTimeMicros(got[:0], s*1e6), fmt.Appendf(want[:0], "%02d:%02d:%02d", s/3600, s/60%60, s%60)
+		if string(got) != string(want) {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+	for day := time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC); day.Year() <= 9999; day = day.Add(24 * time.Hour) {
+		got, want = textcodec.AppendDate(got[:0], day), day.AppendFormat(want[:0], time.DateOnly)
+		if string(got) != string(want) {
+			t.Fatalf("got %s, want %s", got, want)
+		}
 	}
 }
 
