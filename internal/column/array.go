@@ -107,7 +107,7 @@ func (s *arraySyntax) append(e *Encoder, dst, raw []byte, element AppendFunc) ([
 	case shifted && s.bounds:
 		dst = appendBounds(dst, dimensions)
 	}
-	p := arrayPrinter{arraySyntax: *s, encoder: e, element: element, elements: elements}
+	p := arrayPrinter{arraySyntax: s, encoder: e, element: element, elements: elements}
 	dst, err := p.appendDimension(dst, dimensions)
 	if err == nil && p.at < len(elements) {
 		err = errArray
@@ -126,7 +126,7 @@ func appendBounds(dst, dimensions []byte) []byte {
 
 // An arrayPrinter is part of the way through an array's elements.
 type arrayPrinter struct {
-	arraySyntax
+	*arraySyntax
 	encoder  *Encoder
 	element  AppendFunc
 	elements []byte
@@ -152,7 +152,23 @@ func (p *arrayPrinter) appendDimension(dst, dimensions []byte) (_ []byte, err er
 }
 
 // appendElements prints the next n elements, each with a delimiter after it.
-func (p *arrayPrinter) appendElements(dst []byte, n uint32) ([]byte, error) {
+func (p *arrayPrinter) appendElements(dst []byte, n uint32) (_ []byte, err error) {
+	// The quick way is for elements of eight bytes, as timestamps, float8s and int8s are.
+	for ; n > 0 && p.encoder.pieces == nil; n-- {
+		at := uint(p.at)
+		if at >= uint(len(p.elements)) {
+			break
+		}
+		rest := p.elements[at:len(p.elements):len(p.elements)]
+		if len(rest) < 12 || be.Uint32(rest) != 8 {
+			break
+		}
+		p.at += 12
+		if dst, err = p.element(p.encoder, dst, rest[4:12:12]); err != nil {
+			return dst, err
+		}
+		dst = append(dst, p.delimiter)
+	}
 	for ; n > 0; n-- {
 		start := p.at + 4
 		if start > len(p.elements) {
@@ -161,7 +177,6 @@ func (p *arrayPrinter) appendElements(dst []byte, n uint32) ([]byte, error) {
 		switch length := be.Uint32(p.elements[p.at:start]); {
 		case uint(length) <= uint(len(p.elements)-start):
 			p.at = start + int(length)
-			var err error
 			if dst, err = p.element(p.encoder, dst, p.elements[start:p.at]); err != nil {
 				return dst, err
 			}
