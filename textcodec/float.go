@@ -42,10 +42,11 @@ func appendLongDecimal(dst []byte, decimal uint64, power, sign int) []byte {
 	first := sign + 1 // where the digits go, if the point were before them all
 	if point <= 0 {
 		le.PutUint64(b[sign:], zeros^('0'^'.')<<8) // "0.000000"
-		first = (sign + 2 - point) & 7
+		first = sign + 2 - point
 	}
+	first &= 7 // as it is anyway; this drops the bounds checks
 	// The last digits are stored to end where the text ends, and the stores after that cover what it spoils.
-	trailing := bits.LeadingZeros64(low^zeros) >> 3 & 7
+	trailing := bits.LeadingZeros64(low^zeros|1) >> 3 & 7
 	le.PutUint64(b[(first+9-trailing)&15:], low<<(8*trailing))
 	le.PutUint64(b[first+1:], middle)
 	b[first] = '0' + byte(top)

@@ -103,12 +103,18 @@ func (q *quoting) scalarText(t *Type) AppendFunc {
 	}
 	// A finite timestamp always has a space, and in the ISO style nothing to escape, so it needs no second look.
 	quote, quoteLength := q.outside.packedQuote()
+	zoned := t.Needs&TimeZone != 0
 	return func(e *Encoder, dst, raw []byte) ([]byte, error) {
-		if e.Style != textcodec.ISO || len(raw) != 8 || isInfinite(int64(be.Uint64(raw))) {
+		if e.Style != textcodec.ISO || len(raw) != 8 || isInfinite(int64(be.Uint64(raw))) || zoned && e.Zone == nil {
 			return checked(e, dst, raw)
 		}
-		dst, err := appendText(e, be.AppendUint32(dst, quote)[:len(dst)+quoteLength], raw)
-		return be.AppendUint32(dst, quote)[:len(dst)+quoteLength], err
+		dst = be.AppendUint32(dst, quote)[:len(dst)+quoteLength]
+		if micros := int64(be.Uint64(raw)); zoned {
+			dst = textcodec.ISO.AppendTimestampTZ(dst, micros, e.Zone)
+		} else {
+			dst = textcodec.ISO.AppendTimestamp(dst, micros)
+		}
+		return be.AppendUint32(dst, quote)[:len(dst)+quoteLength], nil
 	}
 }
 

@@ -65,7 +65,7 @@ func (t *Table) Lookup(sec int64) int {
 // Indexed is Lookup for the instants that the index covers. It is small enough to be inlined.
 func (t *Table) Indexed(sec int64) (period int, ok bool) {
 	i := uint64(sec-indexStart) >> bucketBits
-	if i >= buckets {
+	if i >= buckets || t.index[i].crowded {
 		return 0, false
 	}
 	b := &t.index[i]
@@ -73,7 +73,7 @@ func (t *Table) Indexed(sec int64) (period int, ok bool) {
 	if sec >= b.transition {
 		period = after
 	}
-	return period, !b.crowded
+	return period, true
 }
 
 // Transitions returns the Unix times in [from, to) at which the period changes. The caller must not modify them.

@@ -88,7 +88,8 @@ func (e *encoder) quotedInPlace(appendEscaped column.AppendFunc, forceQuote bool
 	return func(c *column.Encoder, dst, raw []byte) ([]byte, error) {
 		start := len(dst)
 		dst, err := appendEscaped(c, append(dst, '"'), raw)
-		if text := dst[start+1:]; !forceQuote && !e.specials.In(text) && !e.isReserved(text) {
+		quoted := forceQuote || len(dst) > start+2 && dst[start+2] == '"' // as after the bracket of any timestamps
+		if text := dst[start+1:]; !quoted && !e.specials.In(text) && !e.isReserved(text) {
 			return append(dst[:start], text...), err
 		}
 		return append(dst, '"'), err
