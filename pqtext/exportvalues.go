@@ -2,7 +2,6 @@ package pqtext
 
 import (
 	"bytes"
-	"database/sql/driver"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -33,13 +32,20 @@ func (r *exportRows) addRow() error {
 	}
 	row := r.batch.Buffer()
 	for i, value := range r.cells {
-		switch raw, ok := bytesOf(value); {
-		case value == nil:
+		var raw []byte
+		switch v := value.(type) {
+		case nil:
 			row = row.Append(nil)
-		case !ok:
-			start := len(row) + 4 // after the length
-			row = r.appendWireValue(be.AppendUint32(row, 0), i)
-			be.PutUint32(row[start-4:], uint32(len(row)-start))
+			continue
+		case []byte:
+			raw = v
+		case string:
+			raw = bytesOf(v)
+		default:
+			row = r.appendDecoded(row, i)
+			continue
+		}
+		switch {
 		case len(raw) == 8: // as most binary values are; this copies it without a call
 			row = be.AppendUint64(be.AppendUint32(row, 8), be.Uint64(raw))
 		case r.batch.Fits(row, len(raw)):
@@ -57,47 +63,48 @@ func (r *exportRows) addRow() error {
 func (r *exportRows) addLargeRow() {
 	r.batch.Large = make([][]byte, len(r.cells))
 	for i, value := range r.cells {
-		switch raw, ok := bytesOf(value); {
-		case value == nil:
-		case !ok:
-			r.batch.Large[i] = r.appendWireValue(nil, i)
-		case raw == nil:
-			r.batch.Large[i] = []byte{} // nil would be NULL
+		var raw []byte
+		switch v := value.(type) {
+		case nil:
+			continue
+		case []byte:
+			raw = v
+		case string:
+			raw = bytesOf(v)
 		default:
-			r.batch.Large[i] = raw
+			raw, _ = r.appendDecoded(nil, i).Cut()
 		}
+		if raw == nil {
+			raw = []byte{} // nil would be NULL
+		}
+		r.batch.Large[i] = raw
 	}
 }
 
-// bytesOf returns the bytes of a value that is its own wire value.
-func bytesOf(value driver.Value) (_ []byte, ok bool) {
-	switch v := value.(type) {
-	case []byte:
-		return v, true
-	case string:
-		return unsafe.Slice(unsafe.StringData(v), len(v)), true // nothing writes to a wire value
-	}
-	return nil, false
-}
+// bytesOf need not copy, since nothing writes to a wire value.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-// appendWireValue appends the value of column i, which lib/pq has decoded.
-func (r *exportRows) appendWireValue(dst []byte, i int) []byte {
+// appendDecoded appends the value of column i, which lib/pq has decoded.
+func (r *exportRows) appendDecoded(row column.Row, i int) column.Row {
 	c := &r.result.Columns[i]
 	switch v := r.cells[i].(type) {
 	case bool:
-		return textcodec.AppendBool(dst, v)
+		return textcodec.AppendBool(be.AppendUint32(row, 1), v)
 	case int64:
 		switch {
 		case !c.Binary:
-		case c.Type == column.Int2:
-			return be.AppendUint16(dst, uint16(v))
-		case c.Type == column.Int4:
-			return be.AppendUint32(dst, uint32(v))
 		case c.Type == column.Int8:
-			return be.AppendUint64(dst, uint64(v))
+			return be.AppendUint64(be.AppendUint32(row, 8), uint64(v))
+		case c.Type == column.Int4:
+			return be.AppendUint32(be.AppendUint32(row, 4), uint32(v))
+		case c.Type == column.Int2:
+			return be.AppendUint16(be.AppendUint32(row, 2), uint16(v))
 		}
 	}
-	return r.session.appendValue(dst, r.cells[i], c.Type)
+	start := len(row) + 4 // after the length
+	row = r.session.appendValue(be.AppendUint32(row, 0), r.cells[i], c.Type)
+	be.PutUint32(row[start-4:], uint32(len(row)-start))
+	return row
 }
 
 // takeFromJSON replaces some of the row's values by the server's JSON of them.
