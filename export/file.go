@@ -22,9 +22,10 @@ import (
 // A file that a rename cannot replace, such as a mount point or a file in a read-only folder, is refused before
 // write is called, where the system tells.
 //
-// A name that ends in .gz, .zst or .zstd is compressed, on a goroutine of its own.
+// A name that ends in .gz, .zst or .zstd is compressed, on other goroutines than the one that writes.
 func WriteFile(ctx context.Context, name string, write func(w io.Writer) (Stats, error)) (Stats, error) {
 	set := outfile.NewSet(ctx)
+	set.OneAtATime = true
 	defer set.Discard()
 	f, err := set.Create(name)
 	if err != nil {

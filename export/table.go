@@ -50,6 +50,7 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 		return Stats{}, errors.New("export: no file is named")
 	}
 	set := outfile.NewSet(ctx)
+	set.OneAtATime = len(names) == 1
 	defer set.Discard()
 	files, outs := make([]*outfile.File, len(names)), make([]output.Output, len(names))
 	for i, name := range names {

@@ -37,7 +37,8 @@ var (
 	}}
 	Zstd = &Compression{Name: "zstd", newEncoder: func() encoder { return newZstd(1) }}
 
-	// One core compresses more slowly than one connection delivers, and two keep up with it.
+	// One core compresses more slowly than one connection delivers, and two keep up with it. It takes about 5 MB, and
+	// writes from another goroutine, which suits neither many files at once nor an HTTP response.
 	parallelZstd = &Compression{Name: "zstd", parallel: true, newEncoder: func() encoder { return newZstd(2) }}
 )
 
@@ -57,15 +58,6 @@ func CompressionFor(name string) *Compression {
 		return Zstd
 	}
 	return nil
-}
-
-// compressionForFile may choose a parallel encoder. A response gets none, since only its handler may write to it.
-func compressionForFile(name string) *Compression {
-	c := CompressionFor(name)
-	if c == Zstd {
-		return parallelZstd
-	}
-	return c
 }
 
 // A Compressor writes one compressed stream. Unless it is closed the stream has no end, so no reader takes it for whole.

@@ -137,6 +137,7 @@ func (f *Feed) AddTables(names []string) ([]*Parts, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.set.OneAtATime = len(names) == 1
 	for i, name := range names {
 		p := &Parts{Table: name, feed: f, pattern: strings.ReplaceAll(f.pattern, TableMark, fileNames[i])}
 		f.tables = append(f.tables, p)
@@ -181,7 +182,7 @@ func (f *Feed) create(path string) (*File, error) {
 		return nil, err
 	}
 	// The pattern chooses the compression, not a table that happens to be named gz.
-	file := &File{name: filepath.Join(f.folder, path), target: t, compression: compressionForFile(f.pattern)}
+	file := &File{name: filepath.Join(f.folder, path), target: t, compression: f.set.compressionFor(f.pattern)}
 	file.disk.hash = sha256.New()
 	return file, f.set.add(file)
 }

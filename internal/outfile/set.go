@@ -18,6 +18,9 @@ const maxSyncs = 16
 
 // A Set is files that get their names together, once all are whole. Several goroutines may create and write its files.
 type Set struct {
+	// OneAtATime may be set before files are created, to say that only one is written at a time. It may use more cores.
+	OneAtATime bool
+
 	ctx   context.Context
 	token string // is in each temporary name
 	syncs errgroup.Group
@@ -44,11 +47,19 @@ func (s *Set) Create(name string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("export: %w", writeError(name, err))
 	}
-	f := &File{name: name, target: t, compression: compressionForFile(name)}
+	f := &File{name: name, target: t, compression: s.compressionFor(name)}
 	if err := s.add(f); err != nil {
 		return nil, err
 	}
 	return f, nil
+}
+
+func (s *Set) compressionFor(name string) *Compression {
+	c := CompressionFor(name)
+	if c == Zstd && s.OneAtATime {
+		return parallelZstd
+	}
+	return c
 }
 
 // has finds the names of one file that its temporary name does not give away: hard links and descriptors.
