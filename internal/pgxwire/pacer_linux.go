@@ -47,11 +47,15 @@ func paced(conn net.Conn) io.Reader {
 	if encrypted, ok := conn.(*tls.Conn); ok {
 		inner = encrypted.NetConn()
 	}
+	limit := unix.SO_RCVBUF
+	if _, ok := inner.(*net.UnixConn); ok {
+		limit = unix.SO_SNDBUF // the sender's is what counts there, and both ends get the system's default
+	}
 	if inner, ok := inner.(syscall.Conn); ok {
 		if socket, err := inner.SyscallConn(); err == nil {
 			p := &pacer{conn: conn, socket: socket, unpaced: smallResult, pause: shortestPause}
 			p.measureWaiting = func(fd uintptr) { p.waiting, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) }
-			p.measureCapacity = func(fd uintptr) { p.capacity, _ = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVBUF) }
+			p.measureCapacity = func(fd uintptr) { p.capacity, _ = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, limit) }
 			return p
 		}
 	}
@@ -74,9 +78,9 @@ func (p *pacer) letGather() {
 	sleep(p.pause)
 	_ = p.socket.Control(func(fd uintptr) { setLowWater(fd, 1) })
 
-	// A pause should fill between a quarter and a half of the socket.
+	// A pause should fill one to two fifths of the socket. Up to half of its size may go to the kernel's bookkeeping.
 	_ = p.socket.Control(p.measureCapacity)
-	enough := p.capacity / 4
+	enough := p.capacity / 5
 	switch gathered := p.bytesWaiting(); {
 	case gathered < enough:
 		p.pause = min(2*p.pause, longestPause)
