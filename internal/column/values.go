@@ -38,7 +38,10 @@ func NewValues(names []string, typeName func(i int) string) *Values {
 }
 
 // Reset starts a new row.
-func (v *Values) Reset() { v.scratch.Reset() }
+func (v *Values) Reset() {
+	v.scratch.Reset()
+	v.batch.Reset() // so that a large row can be collected before the next is read
+}
 
 // Cell returns the cell for the value of column i. It may refer to the driver's memory.
 func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
