@@ -19,7 +19,7 @@ const (
 //
 // A century has 146097/4 days and a year 1461/4, and adding 3 before dividing gives the odd day to the last of four.
 // 2939745 is 2^32/1461, close enough within one century (Neri and Schneider, "Euclidean affine functions").
-// The centuries are found by multiplying too. Below 2^24 that is exact, and shorter than a division for all 32 bits.
+// The centuries are found by multiplying too. For these days that is exact, and shorter than a general division.
 func splitDay(day uint32) (year, yearDay uint32) {
 	quarters := 4*day + 3
 	century := uint32(uint64(quarters) * (1<<42/daysPerCycle + 1) >> 42)

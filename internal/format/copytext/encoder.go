@@ -88,7 +88,8 @@ func (e *encoder) quotedInPlace(appendEscaped column.AppendFunc, forceQuote bool
 	return func(c *column.Encoder, dst, raw []byte) ([]byte, error) {
 		start := len(dst)
 		dst, err := appendEscaped(c, append(dst, '"'), raw)
-		quoted := forceQuote || len(dst) > start+2 && dst[start+2] == '"' // as after the bracket of any timestamps
+		// An array or a range of timestamps has a quote right after its bracket, which saves the search.
+		quoted := forceQuote || len(dst) > start+2 && dst[start+2] == '"'
 		if text := dst[start+1:]; !quoted && !e.specials.In(text) && !e.isReserved(text) {
 			return append(dst[:start], text...), err
 		}
