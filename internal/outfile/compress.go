@@ -35,16 +35,17 @@ var (
 		e, _ := gzip.NewWriterLevel(nil, 3)
 		return e
 	}}
-	Zstd = &Compression{Name: "zstd", newEncoder: func() encoder { return newZstd(1) }}
+	// A small window compresses rows as well as a large one, and keeps many files at once within tens of megabytes.
+	Zstd = &Compression{Name: "zstd", newEncoder: func() encoder { return newZstd(1, 256<<10) }}
 
-	// One core compresses more slowly than one connection delivers, and two keep up with it. It takes about 5 MB, and
-	// writes from another goroutine, which suits neither many files at once nor an HTTP response.
-	parallelZstd = &Compression{Name: "zstd", parallel: true, newEncoder: func() encoder { return newZstd(2) }}
+	// One core compresses more slowly than one connection delivers, and two keep up with it. The larger window saves
+	// a tenth of their time. It takes about 10 MB, and writes from another goroutine, which suits neither many files
+	// at once nor an HTTP response.
+	parallelZstd = &Compression{Name: "zstd", parallel: true, newEncoder: func() encoder { return newZstd(2, 1<<20) }}
 )
 
-func newZstd(workers int) encoder {
-	// A small window compresses rows as well as a large one, and keeps many files at once within tens of megabytes.
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(256<<10), zstd.WithZeroFrames(true),
+func newZstd(workers, window int) encoder {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(window), zstd.WithZeroFrames(true),
 		zstd.WithEncoderConcurrency(workers), zstd.WithConcurrentBlocks(workers > 1))
 	return e
 }
