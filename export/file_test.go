@@ -136,7 +136,7 @@ func TestFullDisk(t *testing.T) {
 func TestCompressedPipeThatNobodyReads(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	// The sizes are enough to start the goroutines, and too small to make the writer wait for them.
-	for base, size := range map[string]int{"a.gz": 300 << 10, "a.zst": 600 << 10} {
+	for base, size := range map[string]int{"a.gz": 300 << 10, "a.zst": 1300 << 10} {
 		name := filepath.Join(t.TempDir(), base)
 		check(t, syscall.Mkfifo(name, 0o600))
 		idle, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
