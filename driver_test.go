@@ -19,7 +19,7 @@ import (
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 var (

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/dsn"
 	"github.com/pgtext/pgtext/internal/querylog"
+	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 )
 
 // An Option configures a wrapped driver. Of two that disagree, the later one counts.

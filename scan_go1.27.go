@@ -7,8 +7,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 
+	"github.com/pgtext/pgtext/internal/backend/scandest"
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/internal/scandest"
 )
 
 // seesDestinations says whether database/sql tells a driver what a column is scanned into.

@@ -9,7 +9,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 type Purchase struct {

@@ -18,7 +18,7 @@ import (
 	sqldblogger "github.com/simukti/sqldb-logger"
 
 	"github.com/pgtext/pgtext"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // A contender is one way to log pgx's statements. All write to the same kind of handler, through database/sql.

@@ -15,7 +15,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/pgtext/pgtext"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	"github.com/pgtext/pgtext/pgxtext"
 	"github.com/pgtext/pgtext/pqtext"
 )

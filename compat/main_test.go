@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func ExampleQuery_aligned() {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // A SQL_ASCII database stores any bytes, and the server does not check them for a SQL_ASCII client.

@@ -20,7 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func writing(text string, err error) func(io.Writer) (export.Stats, error) {

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func ExampleWriteFile() {

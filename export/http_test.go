@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 const failsLate = "SELECT 1 / (200000 - g) FROM generate_series(1, 200000) g"

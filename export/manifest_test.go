@@ -7,7 +7,7 @@ import (
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/outfile"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // Users have stored manifests like this one, so the sample must never change.

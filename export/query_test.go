@@ -14,8 +14,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
 )

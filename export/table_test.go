@@ -16,7 +16,7 @@ import (
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 const accounts = `CREATE TABLE accounts AS SELECT g AS id, 100 AS balance, repeat('x', 100) AS filler FROM generate_series(1, 30000) g;`

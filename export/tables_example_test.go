@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // openSales returns a database with the schema pgtext_sales and an empty folder, and a function that removes both.

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/internal/sqlscan"
-	"github.com/pgtext/pgtext/internal/tz"
+	"github.com/pgtext/pgtext/internal/session/tz"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // Outside the ISO style a timestamptz's text has an abbreviation in place of its offset. When such text must become

@@ -3,7 +3,7 @@ package pgxtext_test
 import (
 	"testing"
 
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/pgxwire"
+	"github.com/pgtext/pgtext/internal/source/pgxwire"
 )
 
 // options are the leading arguments that pgx takes as instructions.

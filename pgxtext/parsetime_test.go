@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	"github.com/pgtext/pgtext/textcodec"
 )
 

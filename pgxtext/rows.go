@@ -12,7 +12,7 @@ import (
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/internal/pgxwire"
+	"github.com/pgtext/pgtext/internal/source/pgxwire"
 )
 
 var _ backend.Rows = (*rows)(nil)

@@ -6,7 +6,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 
-	"github.com/pgtext/pgtext/internal/scandest"
+	"github.com/pgtext/pgtext/internal/backend/scandest"
 )
 
 // ScanColumn scans as stdlib does: database/sql converts into the destinations that it knows, and pgx into the rest.

@@ -10,9 +10,9 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/memo"
-	"github.com/pgtext/pgtext/internal/pgxwire"
+	"github.com/pgtext/pgtext/internal/session/memo"
 	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/source/pgxwire"
 )
 
 // A session runs statements on pgx's own connection, since stdlib hides the wire bytes and the tag.

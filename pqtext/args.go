@@ -13,17 +13,17 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
 // HoldArgs has nothing to prepare: database/sql has called any Valuer already, and the arguments are its answers.
-func (s *session) HoldArgs(_ context.Context, call backend.Call, dst []backend.Arg) (backend.Call, []backend.Arg, error) {
+func (s *pqSession) HoldArgs(_ context.Context, call backend.Call, dst []backend.Arg) (backend.Call, []backend.Arg, error) {
 	return call, backend.AppendArgs(dst, call.Args), nil
 }
 
 // EncodeArgs gives the text that lib/pq sends, which for a text parameter is also the value.
-func (s *session) EncodeArgs(sql string, backslashes bool, args []backend.Arg) {
+func (s *pqSession) EncodeArgs(sql string, backslashes bool, args []backend.Arg) {
 	casts := castsIn(sql, backslashes)
 	backend.EncodeHeld(args, func(arg *backend.Arg) bool {
 		switch v := arg.Value.(type) {

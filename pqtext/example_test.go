@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	"github.com/pgtext/pgtext/pqtext"
 )
 

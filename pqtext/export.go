@@ -11,9 +11,9 @@ import (
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/internal/nest"
-	"github.com/pgtext/pgtext/internal/settings"
+	"github.com/pgtext/pgtext/internal/session"
 	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/sqltext/nest"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
@@ -38,7 +38,7 @@ type exportPlan struct {
 	wholeRowJSON bool
 }
 
-func (s *session) Export(ctx context.Context, call backend.Call, q source.Query) (source.DriverRows, error) {
+func (s *pqSession) Export(ctx context.Context, call backend.Call, q source.Query) (source.DriverRows, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	r := &exportRows{exportPlan: exportPlan{call: call, query: q}, session: s, ctx: ctx, cancel: cancel, finished: true}
 	r.stopCutting = source.CutAfterGrace(ctx, s)
@@ -60,7 +60,7 @@ func (s *session) Export(ctx context.Context, call backend.Call, q source.Query)
 }
 
 // readSettings asks, since lib/pq keeps to itself what the server reports.
-func (s *session) readSettings(ctx context.Context, p *exportPlan) error {
+func (s *pqSession) readSettings(ctx context.Context, p *exportPlan) error {
 	q := &p.query
 	if q.CheckEncoding == nil && !q.OwnSelect && !q.JSON && !q.Describe {
 		return nil
@@ -78,7 +78,7 @@ func (s *session) readSettings(ctx context.Context, p *exportPlan) error {
 	p.result.UTF8 = shown[0] == "UTF8"
 	if len(shown) > 1 {
 		s.zoneName = shown[1]
-		p.settings.Known = settings.Output{FloatDigits: shown[3], ByteaOutput: shown[4], IntervalStyle: shown[5], ServerVersion: shown[6]}.Known()
+		p.settings.Known = session.Output{FloatDigits: shown[3], ByteaOutput: shown[4], IntervalStyle: shown[5], ServerVersion: shown[6]}.Known()
 		if p.settings.Style, err = textcodec.ParseDateStyle(shown[2]); err == nil {
 			p.settings.Known |= column.DateStyle
 		}
@@ -90,7 +90,7 @@ func (s *session) readSettings(ctx context.Context, p *exportPlan) error {
 }
 
 // planColumns has the server convert the columns that gain from it.
-func (s *session) planColumns(ctx context.Context, p *exportPlan) (err error) {
+func (s *pqSession) planColumns(ctx context.Context, p *exportPlan) (err error) {
 	if !p.canNest {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (s *session) planColumns(ctx context.Context, p *exportPlan) (err error) {
 }
 
 // describe runs the statement for no rows, which is the only way to its columns that lib/pq offers.
-func (s *session) describe(ctx context.Context, p *exportPlan) ([]column.Column, error) {
+func (s *pqSession) describe(ctx context.Context, p *exportPlan) ([]column.Column, error) {
 	rows, err := backend.Query(ctx, s.conn, backend.Call{SQL: p.statement.Select("*", 0) + " LIMIT 0", Args: p.call.Args})
 	if err != nil {
 		return nil, inStatement(err, p.statement, "*", 0)
@@ -146,7 +146,7 @@ func typeName(rows driver.Rows, i int) string {
 }
 
 // convert returns what to select for a column, and sets e to match. If that is the column itself, e.Type becomes nil.
-func (s *session) convert(ctx context.Context, p *exportPlan, e *column.Encoder, name string) (_ string, err error) {
+func (s *pqSession) convert(ctx context.Context, p *exportPlan, e *column.Encoder, name string) (_ string, err error) {
 	t, own := e.Type, p.query.OwnSelect
 	binary := own && !p.query.ServerText
 	if binary && t.Needs&column.TimeZone != 0 && p.settings.Known&column.DateStyle != 0 {

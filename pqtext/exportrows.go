@@ -17,7 +17,7 @@ import (
 // exportRows turns lib/pq's rows into batches of wire values.
 type exportRows struct {
 	exportPlan
-	session     *session
+	session     *pqSession
 	ctx         context.Context
 	cancel      context.CancelFunc
 	stopCutting func()

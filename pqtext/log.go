@@ -8,16 +8,16 @@ import (
 )
 
 // PID returns 0, since lib/pq keeps the process ID to itself.
-func (s *session) PID() uint32 { return 0 }
+func (s *pqSession) PID() uint32 { return 0 }
 
 // BackslashEscapes asks the server, since lib/pq does not keep what it reports.
 // If SHOW fails, as in a failed transaction, so will the statement, whose error is the one to report.
-func (s *session) BackslashEscapes(ctx context.Context) bool {
+func (s *pqSession) BackslashEscapes(ctx context.Context) bool {
 	row, err := s.Ask(ctx, "SHOW standard_conforming_strings")
 	return err == nil && slices.Equal(row, []string{"off"})
 }
 
 // TextChangesScan and PrepareText have nothing to do, since the text is made from lib/pq's values.
-func (s *session) TextChangesScan(context.Context, backend.Call) bool { return false }
+func (s *pqSession) TextChangesScan(context.Context, backend.Call) bool { return false }
 
-func (s *session) PrepareText(backend.Rows) {}
+func (s *pqSession) PrepareText(backend.Rows) {}

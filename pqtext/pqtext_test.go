@@ -11,7 +11,7 @@ import (
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 var latest = time.Date(9999, 1, 1, 0, 0, 0, 0, time.FixedZone("end", 0))

@@ -11,28 +11,28 @@ import (
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/internal/settings"
+	"github.com/pgtext/pgtext/internal/session"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
 var (
-	_ backend.Copier = (*session)(nil)
-	_ source.Stopper = (*session)(nil)
+	_ backend.Copier = (*pqSession)(nil)
+	_ source.Stopper = (*pqSession)(nil)
 )
 
 var errLostConnection = errors.New("pgtext: the connection was lost while the statement ran")
 
-type session struct {
+type pqSession struct {
 	conn       driver.Conn
 	infinities *[2]time.Time
 
-	zones    settings.Zones
+	zones    session.Zones
 	zoneName string // the session's TimeZone when an export last asked
 }
 
 func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error) {
-	s := &session{conn: conn}
+	s := &pqSession{conn: conn}
 	// After pq.EnableInfinityTs, lib/pq sends the latest times as infinity. It does not tell which times it gives
 	// for the infinities, so the server is asked for them.
 	if latest := time.Date(1e9, 1, 1, 0, 0, 0, 0, time.UTC); timeText(latest) == "infinity" {
@@ -48,7 +48,7 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 }
 
 // firstRow runs a query of pgtext's own.
-func (s *session) firstRow(ctx context.Context, call backend.Call) ([]driver.Value, error) {
+func (s *pqSession) firstRow(ctx context.Context, call backend.Call) ([]driver.Value, error) {
 	rows, err := backend.Query(ctx, s.conn, call)
 	if err != nil {
 		return nil, err
@@ -63,12 +63,12 @@ func (s *session) firstRow(ctx context.Context, call backend.Call) ([]driver.Val
 	return row, cmp.Or(err, rows.Close())
 }
 
-// Ask implements settings.Conn, for queries whose columns are all text.
-func (s *session) Ask(ctx context.Context, sql string) ([]string, error) {
+// Ask implements session.Conn, for queries whose columns are all text.
+func (s *pqSession) Ask(ctx context.Context, sql string) ([]string, error) {
 	return s.askWith(ctx, backend.Call{SQL: sql})
 }
 
-func (s *session) askWith(ctx context.Context, call backend.Call) ([]string, error) {
+func (s *pqSession) askWith(ctx context.Context, call backend.Call) ([]string, error) {
 	row, err := s.firstRow(ctx, call)
 	texts := make([]string, len(row))
 	for i, value := range row {
@@ -77,17 +77,17 @@ func (s *session) askWith(ctx context.Context, call backend.Call) ([]string, err
 	return texts, err
 }
 
-// Idle implements settings.Conn. Over lib/pq a zone is checked only for a table, and so in a transaction.
-func (s *session) Idle() bool { return false }
+// Idle implements session.Conn. Over lib/pq a zone is checked only for a table, and so in a transaction.
+func (s *pqSession) Idle() bool { return false }
 
 // Cut implements source.Stopper. lib/pq's Close touches only the socket, so it is safe beside another call.
-func (s *session) Cut() { _ = s.conn.Close() } // the waiting call reports the error
+func (s *pqSession) Cut() { _ = s.conn.Close() } // the waiting call reports the error
 
 // AwaitCancel implements source.Stopper. A call of lib/pq's returns only when the server has answered the cancel request.
-func (s *session) AwaitCancel() {}
+func (s *pqSession) AwaitCancel() {}
 
 // appendValue appends the text of a Go value that lib/pq has made of a t.
-func (s *session) appendValue(dst []byte, value driver.Value, t *column.Type) []byte {
+func (s *pqSession) appendValue(dst []byte, value driver.Value, t *column.Type) []byte {
 	if at, ok := value.(time.Time); ok && s.infinities != nil {
 		// == also compares locations, so that fewer real values are taken for an infinity.
 		if i := slices.Index(s.infinities[:], at); i >= 0 {
@@ -98,14 +98,14 @@ func (s *session) appendValue(dst []byte, value driver.Value, t *column.Type) []
 	return dst
 }
 
-func (s *session) HasTags() bool { return true }
+func (s *pqSession) HasTags() bool { return true }
 
-func (s *session) BeforeBegin(context.Context) error { return nil }
+func (s *pqSession) BeforeBegin(context.Context) error { return nil }
 
 // IsCopy knows COPY's statement as the only one of lib/pq's that takes any number of arguments.
-func (s *session) IsCopy(stmt driver.Stmt) bool { return stmt.NumInput() < 0 }
+func (s *pqSession) IsCopy(stmt driver.Stmt) bool { return stmt.NumInput() < 0 }
 
-func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, error) {
+func (s *pqSession) Query(ctx context.Context, call backend.Call) (backend.Rows, error) {
 	if !call.Native && backend.ColumnsCanChange(call.SQL) {
 		call.Stmt = nil
 	}
@@ -117,7 +117,7 @@ func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, e
 }
 
 // Exec runs the statement as a query, since lib/pq's Exec drops the tag.
-func (s *session) Exec(ctx context.Context, call backend.Call) (driver.Result, string, error) {
+func (s *pqSession) Exec(ctx context.Context, call backend.Call) (driver.Result, string, error) {
 	inner, err := backend.Query(ctx, s.conn, call)
 	if err != nil {
 		return nil, "", err

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/nest"
 	"github.com/pgtext/pgtext/internal/source"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/nest"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // nameTypes fills in the result's Types and Settings, once its rows have been read.

@@ -16,7 +16,7 @@ import (
 )
 
 // These tests need no server: they hold the encoders to plain ways of writing the same text, and to their contract.
-// internal/conformance compares them with the server itself.
+// internal/testing/conformance compares them with the server itself.
 
 // check holds an encoder to want, with any room in dst: it may not allocate if the text fits, nor touch another byte.
 func check(t *testing.T, want string, encode func([]byte) []byte) {

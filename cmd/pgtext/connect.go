@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pgtext/pgtext/internal/connect"
+	"github.com/pgtext/pgtext/internal/psql/connect"
 )
 
 // connectionFlags say where to connect.

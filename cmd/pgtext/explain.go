@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/lib/pq"
 
-	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
 // The last two are what a shell reports for SIGINT and SIGPIPE.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // parseNameLists joins the lists of a flag that may be repeated.

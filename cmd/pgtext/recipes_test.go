@@ -14,8 +14,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgtext/pgtext/internal/pgserver"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // objectStore stands in for the aws command. It keeps its objects in the current folder, under their keys.

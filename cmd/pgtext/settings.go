@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // parseSettings reads --setting. The names of settings ignore case, so they are returned in lower case.

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // beTheCommand makes the test binary run as pgtext, so that exits, signals and pipes are real.

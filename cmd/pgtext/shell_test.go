@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgtext/pgtext/internal/pgserver"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 var drivers = []string{"pgx", "pq"}

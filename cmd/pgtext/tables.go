@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // tableSpecs returns a spec for each -t and each --schema. The other flags apply to them all.

@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sys/unix"
 
-	"github.com/pgtext/pgtext/internal/pgserver"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // onTerminal starts the command on a terminal of its own.

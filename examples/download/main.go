@@ -13,7 +13,7 @@ import (
 	"os"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
 	_ "github.com/pgtext/pgtext/pgxtext"
 )
 

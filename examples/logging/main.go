@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext"
-	"github.com/pgtext/pgtext/internal/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
 	"github.com/pgtext/pgtext/pgxtext"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/pgxexport"
-	"github.com/pgtext/pgtext/internal/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
 )
 
 // name is that of the example's role and schema, which it removes again.

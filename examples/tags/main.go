@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/pgtext/pgtext"
-	"github.com/pgtext/pgtext/internal/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
 	_ "github.com/pgtext/pgtext/pgxtext"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/pgxexport"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func must[T any](value T, err error) T {

@@ -17,10 +17,10 @@ import (
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/pgxexport"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-// The tests of exactness and of faults in internal/conformance run over this package too.
+// The tests of exactness and of faults in internal/testing/conformance run over this package too.
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/internal/pgxwire"
 	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/source/pgxwire"
 )
 
 var _ source.Source = pgxSource{}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/outfile"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // large is a query whose sheet goes to a temporary file before row 115. Its last row has the given expression.

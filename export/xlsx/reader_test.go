@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // The tests read workbooks with the standard library, so that excelize cannot undo its own mistakes.

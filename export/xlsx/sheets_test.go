@@ -21,7 +21,7 @@ import (
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/pgxexport"
 	"github.com/pgtext/pgtext/export/xlsx"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func TestHeaderAndWidths(t *testing.T) {

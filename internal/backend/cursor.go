@@ -1,6 +1,6 @@
 package backend
 
-import "github.com/pgtext/pgtext/internal/sqlscan"
+import "github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 
 // ColumnsCanChange reports whether sql is a FETCH or an EXECUTE. Its columns are those of whatever has the name now.
 // The server does not notice when they differ from an earlier description, so such a statement must be described each time.

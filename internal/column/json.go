@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/pgtext/pgtext/internal/escape"
+	"github.com/pgtext/pgtext/internal/column/escape"
 	"github.com/pgtext/pgtext/textcodec"
 )
 

@@ -81,7 +81,7 @@ func hourFrom(micros int64) []byte {
 
 const year2024 = 8766 * 86400e6 // in microseconds since 2000
 
-// workloads have rows like those of the tables in internal/bench.
+// workloads have rows like those of the tables in internal/testing/bench.
 var workloads = []struct {
 	name, columns string
 	row           func(r *rand.Rand, i int) [][]byte

@@ -18,7 +18,7 @@ import (
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/format/copytext"
 	"github.com/pgtext/pgtext/internal/output"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func TestAShorterRunRemovesWhatTheManifestLists(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/secret"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // literals encodes the arguments, and returns them as SQL literals.

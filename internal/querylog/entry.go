@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // An Entry follows one statement from its start to its record. A nil Entry does nothing.

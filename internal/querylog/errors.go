@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
 // A serverError is an error that PostgreSQL reported, through either driver.

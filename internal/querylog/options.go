@@ -10,7 +10,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
 // Options say what is logged. The root package documents each beside the function that sets it.

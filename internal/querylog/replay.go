@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // replay returns the statement to paste into psql, or "" if the record has none.

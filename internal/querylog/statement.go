@@ -3,7 +3,7 @@ package querylog
 import (
 	"hash/maphash"
 
-	"github.com/pgtext/pgtext/internal/secret"
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
 // A statement is all that a record takes from the SQL alone. Programs run the same few again and again, so a

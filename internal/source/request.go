@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pgtext/pgtext/internal/column"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // A Request asks the wrapper for a query's wire values. It travels in the query's context, which is the only thing

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
 	"github.com/pgtext/pgtext/internal/tablescan"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func swapSchemas(a, b string) string {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
 	"github.com/pgtext/pgtext/internal/tablescan"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	"github.com/pgtext/pgtext/pgxtext"
 )
 

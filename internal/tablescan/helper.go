@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/source"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // A helper is a worker on a connection other than the leader's. Until it has claimed a Task, nothing that goes wrong

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/source"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // query returns the query for this shard's range i. It always reads through the table itself and never from a

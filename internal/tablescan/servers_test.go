@@ -17,9 +17,9 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgserver"
-	"github.com/pgtext/pgtext/internal/pgtest"
 	"github.com/pgtext/pgtext/internal/tablescan"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // A cluster is a server that a test can restart. It listens only on a socket in its own folder.

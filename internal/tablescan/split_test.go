@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgtest"
 	"github.com/pgtext/pgtext/internal/tablescan"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // foreign makes a foreign table with the IDs 9001 to 9003. It needs no second server.

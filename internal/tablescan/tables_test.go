@@ -12,7 +12,7 @@ import (
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/xlsx"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 // A feed is the outcome of export.Tables.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/pgtext/pgtext/internal/source"
-	"github.com/pgtext/pgtext/internal/sqlscan"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // TxOptions say how to begin a transaction. The zero value is a read-only one at the default isolation level.

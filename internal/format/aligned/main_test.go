@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/pgserver"
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
 )

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/rangetable"
 
-	"github.com/pgtext/pgtext/internal/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 func within(r rune, ranges ...[2]rune) bool {

@@ -3,7 +3,7 @@ package copytext
 import (
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/escape"
+	"github.com/pgtext/pgtext/internal/column/escape"
 )
 
 // fieldRules say which fields need quotes or escapes.

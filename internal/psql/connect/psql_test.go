@@ -1,0 +1,279 @@
+//go:build linux
+
+package connect
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/pgtext/pgtext/internal/testing/pgserver"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
+)
+
+// whereAmI tells the server, the database, the user, the transport, and the settings that variables can change.
+const whereAmI = `SELECT concat_ws(' ', current_setting('cluster_name'), current_database(), current_user,
+	CASE WHEN ssl THEN version WHEN inet_client_addr() = '127.0.0.2' THEN 'socket' ELSE 'plain' END,
+	current_setting('TimeZone'), current_setting('DateStyle'), current_setting('geqo'), current_setting('application_name'))
+	FROM pg_stat_ssl WHERE pid = pg_backend_pid()`
+
+// Every case starts from these variables, so that none can reach a server that the test did not start.
+const baseEnv = "HOME=$DIR/home PGHOST=127.0.0.1 PGPORT=$A PGUSER=alice PGPASSWORD=pw PGDATABASE=shop PGAPPNAME=app"
+
+const verified = "host=db.test hostaddr=127.0.0.1 sslmode=verify-full sslrootcert=$DIR/ca.crt "
+
+type connCase struct {
+	db               string
+	env              string // NAME=value sets a variable, and NAME alone unsets it
+	host, port, user string
+	passfile         string
+	// Either both pgtext and psql connect and whereAmI has reaches in it, or both fail and pgtext's error has fails in it.
+	reaches, fails string
+	since          int  // the first psql that can be the oracle
+	stricter       bool // pgtext refuses what psql may accept
+}
+
+var connCases = []connCase{
+	{reaches: "a shop alice TLSv1.3 UTC"},
+	{db: "other", reaches: "a other"},
+	{db: "postgres://alice@127.0.0.1:$B/shop", reaches: "b shop alice plain"},
+	{db: "password=", fails: "wants a password"},
+	{db: "password=wrong", fails: "authentication failed"},
+
+	// Flags, services and variables, in their order.
+	{host: "$DIR", reaches: "a shop alice socket"},
+	{host: "$ABSTRACT", reaches: "a shop alice socket"},
+	{port: "$B", reaches: "b shop"},
+	{user: "tina", reaches: "a shop tina"},
+	{db: "postgres:///other", host: "$DIR", reaches: "a other alice socket"},
+	{db: "postgres://tina@127.0.0.1:$A", host: "$DIR", port: "$B", user: "alice", reaches: "a shop tina TLS"},
+	{db: "port=$A", port: "$B", reaches: "a shop"},
+	{env: "PGSERVICE=shop PGDATABASE=other", reaches: "b shop"},
+	{env: "PGSERVICE=shop", db: "other", port: "$A", reaches: "a other"},
+	{db: "service=secure", reaches: "a shop alice TLSv1.2"},
+	{db: "service=system", env: "PGSYSCONFDIR=$DIR/etc", reaches: "a other"},
+	{db: "service=system", env: "PGSERVICEFILE=$DIR/etc/pg_service.conf", reaches: "a other"},
+	{db: "service=missing", fails: `service "missing"`},
+	{env: "PGTZ=Asia/Tokyo PGDATESTYLE=ISO,DMY PGGEQO=off", reaches: "Asia/Tokyo ISO, DMY off"},
+	{env: "PGTZ=default PGOPTIONS=-cTimeZone=Asia/Tokyo", reaches: "Asia/Tokyo"},
+
+	// The password file.
+	{env: "PGPASSWORD PGDATABASE", passfile: "127.0.0.1:$A:alice:alice:pw", reaches: "a alice alice"},
+	{env: "PGPASSWORD", db: "host=$DIR/none,127.0.0.1", passfile: "127.0.0.1:*:*:*:pw\n*:*:*:*:wrong", reaches: "a shop alice TLS"},
+	{env: "PGPASSWORD PGHOST", db: "hostaddr=127.0.0.1", passfile: "localhost:*:*:*:wrong\n127.0.0.1:*:*:*:pw", reaches: "a shop alice TLS"},
+	{env: "PGPASSWORD", db: "host=db.test hostaddr=127.0.0.1", passfile: "127.0.0.1:*:*:*:wrong\ndb.test:*:*:*:pw", reaches: "a shop"},
+	{env: "PGPASSWORD", host: "$DIR", passfile: "localhost:*:*:*:wrong\n$DIR:*:*:*:pw", reaches: "socket"},
+	{env: "PGPASSWORD PGPASSFILE=$DIR/none", passfile: "*:*:*:*:pw", fails: "wants a password"},
+
+	// Lists of hosts.
+	{db: "host=127.0.0.1,127.0.0.1 port=$B,$A", reaches: "b shop"},
+	{db: "postgres://127.0.0.1:$B,127.0.0.1:$A?target_session_attrs=read-write", reaches: "a shop"},
+	{db: "hostaddr=127.0.0.1,127.0.0.1 port=$A,$B target_session_attrs=read-only", env: "PGHOST", reaches: "b shop"},
+	{db: "host=$DIR/none,db.test hostaddr=,127.0.0.1", reaches: "a shop alice TLS"},
+	{db: "host=127.0.0.1,127.0.0.1 port=$B,$A target_session_attrs=prefer-standby", reaches: "b shop"},
+	{db: "target_session_attrs=standby", fails: "target_session_attrs"},
+	{db: "host=127.0.0.1,127.0.0.1 port=$B,$A user=trusted", fails: "authentication failed"},
+	{db: "host=$DIR/none,$DIR load_balance_hosts=random", reaches: "socket", since: 16},
+	{db: "hostaddr=127.0.0.1,127.0.0.1", fails: "hostaddr lists 2"},
+	{db: "port=$A,$B", fails: "port lists 2"},
+	{db: "hostaddr=db.test", fails: "numeric"},
+
+	// TLS.
+	{db: "sslmode=disable", reaches: "plain"},
+	{db: "sslmode=allow", reaches: "plain"},
+	{db: "sslmode=allow user=tina", reaches: "TLS"},
+	{db: "sslmode=require port=$B", fails: "refused TLS"},
+	{db: "sslmode=''", env: "PGSSLMODE=require", fails: "sslmode"},
+	{db: "sslmode=verify-full", host: "$DIR", reaches: "socket"},
+	{db: "hostaddr=127.0.0.1 sslmode=require", env: "PGHOST", reaches: "TLS"},
+	{db: "sslmode=require port=$B", env: "PGHOST=$DIR PGHOSTADDR=127.0.0.1", fails: "refused TLS"},
+	{db: "hostaddr=127.0.0.1 sslmode=verify-full sslrootcert=$DIR/ca.crt", env: "PGHOST", fails: "verify-full needs a name"},
+	{db: verified, reaches: "TLS"},
+	{db: verified + "host=else.test", fails: "not else.test"},
+	{db: verified + "sslrootcert=$DIR/stranger.crt", fails: "unknown authority"},
+	{db: "sslmode=verify-ca sslrootcert=$DIR/ca.crt", reaches: "TLS"},
+	{db: "sslmode=verify-ca", fails: "sslrootcert"},
+	{db: "sslmode=require sslrootcert=$DIR/stranger.crt", fails: "unknown authority"},
+	{db: "sslrootcert=$DIR/stranger.crt", reaches: "plain"},
+	{db: "sslrootcert=$DIR/stranger.crt user=tina", fails: "unknown authority"},
+	{db: "sslrootcert=$DIR/stranger.crt user=tina sslmode=allow", fails: "unknown authority"},
+	{db: "sslrootcert=$DIR/ca.crt", reaches: "TLS"},
+	{db: "sslmode=verify-ca", host: "$DIR", reaches: "socket"},
+	{db: "sslmode=require sslrootcert=$DIR/none", fails: "CA file", stricter: true},
+	{db: "host=db.test hostaddr=127.0.0.1 sslrootcert=system", fails: "unknown authority", since: 16},
+	{env: "PGREQUIRESSL=1 PGPORT=$B", fails: "refused TLS"},
+	{env: "PGREQUIRESSL=1 PGSSLMODE=disable", reaches: "plain"},
+	{db: "requiressl=1 port=$B", fails: "refused TLS"},
+	{db: "ssl_min_protocol_version=TLSv1.3", reaches: "TLSv1.3"},
+	{env: "PGSSLMAXPROTOCOLVERSION=TLSv1.2", reaches: "TLSv1.2"},
+	{env: "PGSSLMINPROTOCOLVERSION=TLSv1.3 PGSSLMAXPROTOCOLVERSION=TLSv1.2", fails: "ssl_min_protocol_version"},
+	{db: "ssl_min_protocol_version=1.3", fails: "ssl_min_protocol_version"},
+	{db: verified + "sslcrl=$DIR/good.crl", reaches: "TLS"},
+	{db: verified + "sslcrl=$DIR/revoked.crl", fails: "is revoked"},
+	{db: verified + "sslcrl=$DIR/expired.crl", fails: "no current revocation list"},
+	{db: verified, env: "PGSSLCRL=$DIR/stranger.crl", fails: "no current revocation list"},
+	{db: verified, env: "HOME=$DIR/revoking-home", fails: "is revoked", since: 15},
+	{db: verified + "sslcrldir=$DIR/good-lists", reaches: "TLS"},
+	{db: verified, env: "PGSSLCRLDIR=$DIR/revoked-lists", fails: "is revoked"},
+	{db: verified + "sslcrl=$DIR/good-v1.crl", reaches: "TLS"},
+	{db: verified + "sslcrl=$DIR/revoked-v1.crl", fails: "is revoked"},
+	{db: verified + "sslcrl=$DIR/none", env: "HOME=$DIR/revoking-home", reaches: "TLS"},
+	{db: verified + "sslcrl=$DIR/ca.key", fails: "no revocation list", stricter: true},
+	{db: verified + "sslcrldir=$DIR/none", fails: "sslcrldir"},
+	{db: "sslmode=require sslcrl=$DIR/revoked.crl", reaches: "TLS"},
+	{db: "sslmode=require sslrootcert=$DIR/ca.crt sslcrl=$DIR/revoked.crl", fails: "is revoked"},
+	{db: "sslrootcert=$DIR/ca.crt sslcrl=$DIR/revoked.crl", reaches: "plain"},
+	{db: "user=carol sslcert=$DIR/carol.crt sslkey=$DIR/carol.key", reaches: "a shop carol TLS"},
+	{db: "sslcertmode=require", fails: "sslcertmode", since: 16},
+	{db: "sslnegotiation=direct sslmode=require", reaches: "TLS", since: 17},
+	{db: "sslnegotiation=Direct", fails: "sslnegotiation"},
+
+	// Other demands.
+	{env: "PGREQUIREPEER=$OWNER", host: "$DIR", reaches: "socket"},
+	{env: "PGREQUIREPEER=somebody", host: "$DIR", fails: "requirepeer"},
+	{db: "requirepeer=somebody", reaches: "TLS"},
+	{env: "PGCHANNELBINDING=require", reaches: "TLS"},
+	{db: "channel_binding=require sslmode=disable", fails: "channel"},
+	{db: "channel_binding=require user=trusted", fails: "channel"},
+	{env: "PGREQUIREAUTH=scram-sha-256", reaches: "alice", since: 16},
+	{db: "require_auth=scram-sha-256 user=trusted", fails: "require_auth"},
+	{env: "PGGSSENCMODE=require", fails: "gssencmode"},
+	{db: "min_protocol_version=3.2", reaches: "a shop", since: 18},
+	{db: "replication=database", fails: "replication", stricter: true},
+	{db: "oauth_issuer=x", fails: "oauth_issuer", stricter: true},
+	{db: "scram_client_key=x", fails: "scram_client_key", stricter: true},
+	{db: "sslkeylogfile=$DIR/keys", fails: "sslkeylogfile", stricter: true},
+
+	// Keys that change nothing that a query can see.
+	{db: "keepalives=1 keepalives_idle=30 keepalives_interval=5 keepalives_count=3 tcp_user_timeout=9000 connect_timeout=30", reaches: "a shop"},
+	{db: "keepalives=0 fallback_application_name=x sslcompression=0 sslsni=0 gssencmode=prefer krbsrvname=x gsslib=gssapi replication=off", reaches: "a shop"},
+	{db: "gssdelegation=0", env: "PGGSSDELEGATION=1 PGKRBSRVNAME=x PGSSLCOMPRESSION=0 PGCLIENTENCODING=auto", reaches: "a shop", since: 16},
+	{db: "keepalives_idle=soon", fails: "keepalives_idle"},
+}
+
+func TestConnectsAsPsqlDoes(t *testing.T) {
+	psql := filepath.Join(pgserver.BinDir(), "psql")
+	banner, err := exec.CommandContext(t.Context(), psql, "--version").Output()
+	if err != nil {
+		t.Fatalf("this test needs psql (apt-get install postgresql): %v", err)
+	}
+	version, err := strconv.Atoi(regexp.MustCompile(`\d+`).FindString(string(banner)))
+	check(t, err)
+
+	s := newSite(t)
+	s.write("home/.pg_service.conf", s.expand("[shop]\nport=$B\ndbname=shop\n[secure]\nssl_max_protocol_version=TLSv1.2\n"), 0o600)
+	s.write("etc/pg_service.conf", "[system]\ndbname=other\n", 0o600)
+	for _, c := range connCases {
+		if c.since > version {
+			continue // the servers are as old as psql, and so may lack the feature too
+		}
+		t.Run(strings.Join([]string{c.db, c.env, c.host, c.port, c.user}, ","), func(t *testing.T) {
+			if version < 15 { // that psql ignores HOME
+				c.env = "PGPASSFILE=$DIR/home/.pgpass PGSERVICEFILE=$DIR/home/.pg_service.conf " + c.env
+			}
+			s.setEnv(t, c.env)
+			s.write("home/.pgpass", s.expand(c.passfile)+"\n", 0o600)
+			opts := Options{Database: s.expand(c.db), Host: s.expand(c.host), Port: s.expand(c.port), User: c.user}
+			want, psqlErr := askPsql(t, psql, opts)
+			if !c.stricter && (psqlErr != nil) != (c.fails != "") || psqlErr == nil && !strings.Contains(want, c.reaches) {
+				t.Fatalf("the case is wrong about psql, which gives %q, %v", want, psqlErr)
+			}
+			for _, opts.PQ = range []bool{false, true} {
+				if got, err := ask(t, opts, whereAmI); c.fails != "" {
+					pgtest.Fails(t, err, c.fails)
+				} else if err != nil || got != want {
+					t.Errorf("with PQ %v: got %q, %v; psql gives %q", opts.PQ, got, err, want)
+				}
+			}
+		})
+	}
+
+	t.Run("the default revocation list is not for the system's authorities", func(t *testing.T) {
+		s.setEnv(t, "HOME=$DIR/broken-home")
+		s.write("broken-home/.postgresql/root.crl", "not a list", 0o600)
+		_, err := readSettings(s.expand(verified), Options{})
+		pgtest.Fails(t, err, "root.crl")
+		for _, db := range []string{"sslrootcert=system", "sslmode=verify-full"} {
+			_, err = readSettings(db, Options{})
+			check(t, err)
+		}
+	})
+
+	t.Run("a missing revocation list is warned of", func(t *testing.T) {
+		s.setEnv(t, "PGSSLCRL=$DIR/none")
+		var warning string
+		_, err := readSettings(s.expand(verified), Options{OnNotice: func(n Notice) { warning = n.Message }})
+		check(t, err)
+		pgtest.Equal(t, "the warning", warning, s.expand("sslcrl $DIR/none does not exist, so no certificate is checked against it"))
+	})
+
+	t.Run("the password is asked for once", func(t *testing.T) {
+		s.setEnv(t, "PGPASSWORD")
+		s.write("home/.pgpass", "", 0o600)
+		for _, pq := range []bool{false, true} {
+			asked := ""
+			db, err := Open(Options{PQ: pq, AskPassword: func(_ context.Context, user string) (string, error) {
+				asked += user
+				return "pw", nil
+			}})
+			check(t, err)
+			pgtest.Keep(t, db.Pool)
+			pgtest.Conn(t, db.Pool)
+			pgtest.Conn(t, db.Pool)
+			pgtest.Equal(t, "asked for", asked, "alice")
+		}
+	})
+
+	t.Run("a misplaced password is not quoted", func(t *testing.T) {
+		s.setEnv(t, "")
+		for _, db := range []string{
+			"user=u;Pwd=hunter2", "dbname=postgres://u:" + strings.Repeat("hunter2", 20) + "@h/d", "password=a hunter2 b=c",
+			"postgres://u:x@hunter2@127.0.0.1/d", "postgres://127.0.0.1:$A/hunter2@h/d", "postgres://u:hunter2%zz@127.0.0.1",
+		} {
+			if _, err := ask(t, Options{Database: s.expand(db)}, "SELECT 1"); err == nil || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("%s: got error %v", db, err)
+			}
+		}
+	})
+}
+
+func (s *site) setEnv(t *testing.T, changes string) {
+	var names []string
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PG") {
+			names = append(names, name)
+		}
+	}
+	for _, variable := range append(names, strings.Fields(s.expand(baseEnv+" "+changes))...) {
+		name, value, set := strings.Cut(variable, "=")
+		if t.Setenv(name, value); !set {
+			check(t, os.Unsetenv(name))
+		}
+	}
+}
+
+func askPsql(t *testing.T, psql string, opts Options) (string, error) {
+	args := []string{"-XAtw", "-c", whereAmI}
+	for flag, value := range map[string]string{"-d": opts.Database, "-h": opts.Host, "-p": opts.Port, "-U": opts.User} {
+		if value != "" {
+			args = append(args, flag, value)
+		}
+	}
+	out, err := exec.CommandContext(t.Context(), psql, args...).CombinedOutput()
+	return strings.TrimSpace(string(out)), err
+}
+
+func ask(t *testing.T, opts Options, query string) (answer string, err error) {
+	db, err := Open(opts)
+	if err != nil {
+		return "", err
+	}
+	defer db.Pool.Close()
+	err = db.Pool.QueryRowContext(t.Context(), query).Scan(&answer)
+	return answer, err
+}

@@ -1,0 +1,140 @@
+// Package pgxwire runs one query on one pgx connection, and gives its rows as the server sent them.
+// It is the source of exports over pgx, for database/sql (package pgxtext) and for native pgx (package pgxexport).
+//
+// A query is planned in plan.go, and read straight from the socket in rows.go and reader.go. Where that cannot be
+// done, as in pgx's simple_protocol mode, pgx reads it, in pgxrows.go.
+package pgxwire
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/session"
+	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/textcodec"
+)
+
+// A Conn is a pgx connection, and what has been learnt about the server behind it.
+type Conn struct {
+	// Mode is the connection's default.
+	Mode  pgx.QueryExecMode
+	Zones session.Zones
+
+	conn   *pgx.Conn
+	pg     *pgconn.PgConn
+	tracer pgx.QueryTracer
+	// plainWire says that the application has not changed how pgx reads messages, so they may be read without it.
+	plainWire bool
+	style     styleSetting
+	relay     relay
+}
+
+// connKey keeps the Conn on pgx's connection, which a pool lends to one user after another.
+const connKey = "github.com/pgtext/pgtext/internal/source/pgxwire"
+
+// Of returns the Conn for a pgx connection.
+func Of(conn *pgx.Conn) *Conn {
+	data := conn.PgConn().CustomData()
+	if c, ok := data[connKey].(*Conn); ok {
+		return c
+	}
+	config := conn.Config()
+	c := &Conn{Mode: config.DefaultQueryExecMode, conn: conn, pg: conn.PgConn(), tracer: config.Tracer}
+	c.plainWire = config.MaxProtocolMessageBodyLen == 0 &&
+		reflect.ValueOf(config.BuildFrontend).Pointer() == reflect.ValueOf(pgproto3.NewFrontend).Pointer()
+	if data != nil {
+		data[connKey] = c
+	}
+	return c
+}
+
+// Idle implements session.Conn.
+func (c *Conn) Idle() bool { return !c.pg.IsClosed() && c.pg.TxStatus() == 'I' }
+
+// Ask implements session.Conn.
+func (c *Conn) Ask(ctx context.Context, sql string) ([]string, error) {
+	rows, err := c.askRows(ctx, sql)
+	if len(rows) == 0 {
+		return []string{""}, err
+	}
+	return rows[0], err
+}
+
+// askRows uses the simple protocol, which every pooler takes, and goes around pgx's tracer and statement cache.
+func (c *Conn) askRows(ctx context.Context, sql string) (rows [][]string, _ error) {
+	results, err := c.pg.Exec(ctx, sql).ReadAll()
+	if err != nil || len(results) == 0 {
+		return nil, err
+	}
+	for _, values := range results[0].Rows {
+		row := make([]string, len(values))
+		for i, value := range values {
+			row[i] = string(value)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// A styleSetting remembers how the DateStyle that the server last reported was read.
+type styleSetting struct {
+	reported string
+	settings column.Settings
+}
+
+// DateStyle returns settings that know the session's DateStyle, if it can be told. mayAsk allows a query for it.
+func (c *Conn) DateStyle(ctx context.Context, mayAsk bool) (s column.Settings, _ error) {
+	reported := c.pg.ParameterStatus("DateStyle")
+	if reported == c.style.reported {
+		return c.style.settings, nil
+	}
+	style, err := textcodec.ParseDateStyle(reported)
+	if err != nil {
+		// A pooler reports a startup parameter as the client spelled it, perhaps without the order.
+		if !mayAsk {
+			return s, nil
+		}
+		shown, askErr := c.Ask(ctx, "SHOW DateStyle")
+		if askErr != nil {
+			return s, askErr
+		}
+		style, err = textcodec.ParseDateStyle(shown[0])
+	}
+	if err == nil {
+		s = column.Settings{Known: column.DateStyle, Style: style}
+	}
+	c.style = styleSetting{reported, s}
+	return s, nil
+}
+
+// AddZone adds the session's zone to s, if the client's rules for it are the server's. mayAsk allows a query to check.
+func (c *Conn) AddZone(ctx context.Context, s *column.Settings, mayAsk bool) (err error) {
+	if s.Known&column.DateStyle == 0 {
+		return nil
+	}
+	if name := c.pg.ParameterStatus("TimeZone"); mayAsk {
+		s.Zone, err = c.Zones.Check(ctx, c, name, s.Style)
+	} else {
+		s.Zone, _ = c.Zones.Known(name, s.Style)
+	}
+	if s.Zone != nil {
+		s.Known |= column.TimeZone
+	}
+	return err
+}
+
+// AwaitCancel waits for the cancel request that pgx sends in the background when it gives up on a connection.
+func (c *Conn) AwaitCancel() {
+	if c.pg.IsClosed() {
+		select {
+		case <-c.pg.CleanupDone():
+		case <-time.After(source.Grace):
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package conformance
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
+)
+
+// The output is the same whether a column comes in binary or as text, so only this test notices a fall back to text.
+func TestWhichColumnsComeInBinary(t *testing.T) {
+	const (
+		always     = "_bool int2 int4 int8 oid uuid time timetz date timestamp daterange"
+		zoned      = "timestamptz _timestamptz tstzrange _tstzrange"
+		floats     = "float4 float8 _float8"
+		never      = "bool numeric text jsonb money _text inet"
+		byPqItself = "oid uuid" // these reach pgtext as text
+	)
+	types := strings.Fields(strings.Join([]string{always, zoned, floats, never, "bytea interval moment tstzmultirange"}, " "))
+	var list []string
+	for _, name := range types {
+		list = append(list, "NULL::"+name+` AS "`+name+`"`)
+	}
+	sql := "SELECT " + strings.Join(list, ", ")
+
+	eachDriver(t, func(t *testing.T, driver string) {
+		dsn := pgtest.DSN(t, "timezone=America/New_York")
+		tx, err := pgtest.Open(t, driver, dsn).BeginTx(ctx, nil)
+		check(t, err)
+		defer tx.Rollback()
+		pgtest.Exec(t, tx, "CREATE DOMAIN moment AS timestamptz[]")
+		asText := never
+		if pgtest.Value[int](t, tx, "SELECT current_setting('server_version_num')::int") < 170000 {
+			asText += " interval"
+		}
+		if driver == "pgtext-pq" {
+			asText += " " + byPqItself + " tstzmultirange" // lib/pq has no name for a multirange
+		}
+		for _, step := range [][2]string{
+			{"SELECT", ""}, {"SET extra_float_digits = 0", floats}, {"SET bytea_output = escape", "bytea"}, {"SET IntervalStyle = iso_8601", "interval"},
+		} {
+			pgtest.Exec(t, tx, step[0])
+			asText += " " + step[1] + " "
+			rows, err := source.Of(tx).Query(ctx, source.Query{SQL: sql, OwnSelect: true})
+			check(t, err)
+			for _, c := range rows.Result().Columns {
+				pgtest.Equal(t, c.Name+" is binary after "+step[0], c.Binary, !strings.Contains(" "+asText, " "+c.Name+" "))
+			}
+			pgtest.Equal(t, "columns", len(rows.Result().Columns), len(types))
+			for err == nil {
+				_, err = rows.Next()
+			}
+			rows.Close()
+		}
+	})
+}
+
+func TestServerTextTakesNothingInBinary(t *testing.T) {
+	eachDriver(t, func(t *testing.T, driver string) {
+		db := pgtest.Open(t, driver, pgtest.DSN(t, "timezone=America/New_York"), "pgtext_server_text=on")
+		rows, err := source.Of(db).Query(ctx, source.Query{SQL: "SELECT now(), ARRAY[now()], 1.5::float8, 'x'::bytea, 1", OwnSelect: true})
+		check(t, err)
+		defer rows.Close()
+		for _, c := range rows.Result().Columns {
+			pgtest.Equal(t, c.Name+" is binary", c.Binary, false)
+		}
+	})
+}
