@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -65,7 +66,11 @@ func QueryFiles(ctx context.Context, files Files, db Queryer, opts Options, quer
 	q.Describe = true
 	result, err := j.run(ctx, outs[0], source.Of(db), q)
 	if err == nil {
-		outs[0].Describe(result.Types, result.Settings)
+		types := make([]string, len(result.Columns))
+		for i, c := range result.Columns {
+			types[i] = cmp.Or(c.TypeName, "unknown")
+		}
+		outs[0].Describe(types, result.Settings)
 		err = j.finish(outs[0], result)
 	}
 	var stats Stats

@@ -36,6 +36,7 @@ type exportPlan struct {
 	converted []column.Column
 	// wholeRowJSON says that the server's JSON of each row comes before its columns.
 	wholeRowJSON bool
+	typeNames    []string
 }
 
 func (s *pqSession) Export(ctx context.Context, call backend.Call, q source.Query) (source.DriverRows, error) {
@@ -45,6 +46,9 @@ func (s *pqSession) Export(ctx context.Context, call backend.Call, q source.Quer
 	err := s.readSettings(ctx, &r.exportPlan)
 	if err == nil && (q.OwnSelect || q.JSON) {
 		err = s.planColumns(ctx, &r.exportPlan)
+	}
+	if err == nil && q.Describe {
+		err = r.nameTypes()
 	}
 	if err == nil {
 		err = ctx.Err() // lib/pq would send the statement all the same

@@ -66,7 +66,10 @@ func (r *exportRows) start() (err error) {
 	}
 	for i := range columns {
 		c := &columns[i]
-		c.Binary = r.isMadeBinary(c.Type)
+		c.Binary, c.Modifier = r.isMadeBinary(c.Type), -1
+		if i < len(r.typeNames) {
+			c.TypeName = r.typeNames[i]
+		}
 		if r.converted != nil {
 			if c.Name = r.converted[i].Name; r.converted[i].Type != nil {
 				c.Encoder = r.converted[i].Encoder
@@ -119,9 +122,6 @@ func (r *exportRows) end(err error) error {
 		r.result.Tag = r.statement.Tag(r.result.Tag)
 	}
 	r.result.NoResult = r.inner.Columns() == nil // a result of no columns has an empty list
-	if r.query.Describe {
-		return r.nameTypes()
-	}
 	return nil
 }
 

@@ -9,6 +9,18 @@ import (
 type Column struct {
 	Name string
 	Encoder
+	// Modifier is the server's type modifier, which for an array is that of its elements. It is negative for none.
+	Modifier int32
+	// TypeName is the type as SQL spells it, such as numeric(10,2). It is "" unless the query asked for it, and the
+	// driver tells it.
+	TypeName string
+}
+
+// PrecisionScale returns what a numeric, or an array of them, was declared with. The scale can be negative.
+func (c *Column) PrecisionScale() (precision, scale int, ok bool) {
+	// After a header of 4 come 16 bits of precision, and 16 of which the low 11 are the scale with its sign.
+	packed := c.Modifier - 4
+	return int(packed >> 16), int(packed << 21 >> 21), packed >= 0 && (c.Type == Numeric || c.Type.Class == Array && c.Type.Elem == Numeric)
 }
 
 // Failed returns an export's error for a value of the column that could not be printed.

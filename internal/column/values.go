@@ -29,7 +29,7 @@ func NewValues(names []string, typeName func(i int) string) *Values {
 	v := &Values{Columns: make([]Column, len(names)), Raw: make([][]byte, len(names)), named: make([]*Type, len(names))}
 	for i := range names {
 		name := typeName(i)
-		v.Columns[i] = Column{names[i], Encoder{Type: TypeOfName(name), FromGoValue: true}}
+		v.Columns[i] = Column{Name: names[i], Encoder: Encoder{Type: TypeOfName(name), FromGoValue: true}, Modifier: -1}
 		if name != "" {
 			v.named[i] = v.Columns[i].Type
 		}

@@ -30,7 +30,7 @@ type Query struct {
 	ServerText bool
 	// JSON asks that the server's to_json prints each column for which HasJSON would be false.
 	JSON bool
-	// Describe asks for the Types and Settings of the Result, which costs a round trip or two.
+	// Describe asks for each column's TypeName and the Result's Settings, which costs a round trip or two.
 	Describe bool
 
 	// CheckEncoding, if set, is given the session's client_encoding before the query runs.
@@ -49,15 +49,13 @@ type Rows interface {
 	Close()
 }
 
-// A Result is what is known of a query's result.
+// A Result is what is known of a query's result. All but its end is known before the first row.
 type Result struct {
 	Columns []column.Column
 	// UTF8 says that the server has made sure that all text is UTF-8.
 	UTF8 bool
 
-	// Types has each column's type as SQL spells it, and Settings the values of OutputSettings.
-	// If the Query asked for them, they are there when Next returns io.EOF, unless the driver cannot tell them.
-	Types    []string
+	// Settings has the values of OutputSettings, if the Query asked for them and the driver can tell them.
 	Settings map[string]string
 
 	// Tag and NoResult are set when Next returns io.EOF. NoResult says that the statement is not of a kind that

@@ -54,7 +54,7 @@ func (c *Conn) readThroughPgx(ctx context.Context, p *plan) (source.DriverRows, 
 	if err == nil {
 		r.pending = rows.Next() // the columns and most errors come with the first row
 		for _, f := range rows.FieldDescriptions() {
-			p.addColumn(f.Name, f.DataTypeOID, f.Format)
+			p.addColumn(f.Name, f.DataTypeOID, f.TypeModifier, f.Format)
 		}
 		// pgx does not tell a result of no columns and no rows from none. CREATE TABLE AS can have the same tag, too.
 		emptySelect := rows.CommandTag().String() == "SELECT 0" && !mayBeStatementName(sql)

@@ -27,6 +27,7 @@ type plan struct {
 	formats     []int16                      // of the columns; nil for all text
 	textTypes   map[uint32]*column.Type      // what the catalog has told of types that the client does not know
 	nested      *nest.Statement              // set if query.SQL has been put inside a SELECT
+	typeNames   []string
 	result      source.Result
 	changed     string // a column that comes in binary, though its type is no longer one for which that was safe
 }
@@ -128,14 +129,14 @@ func (c *Conn) chooseFormats(ctx context.Context, p *plan) error {
 	return nil
 }
 
-// nameTypes fills in the result's Types and Settings.
+// nameTypes asks for the types' names and the result's Settings.
 func (c *Conn) nameTypes(ctx context.Context, p *plan) (err error) {
 	types := make([]string, len(p.description.Fields))
 	for i, f := range p.description.Fields {
 		types[i] = fmt.Sprintf("pg_catalog.format_type(%d, %d)", f.DataTypeOID, f.TypeModifier)
 	}
 	if p.result.Settings, err = source.AskSettings(ctx, c.Ask); err == nil && len(types) > 0 {
-		p.result.Types, err = c.Ask(ctx, "SELECT "+strings.Join(types, ", "))
+		p.typeNames, err = c.Ask(ctx, "SELECT "+strings.Join(types, ", "))
 	}
 	return err
 }
@@ -151,14 +152,17 @@ func (p *plan) encoder(oid uint32, format int16) column.Encoder {
 
 // addColumn is called for each column that the server says it is about to send. That counts, and not the description:
 // a table may have been altered in between.
-func (p *plan) addColumn(name string, oid uint32, format int16) {
+func (p *plan) addColumn(name string, oid uint32, modifier int32, format int16) {
 	if i := len(p.result.Columns); p.nested != nil && i < len(p.description.Fields) {
 		name = p.description.Fields[i].Name
 	}
 	if format == pgx.BinaryFormatCode && !p.settings.WantsBinary(column.TypeOfOID(oid)) && slices.Contains(p.formats, format) {
 		p.changed = name
 	}
-	p.result.Columns = append(p.result.Columns, column.Column{Name: name, Encoder: p.encoder(oid, format)})
+	p.result.Columns = append(p.result.Columns, column.Column{Name: name, Encoder: p.encoder(oid, format), Modifier: modifier})
+	if i := len(p.result.Columns) - 1; i < len(p.typeNames) {
+		p.result.Columns[i].TypeName = p.typeNames[i]
+	}
 }
 
 // checkColumns is called once all the columns have been added.

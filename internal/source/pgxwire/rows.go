@@ -169,7 +169,7 @@ func (r *directRows) note(message pgproto3.BackendMessage) {
 		r.described = true
 		r.result.Columns = make([]column.Column, 0, len(m.Fields))
 		for _, f := range m.Fields {
-			r.addColumn(string(f.Name), f.DataTypeOID, f.Format)
+			r.addColumn(string(f.Name), f.DataTypeOID, f.TypeModifier, f.Format)
 		}
 	case *pgproto3.NoData:
 		r.described, r.result.NoResult = true, true
