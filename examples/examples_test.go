@@ -12,6 +12,7 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestEveryExampleRuns(t *testing.T) {
+	pgtest.Slow(t)
 	prints := map[string]string{
 		"quickstart":  "1,2024-07-01 08:00:00.25-04,2024-07-31,2500000.5,t,\"ring \"\"twice\"\"\"\n",
 		"logging":     `"first_rows":[["1","20.50",null,"{redacted}"]],"request":"r-42"`,

@@ -11,6 +11,9 @@ import (
 
 // A prefix such as /usr holds far more than PostgreSQL, and links that lead out of it. It cannot be copied.
 func TestProgramsInASharedPrefix(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a server")
+	}
 	binDir := BinDir()
 	if binDir == "" {
 		t.Fatal("this test needs an installed PostgreSQL: apt-get install postgresql, or set PGTEXT_PG_BINDIR")

@@ -16,51 +16,33 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
-	"github.com/pgtext/pgtext/internal/testing/pgserver"
 )
 
 // Drivers are the names of the wrapped drivers. The test's package must import pgxtext and pqtext.
 var Drivers = []string{"pgtext-pgx", "pgtext-pq"}
 
-var server *pgserver.Server
-
-// Main runs a package's tests against the server in PGTEXT_TEST_DSN, or else a throwaway one. Without either they fail.
-func Main(m *testing.M) {
-	var err error
-	if server, err = pgserver.FromEnv("PGTEXT_TEST_DSN"); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	code := m.Run()
-	if err := server.Close(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
-
 // ServerDSN returns the server's connection string as it was given.
-func ServerDSN() string { return server.DSN }
+func ServerDSN() string { return serverDSN }
 
 // DSN returns a connection string with a schema of the test's own on the search path, and the settings key=value.
 func DSN(t testing.TB, settings ...string) string {
 	t.Helper()
 	schema := "pgtext_" + strings.ToLower(rand.Text())
 	admin := func(sql string) {
-		conn, err := pgconn.Connect(context.Background(), server.DSN)
+		conn, err := pgconn.Connect(context.Background(), serverDSN)
 		Check(t, err)
 		defer conn.Close(context.Background())
 		Check(t, conn.Exec(context.Background(), "SET lock_timeout = '20s';"+sql).Close())
 	}
 	admin("CREATE SCHEMA " + schema)
 	t.Cleanup(func() { admin("DROP SCHEMA " + schema + " CASCADE") })
-	return With(dsn.With(server.DSN, "search_path", schema), settings...)
+	return With(dsn.With(serverDSN, "search_path", schema), settings...)
 }
 
 // InDatabase returns a connection string for another database of the server. lib/pq would not let a dbname key
 // override the path of a URL.
 func InDatabase(t testing.TB, name string) string {
-	config, err := pgconn.ParseConfig(server.DSN)
+	config, err := pgconn.ParseConfig(serverDSN)
 	Check(t, err)
 	return With("sslmode=prefer", "host="+config.Host, fmt.Sprint("port=", config.Port), "user="+config.User, "password="+config.Password, "dbname="+name)
 }
@@ -215,7 +197,7 @@ func Eventually(t testing.TB, what string, done func() bool) {
 func Rerun(t *testing.T, env ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(append(os.Environ(), "PGTEXT_TEST_DSN="+server.DSN, "GORACE=atexit_sleep_ms=0"), env...)
+	cmd.Env = append(append(os.Environ(), "PGTEXT_TEST_DSN="+serverDSN, "GORACE=atexit_sleep_ms=0"), env...)
 	if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("--- PASS")) {
 		t.Errorf("with %q: %v\n%s", env, err, out)
 	}
