@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 
@@ -26,13 +25,17 @@ var tables = []string{"timestamps", "integers", "events", "orders", "series"}
 
 // A heat is one table's contenders.
 type heat struct {
-	table                                     string
-	one, two, native, pq, floor, psql, copyTo *contender
+	table                                              string
+	one, two, native, pq, pqQuery, floor, psql, copyTo *contender
+	peers                                              []*contender // the other tools in the chart
 }
 
 func (h *heat) all() []*contender {
-	return []*contender{h.native, h.one, h.copyTo, h.two, h.psql, h.pq, h.floor}
+	return []*contender{h.native, h.one, h.copyTo, h.two, h.psql, h.pq, h.pqQuery, h.floor}
 }
+
+// ours returns the ways to export that the chart shows.
+func (h *heat) ours() []*contender { return []*contender{h.pqQuery, h.one, h.two} }
 
 // best returns the faster of the two that run the server's COPY.
 func (h *heat) best() *contender {
@@ -48,10 +51,10 @@ func (b *bench) exports() error {
 		return err
 	}
 	printHeader("Export: how many times faster than the faster of \\copy and CopyTo",
-		"table", "one connection", "two connections", "native pgx", "a table over pq", "time over the floor's")
+		"table", "one connection", "two connections", "native pgx", "a table over pq", "a query over pq", "time over the floor's")
 	for _, h := range heats {
-		fmt.Printf("| %s | %v | %v | %v | %v | %v |\n", h.table,
-			over(h.best(), h.one), over(h.best(), h.two), over(h.best(), h.native), over(h.best(), h.pq), over(h.one, h.floor))
+		fmt.Printf("| %s | %v | %v | %v | %v | %v | %v |\n", h.table,
+			over(h.best(), h.one), over(h.best(), h.two), over(h.best(), h.native), over(h.best(), h.pq), over(h.best(), h.pqQuery), over(h.one, h.floor))
 	}
 	columns := []string{""}
 	for _, h := range heats {
@@ -66,10 +69,7 @@ func (b *bench) exports() error {
 		}
 		fmt.Println()
 	}
-	if *chart == "" {
-		return nil
-	}
-	return os.WriteFile(*chart, drawChart(heats), 0o644)
+	return nil
 }
 
 // overTLS is the export of one table again, with every connection encrypted.
@@ -149,17 +149,21 @@ func (c clients) newHeat(table string) (_ *heat, err error) {
 			return export.Table(ctx, w, db, export.Options{}, export.TableSpec{Name: table, Jobs: jobs})
 		}
 	}
+	ofQuery := func(db *sql.DB) func(io.Writer) (export.Stats, error) {
+		return func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, db, export.Options{}, query) }
+	}
 	psql := filepath.Join(pgserver.BinDir(), "psql")
 	h := &heat{
 		table: table,
-		one:   checked("pgx, one connection", func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, c.pgx, export.Options{}, query) }),
+		one:   checked("pgx, one connection", ofQuery(c.pgx)),
 		two:   checked("pgx, two connections", ofTable(c.pgx, 2)),
 		native: checked("native pgx", func(w io.Writer) (export.Stats, error) {
 			return pgxexport.Query(ctx, w, c.native, export.Options{}, query)
 		}),
-		pq:     checked("a table over lib/pq", ofTable(c.pq, 1)),
-		copyTo: checked("pgx CopyTo", copyTo),
-		floor:  &contender{name: "floor", run: func() error { return dropRows(c.pgx, query) }},
+		pq:      checked("a table over lib/pq", ofTable(c.pq, 1)),
+		pqQuery: checked("a query over lib/pq", ofQuery(c.pq)),
+		copyTo:  checked("pgx CopyTo", copyTo),
+		floor:   &contender{name: "floor", run: func() error { return dropRows(c.pgx, query) }},
 		psql: &contender{name: "psql \\copy", run: func() error {
 			return exec.CommandContext(ctx, psql, "-Xq", "-d", c.dsn, "-c", `\copy `+table+` TO '/dev/null' (FORMAT csv)`).Run()
 		}},

@@ -2,7 +2,7 @@
 
 // Command bench measures pgtext beside its peers, in turn, and prints Markdown tables of median ratios.
 //
-//	go run ./internal/testing/bench [-rounds N] [-chart FILE] [-baseline COMMAND] [SECTION...]
+//	go run ./internal/testing/bench [-rounds N] [-chart FILE] [-baseline COMMAND] [-python PROGRAM] [SECTION...]
 //
 // With no section named it runs them all. It uses the server in PGTEXT_BENCH_DSN, where it keeps a schema
 // pgtext_bench of 1 GB, or else a throwaway one. CPU time of the server is shown if that runs on this machine.
@@ -29,7 +29,7 @@ var tablesSQL string
 
 var (
 	rounds   = flag.Int("rounds", 9, "scales how often each contender runs")
-	chart    = flag.String("chart", "", "write the export section's chart to this SVG `file`")
+	chart    = flag.String("chart", "", "write the peers section's chart to this SVG `file`")
 	baseline = flag.String("baseline", "", "an earlier build of the `command`, which the cpu section needs")
 	only     = flag.String("table", "", "measure the export of this table alone")
 )
@@ -49,12 +49,21 @@ type section struct {
 }
 
 var sections = []section{
-	{"export", (*bench).exports}, {"tls", (*bench).overTLS}, {"cpu", (*bench).againstBaseline}, {"cells", (*bench).largeCells}, {"zones", (*bench).manyZones},
-	{"json", (*bench).jsonLines}, {"loops", (*bench).loops}, {"binary", (*bench).binary}, {"wrapper", (*bench).wrapper},
-	{"small", (*bench).small}, {"memory", (*bench).memory},
+	{"export", (*bench).exports},
+	{"tls", (*bench).overTLS},
+	{"cpu", (*bench).againstBaseline},
+	{"cells", (*bench).largeCells},
+	{"zones", (*bench).manyZones},
+	{"json", (*bench).jsonLines},
+	{"peers", (*bench).peers},
+	{"binary", (*bench).binary},
+	{"wrapper", (*bench).wrapper},
+	{"small", (*bench).small},
+	{"memory", (*bench).memory},
 	{"workbook", (*bench).workbook},
 	{"compressed", (*bench).compressed},
-	{"tables", (*bench).manyTables}, {"partitions", (*bench).manyPartitions},
+	{"tables", (*bench).manyTables},
+	{"partitions", (*bench).manyPartitions},
 }
 
 func main() {
