@@ -75,7 +75,7 @@ func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Con
 		return nil, err
 	}
 	if c.log = nil; c.logOptions != nil {
-		c.log = querylog.NewConn(c.logOptions, c.session)
+		c.log = querylog.NewConn(c.logOptions, c.session.PID())
 	}
 
 	resetter, resets := c.inner.(driver.SessionResetter)

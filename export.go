@@ -13,7 +13,7 @@ import (
 // export runs the query of an export, which wants wire values whatever the mode is.
 func (c *conn) export(ctx context.Context, call backend.Call, request *source.Request) (driver.Rows, error) {
 	w := c.watch(ctx, call.SQL, requestOf(ctx).tags)
-	call, err := w.entry.BeforeRun(ctx, call)
+	call, err := w.send(ctx, call)
 	var rows source.DriverRows
 	if err == nil {
 		q := request.Query
@@ -49,9 +49,7 @@ func (r *exportRows) Next([]driver.Value) error {
 	batch, err := r.request.Fetch()
 	if r.err = err; err == nil {
 		r.count += int64(batch.Len())
-		if r.watcher.entry.WantsRows() {
-			r.watcher.entry.AddBatch(r.rows.Result().Columns, batch)
-		}
+		r.watcher.addBatch(r.rows.Result().Columns, batch)
 	}
 	return err
 }

@@ -14,7 +14,7 @@ import (
 // The record's source is the application's line that ran the statement. Its message is "statement", and its
 // attributes are
 //
-//	sql         the statement, with what may be a secret hidden
+//	sql         the statement; without LogArgs, its string literals are hidden
 //	tag         the command tag, if there is one
 //	rows        the count in the tag, or else the rows read or affected
 //	duration    the time from the start until it finished
@@ -28,8 +28,8 @@ import (
 //	columns     with LogRows, the names of a query's columns
 //	first_rows  with LogRows, its first rows
 //
-// If a statement has a word such as password, secret or token anywhere in it, all its quoted literals and all its
-// arguments are hidden. So is any value that looks like a connection string with a password.
+// Even with LogArgs, if a statement has a word such as password, secret or token in it, all its string literals and
+// all its arguments are hidden. So is any value that looks like a connection string with a password.
 func WithLogger(l *slog.Logger, opts ...LogOption) Option {
 	if l == nil {
 		return func(c *config) { c.logOptions = nil }
@@ -86,12 +86,13 @@ func LogBegin() LogOption {
 }
 
 // LogErrorMessages logs the text of errors. It is off by default, since a message can quote arguments and rows.
-// The text is still left out for a statement that has a hidden argument or literal.
+// The text is still left out for a statement that looks secret, or has an argument that is redacted.
 func LogErrorMessages() LogOption {
 	return func(l *logger) { l.ErrorMessages = true }
 }
 
-// LogArgs logs the arguments, as the driver sent them. It is off by default, since they can be secrets.
+// LogArgs logs the arguments, as the driver sent them, and the statement's own string literals.
+// It is off by default, since they can be secrets.
 //
 // An argument that is redacted, is cut, or has no literal is marked in braces, which are a syntax error:
 // replaying it does nothing, rather than something else.

@@ -45,7 +45,7 @@ func (r *rows) advance() error {
 	}
 	r.count++
 	if r.watcher.entry.WantsRows() {
-		r.watcher.entry.AddRow(r.source)
+		r.watcher.addRow(r.source)
 	}
 	return nil
 }

@@ -26,14 +26,8 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 	if mode == Native && !w.active() {
 		return backend.Query(ctx, c.inner, call)
 	}
-	logsRows := w.entry != nil && c.log.LogsRows()
-	if mode == Native {
-		// Logged rows need text, so they are read as in Auto, which has both the text and the driver's values.
-		// But Auto describes a FETCH afresh, and the log must not mend what would fail without it.
-		call.Native = !logsRows || c.session.TextChangesScan(ctx, call) || backend.ColumnsCanChange(call.SQL)
-	} else {
-		call.ServerText = c.serverText
-	}
+	call.Native, call.ServerText = mode == Native, mode != Native && c.serverText
+	call.LogsRows = w.entry != nil && c.log.LogsRows()
 	call, err := prepareCall(ctx, call, mode, &w)
 	var result backend.Rows
 	if err == nil {
@@ -44,10 +38,7 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 		return nil, err
 	}
 	w.entry.KeepOpen()
-	if logsRows {
-		if call.Native {
-			c.session.PrepareText(result)
-		}
+	if call.LogsRows {
 		w.entry.StartRows(result.Driver().Columns())
 	}
 	return &rows{source: result, mode: mode, byteValues: c.byteValues, watcher: w}, nil
@@ -79,5 +70,5 @@ func prepareCall(ctx context.Context, call backend.Call, mode Mode, w *watcher) 
 	if err := mode.check(); err != nil {
 		return call, err
 	}
-	return w.entry.BeforeRun(ctx, call)
+	return w.send(ctx, call)
 }

@@ -2,9 +2,12 @@ package pgtext
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
+	"strings"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/querylog"
 )
 
 // A tx logs its own end. It fills no Tag, since database/sql may roll it back on a goroutine of its own.
@@ -19,9 +22,12 @@ func (c *conn) Begin() (driver.Tx, error) {
 }
 
 func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
-	entry := c.log.Begin(ctx, opts)
+	var entry *querylog.Entry
+	if c.log.BeginTx(ctx) {
+		entry = c.log.StartCommand(ctx, beginSQL(opts))
+	}
 	inner, err := c.begin(ctx, opts)
-	entry.Finish(c.tagOf("BEGIN", err), 0, err)
+	entry.Finish(c.endOf("BEGIN", err))
 	if err != nil {
 		c.log.EndTx()
 		return nil, err
@@ -48,17 +54,32 @@ func (t *tx) end(command string, end func() error) error {
 	c := t.conn
 	entry := c.log.StartCommand(t.ctx, command)
 	err := end()
-	entry.Finish(c.tagOf(command, err), 0, err)
+	entry.Finish(c.endOf(command, err))
 	c.log.EndTx()
 	c.txDone = nil
 	return err
 }
 
-// tagOf returns the tag of a BEGIN, COMMIT or ROLLBACK, which the drivers do not hand over. It is the command itself:
-// they return an error when the server answers COMMIT with ROLLBACK.
-func (c *conn) tagOf(command string, err error) string {
+// endOf returns the end of a BEGIN, COMMIT or ROLLBACK. The drivers do not hand over its tag, which is the command
+// itself: they return an error when the server answers COMMIT with ROLLBACK.
+func (c *conn) endOf(command string, err error) querylog.End {
 	if err != nil || !c.session.HasTags() {
-		return ""
+		command = ""
+	}
+	return querylog.End{Tag: command, Err: err}
+}
+
+func beginSQL(opts driver.TxOptions) string {
+	command := "BEGIN"
+	switch level := sql.IsolationLevel(opts.Isolation); level {
+	case sql.LevelDefault:
+	case sql.LevelSnapshot: // as pgx sends it
+		command += " ISOLATION LEVEL REPEATABLE READ"
+	default:
+		command += " ISOLATION LEVEL " + strings.ToUpper(level.String())
+	}
+	if opts.ReadOnly {
+		command += " READ ONLY"
 	}
 	return command
 }

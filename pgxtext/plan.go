@@ -40,7 +40,7 @@ func inBinary(base pgx.QueryResultFormatsByOID, more ...*column.Type) pgx.QueryR
 func (s *session) plan(ctx context.Context, call backend.Call, opts options) (p scanPlan, err error) {
 	switch {
 	case call.Native:
-		return scanPlan{formats: likeStdlib}, nil
+		return s.nativePlan(ctx, call.LogsRows, call.LogsRows && opts.described && s.idle())
 	case !opts.described:
 		return scanPlan{formats: noBinary}, nil
 	}

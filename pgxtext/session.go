@@ -22,7 +22,7 @@ type session struct {
 	wire *pgxwire.Conn
 
 	abbreviations memo.Map[string, []abbreviationSpan]
-	paramTypes    memo.Map[string, []uint32]
+	params        params
 }
 
 // sessionKey keeps the session on pgx's connection, which a pgxpool lends to one stdlib.Conn after another.
@@ -38,7 +38,7 @@ func openSession(_ context.Context, driverConn driver.Conn) (backend.Session, er
 	if s, ok := data[sessionKey].(*session); ok {
 		return s, nil
 	}
-	s := &session{conn: conn, wire: pgxwire.Of(conn)}
+	s := &session{conn: conn, wire: pgxwire.Of(conn), params: params{types: conn.TypeMap()}}
 	if data != nil {
 		data[sessionKey] = s
 	}
@@ -92,7 +92,7 @@ func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, e
 	pending := result.Next()
 	if err := result.Err(); err != nil {
 		result.Close()
-		delete(s.paramTypes, call.SQL)
+		s.params.forget(call.SQL)
 		return nil, err // never ErrBadConn: the statement may have run
 	}
 	return newRows(ctx, s, result, plan, pending), nil
@@ -127,10 +127,9 @@ func (s *session) BeforeBegin(ctx context.Context) error {
 
 func (s *session) idle() bool { return s.wire.Idle() }
 
-// failed returns the error to report. pgx drops a statement from its cache when it fails, so its parameter types may
-// differ next time.
+// failed returns the error to report.
 func (s *session) failed(call backend.Call, err error) error {
-	delete(s.paramTypes, call.SQL)
+	s.params.forget(call.SQL)
 	return retryable(err)
 }
 

@@ -2,91 +2,62 @@ package pgxtext
 
 import (
 	"database/sql/driver"
+	"fmt"
 	"reflect"
 
 	"github.com/jackc/pgx/v5/pgtype"
-
-	"github.com/pgtext/pgtext/internal/backend"
 )
 
-// A logged argument is encoded twice: by pgx, and then for the log. This file keeps that from calling a Valuer twice.
+// A logged argument is encoded twice: by pgx, and then for the log. A onceValuer keeps that from calling a Valuer twice.
+type onceValuer struct {
+	valuer driver.Valuer
+	asked  bool
+	answer driver.Value
+	err    error
+}
 
-// repeatable returns an argument that pgx encodes just as it would encode arg, and that can be encoded twice.
-// If there is none, it returns arg and false.
-func repeatable(types *pgtype.Map, oid uint32, arg any) (_ any, ok bool) {
-	v := reflect.ValueOf(arg)
-	if !v.IsValid() || !mayHoldValuer(v.Type(), 0) {
-		return arg, true
+func (o *onceValuer) Value() (driver.Value, error) {
+	if !o.asked {
+		o.asked = true
+		o.answer, o.err = o.valuer.Value()
 	}
+	return o.answer, o.err
+}
+
+// GoString keeps pgx's errors, which quote the argument, as they would be without the stand-in.
+func (o *onceValuer) GoString() string { return fmt.Sprintf("%#v", o.valuer) }
+
+var valuerType = reflect.TypeFor[driver.Valuer]()
+
+// standIn returns a replacement for a Valuer, or for a slice of them, that pgx encodes in the same way.
+// It reports false for an argument that needs none.
+func standIn(types *pgtype.Map, oid uint32, arg any) (_ any, ok bool) {
+	v := reflect.ValueOf(arg)
 	if valuer, ok := arg.(driver.Valuer); ok {
 		if v.Kind() == reflect.Pointer && v.IsNil() && v.Type().Elem().Implements(valuerType) {
-			return arg, true // pgx sends NULL without asking
+			return arg, false // pgx sends NULL without asking
 		}
 		// pgx prefers its own interfaces and registered codecs to Value. The plan shows which it will use.
-		once := &backend.OnceValuer{Valuer: valuer}
-		asksForValue := func(format int16) bool {
-			return reflect.TypeOf(types.PlanEncode(oid, format, arg)) == reflect.TypeOf(types.PlanEncode(oid, format, once))
+		once := &onceValuer{valuer: valuer}
+		differs := func(format int16) bool {
+			return reflect.TypeOf(types.PlanEncode(oid, format, arg)) != reflect.TypeOf(types.PlanEncode(oid, format, once))
 		}
-		switch {
-		case !asksForValue(types.FormatCodeForOID(oid)):
-			return arg, !hasParts(v.Type())
-		case !asksForValue(pgtype.TextFormatCode): // which pgx falls back on
+		if differs(types.FormatCodeForOID(oid)) || differs(pgtype.TextFormatCode) { // which pgx falls back on
 			return arg, false
 		}
 		return once, true
 	}
-	if oid == pgtype.JSONOID || oid == pgtype.JSONBOID {
-		return arg, true // encoding/json calls no Valuer
-	}
-
-	t, known := types.TypeForOID(oid)
-	if !known || v.Kind() != reflect.Slice || v.NumMethod() > 0 {
+	if v.Kind() != reflect.Slice || v.NumMethod() > 0 || !v.Type().Elem().Implements(valuerType) && v.Type().Elem().Kind() != reflect.Interface {
 		return arg, false
 	}
-	array, isArray := t.Codec.(*pgtype.ArrayCodec)
-	if !isArray || v.IsNil() {
-		return arg, isArray
-	}
-	elements := make([]any, v.Len())
-	for i := range elements {
-		if elements[i], ok = repeatable(types, array.ElementType.OID, v.Index(i).Interface()); !ok {
-			return arg, false
-		}
-	}
-	return elements, true
-}
-
-var valuerType = reflect.TypeFor[driver.Valuer]()
-
-// hasParts reports whether a t is an array or range to pgx, whose methods can return values of any type.
-func hasParts(t reflect.Type) bool {
-	_, indexed := t.MethodByName("Index")
-	_, bounded := t.MethodByName("Bounds")
-	return indexed || bounded
-}
-
-// mayHoldValuer reports whether encoding a t could call a Valuer of the application's.
-// Those of pgx and database/sql only read their fields.
-func mayHoldValuer(t reflect.Type, depth int) bool {
-	base := t
-	if t.Kind() == reflect.Pointer {
-		base = t.Elem()
-	}
-	own := base.PkgPath() == "database/sql" || base.PkgPath() == "github.com/jackc/pgx/v5/pgtype"
-	if depth > 8 || !own && (t.Implements(valuerType) || hasParts(t)) {
-		return true
-	}
-	switch t.Kind() {
-	case reflect.Interface:
-		return true
-	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		return mayHoldValuer(t.Elem(), depth+1)
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if field.IsExported() && mayHoldValuer(field.Type, depth+1) {
-				return true
+	if t, known := types.TypeForOID(oid); known {
+		if array, isArray := t.Codec.(*pgtype.ArrayCodec); isArray {
+			elements := make([]any, v.Len())
+			for i := range elements {
+				elements[i], _ = standIn(types, array.ElementType.OID, v.Index(i).Interface())
 			}
+			return elements, !v.IsNil()
 		}
 	}
-	return false
+	return arg, false
 }

@@ -19,7 +19,8 @@ type Call struct {
 	Args []driver.NamedValue
 	Stmt driver.Stmt // the driver's own, if the statement was prepared
 
-	Native     bool // no text will be asked of the rows
+	Native     bool // Scan will ask no text of the rows
+	LogsRows   bool // the log will, even if Scan does not
 	ServerText bool // all text must be the server's own
 }
 

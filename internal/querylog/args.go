@@ -1,45 +1,97 @@
 package querylog
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
+	"unicode/utf8"
 
-	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
+	"github.com/pgtext/pgtext/textcodec"
 )
 
-// literals encodes the arguments, and returns them as SQL literals.
-func (e *Entry) literals() []string {
-	e.conn.session.EncodeArgs(e.sent, e.backslashes, e.args)
-	literals := make([]string, len(e.args))
-	for i := range e.args {
-		literals[i] = e.literal(i)
+// hold keeps an argument as it is now, whatever the application does to it later. Encoding waits for a record that
+// is written, unless the value could change meanwhile.
+func (s *Sent) hold(arg *Arg) {
+	switch value := arg.Value.(type) {
+	case nil, string, int, int32, int64, float64, bool, time.Time:
+	case []byte:
+		arg.Value = bytes.Clone(value) // its text would be twice as long
+	default:
+		s.encode(arg)
 	}
-	return literals
+}
+
+func (s *Sent) encode(arg *Arg) {
+	if !arg.encoded {
+		arg.encoded, arg.known = true, s.Encoder != nil && s.Encoder.EncodeArg(arg)
+	}
 }
 
 // inBraces keeps a Go type's name from opening a quote or ending the statement, so that the braces stay an error.
 var inBraces = strings.NewReplacer(`"`, "", "'", "", ";", ",")
 
-func (e *Entry) literal(i int) string {
-	arg, opts := &e.args[i], e.conn.opts
+// literal returns the argument for $n as an SQL literal.
+func (e *Entry) literal(n int) string {
+	arg, opts := &e.sent.Args[n-1], e.conn.opts
+	if e.sent.encode(arg); arg.MayBeBytea {
+		arg.settleBytea(n, e.statement.replayTemplate().params[n].cast)
+	}
 	switch {
 	case arg.Null:
 		return "NULL"
-	case arg.State != backend.ArgEncoded:
-		return "{unrenderable " + inBraces.Replace(fmt.Sprint(arg.GoType)) + "}"
-	case e.statement.sensitive, opts.RedactArg != nil && opts.RedactArg(e.sql, i+1, arg.Text), secret.In(arg.Text):
+	case !arg.known:
+		return "{unrenderable " + inBraces.Replace(fmt.Sprint(arg.goType)) + "}"
+	case e.statement.sensitive, opts.RedactArg != nil && opts.RedactArg(e.sql, n, arg.Text), secret.In(arg.Text):
 		e.hidden = append(e.hidden, arg.Text)
 		return secret.Mark
 	case !isText(arg.Text):
 		return notText
-	case opts.TextLimit > 0 && len(arg.Text) > opts.TextLimit:
-		return sqlscan.QuoteLiteral(wholeCharacters(arg.Text[:opts.TextLimit])) + cutMark(len(arg.Text))
-	case arg.Condition != "":
-		return sqlscan.QuoteLiteral(arg.Text) + " /* " + arg.Condition + " */"
-	case arg.Type == "" && e.statement.replayTemplate().uses[i+1] > 1:
-		return fmt.Sprintf("%s /* if all uses of $%d have one type */", sqlscan.QuoteLiteral(arg.Text), i+1)
 	}
-	return sqlscan.QuoteLiteral(arg.Text)
+	text, mark := cut(arg.Text, len(arg.Text), opts.TextLimit)
+	switch {
+	case mark != "":
+	case arg.Condition != "":
+		mark = " /* " + arg.Condition + " */"
+	case arg.Type == "" && e.statement.replayTemplate().params[n].uses > 1:
+		mark = fmt.Sprintf(" /* if all uses of $%d have one type */", n)
+	}
+	return sqlscan.QuoteLiteral(text) + mark
+}
+
+// settleBytea chooses between raw bytes and hex, for a parameter of whose type at most a cast is known.
+// Text without a backslash is the same literal for both.
+func (a *Arg) settleBytea(n int, cast string) {
+	switch b, isBytes := a.Value.([]byte); {
+	case cast == "text", cast == "varchar", cast == "json", cast == "jsonb", cast == "xml", strings.HasSuffix(cast, "[]"):
+		return // any other name could be a domain over bytea
+	case cast == "bytea", !isText(a.Text): // no other type would take these bytes
+	case !strings.Contains(a.Text, `\`):
+		return
+	case isBytes && !json.Valid(b):
+		a.Condition = fmt.Sprintf("if $%d is a bytea", n)
+	default:
+		a.Condition = fmt.Sprintf("unless $%d is a bytea", n)
+		return
+	}
+	a.Text = string(textcodec.AppendBytea(nil, []byte(a.Text)))
+}
+
+// notText stands for bytes that a log, which is UTF-8, cannot show.
+const notText = "{unrenderable bytes}"
+
+func isText(s string) bool { return utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 }
+
+// cut applies a limit to text, the start of a value of length bytes. If the value is over it, the mark says so.
+func cut(text string, length, limit int) (_, mark string) {
+	if limit <= 0 || length <= limit {
+		return text, ""
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit], fmt.Sprintf("{cut from %d bytes}", length)
 }

@@ -2,37 +2,31 @@ package querylog
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
-	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/pgtext/pgtext/internal/backend"
 )
 
 // Connections and transactions are numbered from 1 across the whole process.
 var lastConnID, lastTxID atomic.Int64
 
 // A Conn is the log of one connection. A nil Conn logs nothing.
-// It needs no lock, since database/sql makes one call at a time on a connection and its rows.
+// It needs no lock, since a connection and its rows serve one call at a time.
 type Conn struct {
-	opts    *Options
-	session backend.LogSession
-	id      int64
-	pid     uint32
+	opts *Options
+	id   int64
+	pid  uint32
 
 	txID     int64   // 0 outside a transaction
 	txCaller uintptr // the line that began it
 
-	statements statements
+	statements map[statementKey]*statement
 	callers    callerFinder // nil if the handler shows no source lines
 	spare      *Entry       // the last finished entry, whose memory serves the next
 }
 
-// NewConn returns the log of a new connection.
-func NewConn(opts *Options, session backend.LogSession) *Conn {
-	c := &Conn{opts: opts, session: session, id: lastConnID.Add(1), pid: session.PID()}
+// NewConn returns the log of a new connection. pid is that of the server's process, or 0 if it is not known.
+func NewConn(opts *Options, pid uint32) *Conn {
+	c := &Conn{opts: opts, id: lastConnID.Add(1), pid: pid, statements: map[statementKey]*statement{}}
 	if mayShowSource(opts.Handler) {
 		c.callers = callerFinder{}
 	}
@@ -69,28 +63,24 @@ func (c *Conn) caller(ctx context.Context) uintptr {
 	return c.txCaller // database/sql rolls back a cancelled transaction on a goroutine of its own
 }
 
-// Begin notes that a transaction is about to begin, and returns the entry for its BEGIN if that is logged.
+// BeginTx notes that a transaction is about to begin, and reports whether its BEGIN is logged.
 // If the transaction does not begin after all, the caller must call EndTx.
-func (c *Conn) Begin(ctx context.Context, opts driver.TxOptions) *Entry {
+func (c *Conn) BeginTx(ctx context.Context) bool {
 	if c == nil {
-		return nil
+		return false
 	}
-	c.txID, c.txCaller = lastTxID.Add(1), 0
-	if !c.opts.mayWrite(ctx) {
-		return nil
+	if c.txID, c.txCaller = lastTxID.Add(1), 0; !c.opts.mayWrite(ctx) {
+		return false
 	}
 	c.txCaller = c.caller(ctx)
-	if !c.opts.Begin {
-		return nil
-	}
-	return c.StartCommand(ctx, beginSQL(opts))
+	return c.opts.Begin
 }
 
-// StartCommand is Start for the BEGIN, COMMIT or ROLLBACK of a database/sql transaction.
+// StartCommand is Start for the BEGIN, COMMIT or ROLLBACK of a transaction.
 func (c *Conn) StartCommand(ctx context.Context, command string) *Entry {
 	e := c.Start(ctx, command)
 	if e != nil && c.opts.Begin {
-		e.sent, e.replayable, e.isCommand = command, true, true
+		e.sent.SQL, e.replayable, e.isCommand = command, true, true
 	}
 	return e
 }
@@ -100,19 +90,4 @@ func (c *Conn) EndTx() {
 	if c != nil {
 		c.txID, c.txCaller = 0, 0
 	}
-}
-
-func beginSQL(opts driver.TxOptions) string {
-	command := "BEGIN"
-	switch level := sql.IsolationLevel(opts.Isolation); level {
-	case sql.LevelDefault:
-	case sql.LevelSnapshot: // as pgx sends it
-		command += " ISOLATION LEVEL REPEATABLE READ"
-	default:
-		command += " ISOLATION LEVEL " + strings.ToUpper(level.String())
-	}
-	if opts.ReadOnly {
-		command += " READ ONLY"
-	}
-	return command
 }

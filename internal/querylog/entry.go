@@ -4,27 +4,20 @@ import (
 	"context"
 	"log/slog"
 	"time"
-
-	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // An Entry follows one statement from its start to its record. A nil Entry does nothing.
 type Entry struct {
-	conn  *Conn
-	ctx   context.Context
-	sql   string // as the application gave it
-	txID  int64
-	start time.Time
+	conn   *Conn
+	ctx    context.Context
+	sql    string // as the application gave it
+	txID   int64
+	start  time.Time
+	caller uintptr // 0 until it is looked for
 
-	caller      uintptr
-	callerKnown bool
-
-	sent        string // the SQL after the driver has rewritten it, as for pgx.NamedArgs
-	backslashes bool   // standard_conforming_strings is off
-	replayable  bool   // sent and args say all that the statement does
-	isCommand   bool   // it is a transaction's BEGIN, COMMIT or ROLLBACK
-	args        []backend.Arg
+	sent       Sent
+	replayable bool // sent says all that the statement does
+	isCommand  bool // it is a transaction's BEGIN, COMMIT or ROLLBACK
 
 	rows firstRows
 
@@ -34,16 +27,13 @@ type Entry struct {
 	buf       []byte
 }
 
-// BeforeRun takes hold of the arguments. The call that it returns must be run in place of the one given.
-func (e *Entry) BeforeRun(ctx context.Context, call backend.Call) (_ backend.Call, err error) {
-	if e == nil || !e.conn.opts.needsArgs(call.SQL) {
-		return call, nil
+// Sending returns the event for the caller to fill in, or nil if the record has no use for it.
+func (e *Entry) Sending() *Sent {
+	if e == nil || !e.conn.opts.needsArgs(e.sql) {
+		return nil
 	}
-	session := e.conn.session
-	e.backslashes = sqlscan.DependsOnBackslashes(call.SQL) && session.BackslashEscapes(ctx)
-	call, e.args, err = session.HoldArgs(ctx, call, e.args)
-	e.sent, e.replayable = call.SQL, true
-	return call, err
+	e.sent.SQL, e.replayable = e.sql, true
+	return &e.sent
 }
 
 // KeepOpen is called when the application's call returns before the statement has finished, as a query's does.
@@ -52,31 +42,26 @@ func (e *Entry) KeepOpen() {
 	if e == nil {
 		return
 	}
-	e.caller, e.callerKnown = e.conn.caller(e.ctx), true
-	for i := range e.args {
-		if arg := &e.args[i]; arg.State == backend.ArgHeld {
-			var ok bool
-			if arg.Value, ok = snapshot(arg.Value); !ok {
-				e.conn.session.EncodeArgs(e.sent, e.backslashes, e.args[i:i+1])
-			}
-		}
+	e.caller = e.conn.caller(e.ctx)
+	for i := range e.sent.Args {
+		e.sent.hold(&e.sent.Args[i])
 	}
 }
 
 // Finish writes the record, if it is wanted. The entry must not be used afterwards.
-func (e *Entry) Finish(tag string, rows int64, err error) {
+func (e *Entry) Finish(end End) {
 	if e == nil {
 		return
 	}
 	now, opts := time.Now(), e.conn.opts
 	elapsed := now.Sub(e.start)
-	if level, write := opts.levelFor(e.ctx, elapsed, err != nil); write {
-		if !e.callerKnown {
+	if level, write := opts.levelFor(e.ctx, elapsed, end.Err != nil); write {
+		if e.caller == 0 {
 			e.caller = e.conn.caller(e.ctx)
 		}
 		record := slog.NewRecord(now, level, "statement", e.caller)
 		var attrs [16]slog.Attr
-		record.AddAttrs(e.appendAttrs(attrs[:0], tag, rows, elapsed, err)...)
+		record.AddAttrs(e.appendAttrs(attrs[:0], end, elapsed)...)
 		_ = opts.Handler.Handle(opts.HandlerContext(e.ctx), record) // a slog.Logger drops this error too
 	}
 	e.Discard()
@@ -88,7 +73,7 @@ func (e *Entry) Discard() {
 		return
 	}
 	conn := e.conn
-	*e = Entry{args: emptied(e.args), buf: emptied(e.buf)}
+	*e = Entry{sent: Sent{Args: emptied(e.sent.Args)}, buf: emptied(e.buf)}
 	conn.spare = e
 }
 
@@ -101,27 +86,27 @@ func emptied[T any](s []T) []T {
 	return s[:0]
 }
 
-func (e *Entry) appendAttrs(attrs []slog.Attr, tag string, rows int64, elapsed time.Duration, err error) []slog.Attr {
+func (e *Entry) appendAttrs(attrs []slog.Attr, end End, elapsed time.Duration) []slog.Attr {
 	opts := e.conn.opts
-	e.statement = e.conn.statements.find(statementKey{e.sql, e.sent, e.backslashes})
-	var literals []string
-	if e.replayable {
-		literals = e.literals()
+	e.statement = e.findStatement()
+	literals := make([]string, len(e.sent.Args))
+	for i := range literals {
+		literals[i] = e.literal(i + 1)
 	}
 
 	attrs = append(attrs, slog.String("sql", e.statement.shown))
-	if tag != "" {
-		attrs = append(attrs, slog.String("tag", tag))
+	if end.Tag != "" {
+		attrs = append(attrs, slog.String("tag", end.Tag))
 	}
-	attrs = append(attrs, slog.Int64("rows", rows), slog.Duration("duration", elapsed))
-	if err != nil {
-		attrs = e.appendError(attrs, err)
+	attrs = append(attrs, slog.Int64("rows", end.Rows), slog.Duration("duration", elapsed))
+	if end.Err != nil {
+		attrs = e.appendError(attrs, end.Err)
 	}
 	if opts.Args {
 		if len(literals) > 0 {
 			attrs = append(attrs, slog.Any("args", literals))
 		}
-		if replay := e.replay(literals, err); replay != "" {
+		if replay := e.replay(literals, end.Err); replay != "" {
 			attrs = append(attrs, slog.String("replay", replay))
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
@@ -53,5 +52,5 @@ func (e *Entry) mayQuoteSecret(sqlState string) bool {
 	// RedactArg could not be asked about an argument without text. That does not matter for class 42, mistakes in
 	// the SQL, which the server finds before it gets the arguments.
 	return e.conn.opts.RedactArg != nil && !strings.HasPrefix(sqlState, "42") &&
-		slices.ContainsFunc(e.args, func(arg backend.Arg) bool { return arg.State != backend.ArgEncoded })
+		slices.ContainsFunc(e.sent.Args, func(arg Arg) bool { return !arg.known })
 }

@@ -1,8 +1,8 @@
 // Package querylog writes the query log: one slog record for each statement.
 //
-// The wrapper keeps a [Conn] for each connection. It starts an [Entry] before a statement runs, tells it what
-// happens, and finishes it. Only then is it known whether the record is wanted, so until then an Entry only holds on
-// to arguments and rows. Turning them into text, and hiding secrets, comes last.
+// It is told plain events, and knows no driver. Its caller keeps a [Conn] for each connection, starts an [Entry] before
+// a statement runs, and tells it what was [Sent], the first rows, and the [End]. Only then is it known whether the
+// record is wanted, so turning arguments into text, and hiding secrets, comes last.
 package querylog
 
 import (

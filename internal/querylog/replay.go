@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
@@ -23,9 +22,14 @@ func (e *Entry) replay(literals []string, err error) string {
 
 // A template is a statement that ends in a semicolon, with a gap for each use of a parameter.
 type template struct {
-	gaps []gap
-	end  string      // the text after the last gap
-	uses map[int]int // of each parameter, by its number
+	gaps   []gap
+	end    string        // the text after the last gap
+	params map[int]param // by number
+}
+
+type param struct {
+	uses int
+	cast string // at its first use, which settles its type
 }
 
 type gap struct {
@@ -37,7 +41,7 @@ type gap struct {
 
 func newTemplate(sql string, backslashes bool) *template {
 	tokens := slices.Collect(sqlscan.TokensWith(sql, backslashes))
-	tmpl := &template{uses: map[int]int{}}
+	tmpl := &template{params: map[int]param{}}
 	var text []byte        // since the last gap
 	var last sqlscan.Token // that is not blank
 	end := 0               // of that token in text
@@ -47,17 +51,21 @@ func newTemplate(sql string, backslashes bool) *template {
 		afterBy = afterBy || t.Is("by")
 		switch {
 		case t.Kind == sqlscan.Param:
-			next := firstNonBlank(rest)
+			next, _ := firstNonBlank(rest)
 			if i > 0 && tokens[i-1].Is(":") {
 				text = append(text, ' ') // psql would take :'USER' for its variable of that name
 			}
-			tmpl.uses[t.Number()]++
+			p := tmpl.params[t.Number()]
+			if p.uses++; p.uses == 1 {
+				p.cast = castAt(rest)
+			}
+			tmpl.params[t.Number()] = p
 			tmpl.gaps = append(tmpl.gaps, gap{
 				before: string(text), param: t.Text, number: t.Number(), isSortKey: afterBy && (last.Is("by") || last.Is(",")),
 				isSubscripted: next.Is("[") || next.Is("."), touchesWord: len(rest) > 0 && rest[0].Kind == sqlscan.Word,
 			})
 			text = text[:0]
-		case backslashes && needsE(last, t, rest):
+		case backslashes && t.Kind == sqlscan.String && needsE(last, t, rest):
 			if i > 0 && tokens[i-1].Kind != sqlscan.Blank && last.Kind != sqlscan.Symbol {
 				text = append(text, ' ')
 			}
@@ -83,7 +91,7 @@ func (e *Entry) inline(literals []string) string {
 		g := &tmpl.gaps[i]
 		text := g.param
 		if 1 <= g.number && g.number <= len(literals) {
-			text = g.fill(literals[g.number-1], &e.args[g.number-1], tmpl.uses[g.number])
+			text = g.fill(literals[g.number-1], &e.sent.Args[g.number-1], tmpl.params[g.number].uses)
 		}
 		e.buf = append(append(e.buf, g.before...), text...)
 	}
@@ -92,7 +100,7 @@ func (e *Entry) inline(literals []string) string {
 }
 
 // fill returns an argument's literal with what it needs around it to mean the same as the parameter.
-func (g *gap) fill(literal string, arg *backend.Arg, uses int) string {
+func (g *gap) fill(literal string, arg *Arg, uses int) string {
 	// A parameter has one type in all its places. ORDER BY refuses a bare literal. A literal interval
 	// without a unit takes one from its column, as a parameter does not.
 	needsType := uses > 1 || g.isSortKey || arg.Type == "interval" && !strings.Contains(arg.Text, ":")
@@ -108,20 +116,32 @@ func (g *gap) fill(literal string, arg *backend.Arg, uses int) string {
 	return literal
 }
 
-// needsE reports whether t is a plain literal whose backslashes are escapes only because of the session's setting.
+// needsE reports whether the literal t is a plain one whose backslashes are escapes only because of the session's setting.
 // With an E they are escapes in whatever session replays it. A literal that goes on in another on the next line
 // takes the E on its first part. One in N, B or X quotes can take none.
 func needsE(last, t sqlscan.Token, rest []sqlscan.Token) bool {
-	return t.Kind == sqlscan.String && t.Text[0] == '\'' &&
-		last.Kind != sqlscan.String && !last.Is("n") && !last.Is("b") && !last.Is("x") &&
-		(strings.Contains(t.Text, `\`) || firstNonBlank(rest).Kind == sqlscan.String)
+	next, _ := firstNonBlank(rest)
+	return t.Text[0] == '\'' && last.Kind != sqlscan.String && !last.Is("n") && !last.Is("b") && !last.Is("x") &&
+		(strings.Contains(t.Text, `\`) || next.Kind == sqlscan.String)
 }
 
-func firstNonBlank(tokens []sqlscan.Token) sqlscan.Token {
-	for _, t := range tokens {
+// castAt returns the type in the cast that tokens start with, such as "text" or "bytea[]", or "" if they start with none.
+func castAt(tokens []sqlscan.Token) string {
+	if first, rest := firstNonBlank(tokens); first.Is(":") && len(rest) > 0 && rest[0].Is(":") {
+		name, rest := firstNonBlank(rest[1:])
+		if after, _ := firstNonBlank(rest); after.Is("[") {
+			name.Text += "[]"
+		}
+		return sqlscan.Fold(name.Text)
+	}
+	return ""
+}
+
+func firstNonBlank(tokens []sqlscan.Token) (_ sqlscan.Token, rest []sqlscan.Token) {
+	for i, t := range tokens {
 		if t.Kind != sqlscan.Blank {
-			return t
+			return t, tokens[i+1:]
 		}
 	}
-	return sqlscan.Token{}
+	return sqlscan.Token{}, nil
 }

@@ -1,17 +1,13 @@
 package querylog
 
-import (
-	"hash/maphash"
-
-	"github.com/pgtext/pgtext/internal/sqltext/secret"
-)
+import "github.com/pgtext/pgtext/internal/sqltext/secret"
 
 // A statement is all that a record takes from the SQL alone. Programs run the same few again and again, so a
 // connection remembers some.
 type statement struct {
 	statementKey
 	sensitive bool      // it has a secret name
-	shown     string    // the application's SQL, without its secrets
+	shown     string    // the application's SQL, without what must be hidden
 	template  *template // made when a replay is first wanted
 }
 
@@ -21,36 +17,35 @@ type statementKey struct {
 	backslashes bool   // standard_conforming_strings is off
 }
 
-// statements has one place for each hash, so that SQL which never repeats cannot make it grow.
-type statements [64]*statement
+// These keep SQL that never repeats from filling memory.
+const mostRemembered, longestRemembered = 128, 4 << 10
 
-const longestRemembered = 4 << 10
-
-var statementSeed = maphash.MakeSeed()
-
-func (known *statements) find(key statementKey) *statement {
-	place := new(*statement)
-	if len(key.sql) <= longestRemembered {
-		place = &known[maphash.String(statementSeed, key.sql)%uint64(len(known))]
+// findStatement returns what the entry's SQL tells.
+func (e *Entry) findStatement() *statement {
+	key := statementKey{e.sql, e.sent.SQL, e.sent.Backslashes}
+	s := e.conn.statements[key]
+	if s == nil {
+		s = &statement{statementKey: key, shown: key.sql, sensitive: secret.Sensitive(key.sql) || key.sent != key.sql && secret.Sensitive(key.sent)}
+		if s.sensitive || !e.conn.opts.Args { // literals hold values as arguments do
+			s.shown = secret.HideLiterals(key.sql)
+		}
+		if len(e.conn.statements) == mostRemembered {
+			clear(e.conn.statements)
+		}
+		if len(key.sql) <= longestRemembered {
+			e.conn.statements[key] = s
+		}
 	}
-	if *place == nil || (*place).statementKey != key {
-		s := &statement{statementKey: key, sensitive: secret.Sensitive(key.sql) || key.sent != key.sql && secret.Sensitive(key.sent)}
-		s.shown = s.withoutSecrets(key.sql)
-		*place = s
-	}
-	return *place
-}
-
-func (s *statement) withoutSecrets(sql string) string {
-	if s.sensitive {
-		return secret.HideLiterals(sql)
-	}
-	return sql
+	return s
 }
 
 func (s *statement) replayTemplate() *template {
 	if s.template == nil {
-		s.template = newTemplate(s.withoutSecrets(s.sent), s.backslashes)
+		sql := s.sent
+		if s.sensitive {
+			sql = secret.HideLiterals(sql)
+		}
+		s.template = newTemplate(sql, s.backslashes)
 	}
 	return s.template
 }

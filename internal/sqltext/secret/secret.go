@@ -17,48 +17,32 @@
 // telling which value goes where, so all its quoted literals and all its arguments count as secrets.
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var (
-	nameParts = [256][]string{
-		'a': {"apikey", "api_key", "accesskey", "access_key"},
-		'c': {"credential"},
-		'p': {"password", "passwd", "passphrase", "pwd", "privatekey", "private_key"},
-		's': {"secret"},
-		't': {"token"},
+	nameParts = []string{
+		"password", "passwd", "passphrase", "pwd", "secret", "token", "credential",
+		"apikey", "api_key", "accesskey", "access_key", "privatekey", "private_key",
 	}
-	nameWords = [256][]string{'c': {"crypt"}, 'd': {"decrypt"}, 'e': {"encrypt"}, 'p': {"pass", "pw"}}
+	nameWords = []string{"pass", "pw", "crypt", "encrypt", "decrypt"}
 )
 
 // Named reports whether text, such as a column's name, has a secret name in it.
 func Named(text string) bool {
-	for i := range len(text) {
-		first := text[i] | 0x20
-		for _, part := range nameParts[first] {
-			if hasPrefixFold(text[i:], part) {
-				return true
-			}
-		}
-		for _, word := range nameWords[first] {
-			if hasPrefixFold(text[i:], word) && !isLetter(byteAt(text, i-1)) && !isLetter(byteAt(text, i+len(word))) {
-				return true
-			}
+	text = strings.ToLower(text)
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		if slices.Contains(nameWords, word) {
+			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(nameParts, func(part string) bool { return strings.Contains(text, part) })
 }
 
-// hasPrefixFold reports whether s starts with prefix, which is in lower case, ignoring the case of s.
 func hasPrefixFold(s, prefix string) bool {
-	if len(s) < len(prefix) {
-		return false
-	}
-	for i := range len(prefix) {
-		if s[i]|0x20 != prefix[i]|0x20 {
-			return false
-		}
-	}
-	return true
+	return strings.EqualFold(s[:min(len(s), len(prefix))], prefix)
 }
 
 // byteAt returns 0 for a position outside s.
@@ -69,9 +53,8 @@ func byteAt(s string, i int) byte {
 	return s[i]
 }
 
-func isLetter(c byte) bool   { return c|0x20-'a' < 26 }
 func isDigit(c byte) bool    { return c-'0' <= 9 }
-func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' || c >= 0x80 }
+func isNameByte(c byte) bool { return c|0x20-'a' < 26 || isDigit(c) || c == '_' || c >= 0x80 }
 
 const spaces = " \t\r\n\f\v"
 

@@ -21,7 +21,7 @@ func HideLiterals(sql string) string {
 	for t := range sqlscan.Tokens(sql) {
 		end += len(t.Text)
 		switch {
-		case t.Kind == sqlscan.String && (strings.Contains(t.Text, `\'`) && t.Text[0] != '$' || isNameByte(byteAt(sql, end))),
+		case t.Kind == sqlscan.String && (endIsUnsure(last, t, sql[end-len(t.Text):]) || isNameByte(byteAt(sql, end))),
 			t.Kind != sqlscan.String && t.Kind != sqlscan.Blank && In(t.Text):
 			// Where this value ends depends on the server's settings, or its author forgot to double a quote.
 			return b.String() + Mark
@@ -39,6 +39,15 @@ func HideLiterals(sql string) string {
 		}
 	}
 	return b.String()
+}
+
+// endIsUnsure reports whether the literal t, at the start of sql, ends elsewhere if standard_conforming_strings is off.
+// ESCAPE '\' is common, and could then only be an error.
+func endIsUnsure(last, t sqlscan.Token, sql string) bool {
+	for other := range sqlscan.TokensWith(sql, true) {
+		return other != t && !(last.Is("escape") && t.Text == `'\'`)
+	}
+	return false
 }
 
 // Literals returns what stands between the quotes of each literal. Backslashes stay as they are written.

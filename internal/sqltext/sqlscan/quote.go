@@ -3,6 +3,7 @@ package sqlscan
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // QuoteName returns name as a quoted identifier.
@@ -13,32 +14,22 @@ func QuoteName(name string) string {
 // QuoteLiteral returns text as a literal on one line, which means the same under any standard_conforming_strings.
 // The text must be UTF-8 without a zero byte.
 func QuoteLiteral(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '\'' || r == '\\' || r >= 0x7f }) {
+	text = strings.ReplaceAll(text, "'", "''")
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '\\' || r == 0x7f }) {
 		return "'" + text + "'"
 	}
-	var b strings.Builder
-	b.Grow(len(text) + 3)
-	b.WriteString("E'")
-	escaped := false
+	quoted := append(make([]byte, 0, len(text)+8), "E'"...)
 	for _, r := range text {
 		switch i := strings.IndexRune("\\\n\r\t", r); {
-		case r == '\'':
-			b.WriteString("''")
 		case i >= 0:
-			b.WriteString([]string{`\\`, `\n`, `\r`, `\t`}[i])
-			escaped = true
+			quoted = append(quoted, '\\', `\nrt`[i])
 		case r < ' ' || r == 0x7f: // a terminal would act on these
-			fmt.Fprintf(&b, `\x%02x`, r)
-			escaped = true
+			quoted = fmt.Appendf(quoted, `\x%02x`, r)
 		default:
-			b.WriteRune(r)
+			quoted = utf8.AppendRune(quoted, r)
 		}
 	}
-	b.WriteByte('\'')
-	if escaped {
-		return b.String()
-	}
-	return b.String()[1:]
+	return string(append(quoted, '\''))
 }
 
 // Fold puts a name in lower case as the server does with one that has no quotes. Only ASCII letters change.

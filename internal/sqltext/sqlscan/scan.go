@@ -99,6 +99,8 @@ func next(s string, backslashes bool) (Kind, int) {
 		return String, quoteEnd(s, 1, true)
 	case c|0x20 == 'u' && strings.HasPrefix(s[1:], "&'"):
 		return String, quoteEnd(s, 2, false)
+	case isDigit(c): // unlike a name, a number ends at a dollar quote
+		return Word, span(s, 0, isWord)
 	case isWord(c):
 		return Word, span(s, 0, func(c byte) bool { return isWord(c) || c == '$' })
 	case c == '$':

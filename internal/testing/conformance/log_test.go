@@ -297,9 +297,10 @@ func TestLogDoesNotChooseWhatIsSent(t *testing.T) {
 	pgtest.Equal(t, "calls", calls, 1)
 }
 
-func TestValuersOutOfReachAreNotCalledForTheLog(t *testing.T) {
+func TestValuersAreCalledOnceUnlessDeeplyNested(t *testing.T) {
 	l := openLogged(t, "pgtext-pgx", pgtest.DSN(t), pgtext.LogArgs())
-	calls := 0
-	pgtest.Exec(t, l, "SELECT $1::int8[]", [][]valued{{{int64(1), &calls}}})
-	pgtest.Equal(t, "calls and argument", fmt.Sprint(calls, l.take()[0].Args), "1 [{unrenderable [][]conformance.valued}]")
+	var flat, mixed, deep int
+	pgtest.Exec(t, l, "SELECT $1::int8[], $2::int8[], $3::int8[]",
+		[]valued{{int64(1), &flat}}, []any{valued{int64(2), &mixed}, nil}, [][]valued{{{int64(3), &deep}}})
+	pgtest.Equal(t, "calls and arguments", fmt.Sprint(flat, mixed, deep, l.take()[0].Args), "1 1 2 ['{1}' '{2,NULL}' '{{3}}']")
 }

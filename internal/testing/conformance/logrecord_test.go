@@ -364,9 +364,10 @@ func TestDroppedRecordEncodesNothing(t *testing.T) {
 		}
 		if l.driver == "pgtext-pgx" {
 			encodings = 0
-			pgtest.Value[string](t, l, "SELECT $1::json", counted{1})
 			pgtest.Exec(t, l, "SELECT $1::json", counted{1})
-			pgtest.Equal(t, "encodings for two statements", encodings, 2)
+			pgtest.Equal(t, "encodings for an Exec", encodings, 1)
+			pgtest.Value[string](t, l, "SELECT $1::json", counted{1}) // the slice could change before the rows are closed
+			pgtest.Equal(t, "encodings after a query too", encodings, 3)
 		}
 		pgtest.Equal(t, "calls of LogRedact's function", asked, 0)
 		pgtest.Equal(t, "records", len(l.take()), 0)
