@@ -35,6 +35,7 @@ func logged(t *testing.T, opts ...pgtext.LogOption) (*sql.DB, sqlmock.Sqlmock, f
 }
 
 func TestLogOptions(t *testing.T) {
+	t.Parallel()
 	second := pgtext.LogRedact(func(query string, n int, text string) bool { return query == "DO $1, $2" && n == 2 && text == "secret" })
 	for _, c := range []struct {
 		opts []pgtext.LogOption
@@ -63,6 +64,7 @@ func TestLogOptions(t *testing.T) {
 }
 
 func TestLogCountsRowsWithoutATag(t *testing.T) {
+	t.Parallel()
 	db, mock, take := logged(t)
 	mock.ExpectQuery("SELECT").WillReturnRows(oneValue(1).AddRow(2))
 	pgtest.Value[int](t, db, "SELECT")
@@ -70,6 +72,7 @@ func TestLogCountsRowsWithoutATag(t *testing.T) {
 }
 
 func TestPasswordsStayOutOfTheLog(t *testing.T) {
+	t.Parallel()
 	db, mock, take := logged(t, pgtext.LogArgs())
 	for _, c := range [][2]string{
 		{"ALTER ROLE a ENCRYPTED Password /* new */ E'hunter2'\n'hunter2' VALID UNTIL 'infinity'"},
@@ -99,6 +102,7 @@ func TestPasswordsStayOutOfTheLog(t *testing.T) {
 }
 
 func TestLogLevels(t *testing.T) {
+	t.Parallel()
 	quiet := pgtext.LogLevel(slog.LevelDebug)
 	failures, slow := pgtext.LogErrorLevel(slog.LevelError), pgtext.LogSlowLevel(0, slog.LevelWarn)
 	for name, c := range map[string]struct {
@@ -123,6 +127,7 @@ func TestLogLevels(t *testing.T) {
 }
 
 func TestLoggedRowsAreOfTheFirstResult(t *testing.T) {
+	t.Parallel()
 	db, mock, take := logged(t, pgtext.LogRows(9))
 	mock.ExpectQuery("SELECT").WillReturnRows(
 		sqlmock.NewRows([]string{"a", "b"}).AddRow("", "\xff"), sqlmock.NewRows([]string{"password"}).AddRow("x"))

@@ -132,6 +132,16 @@ func BenchmarkLogOneRow(b *testing.B) {
 	}
 }
 
+// A handler that pgtext does not know may show the source, so the stack is walked for it.
+func BenchmarkLogSource(b *testing.B) {
+	bare, _, _, wrap := contenders(b)
+	config, err := pgx.ParseConfig(pgtest.ServerDSN())
+	check(b, err)
+	unknown := slog.New(struct{ slog.Handler }{slog.NewJSONHandler(io.Discard, nil)})
+	walking := sql.OpenDB(pgtext.WrapConnector(stdlib.GetConnector(*config), pgtext.WithMode(pgtext.Native), pgtext.WithLogger(unknown)))
+	race(b, []contender{bare, wrap("no-source"), {"source", pgtest.Keep(b, walking)}}, func(db *sql.DB) { oneRow(b, db) })
+}
+
 func BenchmarkLogDroppedArgument(b *testing.B) {
 	const size = 10 << 20
 	for _, c := range []struct {
@@ -140,6 +150,7 @@ func BenchmarkLogDroppedArgument(b *testing.B) {
 	}{
 		{"string", "SELECT octet_length($1::text)", strings.Repeat("x", size)},
 		{"bytes", "SELECT octet_length($1::bytea)", bytes.Repeat([]byte{0xff}, size)},
+		{"slice", "SELECT cardinality($1::int8[])", make([]int64, 1000)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			bare, _, _, wrap := contenders(b)

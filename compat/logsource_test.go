@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/uptrace/bun"
@@ -79,4 +81,17 @@ func TestLogPointsPastLibraries(t *testing.T) {
 		loggedHere(errorOf(b.NewInsert().Model(&Note{ID: 9}).Exec(ctx)))
 		loggedHere(b.NewSelect().Model(&notes).Scan(ctx))
 	})
+}
+
+// bun writes its arguments into the SQL.
+func TestDefaultLogHidesBunsArguments(t *testing.T) {
+	var out strings.Builder
+	db, err := pgxtext.Open(pgtest.ServerDSN(), pgtext.WithLogger(slog.New(slog.NewTextHandler(&out, nil))))
+	check(t, err)
+	_, err = bun.NewDB(pgtest.Keep(t, db), pgdialect.New()).ExecContext(ctx, "SELECT ?, ?, ?, ?, ?",
+		"it's", []byte("a"), map[string]int{"a": 1}, pgdialect.Array([]string{"a"}), time.Now())
+	check(t, err)
+	if want := `sql="SELECT {redacted}, {redacted}, {redacted}, {redacted}, {redacted}"`; !strings.Contains(out.String(), want) {
+		t.Errorf("the log is %s", &out)
+	}
 }

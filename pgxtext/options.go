@@ -3,6 +3,7 @@ package pgxtext
 import (
 	"context"
 	"database/sql/driver"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -37,18 +38,13 @@ func (s *session) rewrite(ctx context.Context, call backend.Call) (backend.Call,
 	if err != nil {
 		return call, err
 	}
-	var args []driver.NamedValue
-	for _, arg := range call.Args[:opts.count] {
-		if _, ok := arg.Value.(pgx.QueryRewriter); !ok {
-			args = append(args, arg)
-		}
-	}
+	isRewriter := func(arg driver.NamedValue) bool { _, is := arg.Value.(pgx.QueryRewriter); return is }
+	call.Args = slices.DeleteFunc(slices.Clone(call.Args[:opts.count]), isRewriter)
 	for _, value := range values {
-		args = append(args, driver.NamedValue{Value: value})
+		call.Args = append(call.Args, driver.NamedValue{Value: value})
 	}
 	if sql != call.SQL {
-		call.Stmt = nil
+		call.SQL, call.Stmt = sql, nil
 	}
-	call.SQL, call.Args = sql, args
 	return call, nil
 }

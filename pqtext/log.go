@@ -2,6 +2,7 @@ package pqtext
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,12 +33,10 @@ func (s *pqSession) EncodeArg(arg *querylog.Arg) bool {
 	switch v := arg.Value.(type) {
 	case nil:
 		arg.Null = true
-	case int64:
-		arg.Text = strconv.FormatInt(v, 10)
+	case int64, bool:
+		arg.Text = fmt.Sprint(v)
 	case float64:
 		arg.Text = strconv.FormatFloat(v, 'f', -1, 64)
-	case bool:
-		arg.Text = strconv.FormatBool(v)
 	case time.Time:
 		arg.Text = timeText(v)
 	case string:

@@ -1,9 +1,9 @@
 package querylog
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,10 +16,11 @@ import (
 // hold keeps an argument as it is now, whatever the application does to it later. Encoding waits for a record that
 // is written, unless the value could change meanwhile.
 func (s *Sent) hold(arg *Arg) {
-	switch value := arg.Value.(type) {
-	case nil, string, int, int32, int64, float64, bool, time.Time:
-	case []byte:
-		arg.Value = bytes.Clone(value) // its text would be twice as long
+	isFlat := func(t reflect.Type) bool { return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String }
+	switch v := reflect.ValueOf(arg.Value); {
+	case !v.IsValid() || isFlat(v.Type()) || v.Type() == reflect.TypeFor[time.Time]():
+	case v.Kind() == reflect.Slice && !v.IsNil() && isFlat(v.Type().Elem()): // copying is far cheaper than encoding
+		arg.Value = reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v).Interface()
 	default:
 		s.encode(arg)
 	}

@@ -70,13 +70,8 @@ type callerKey struct{}
 // WithCaller returns a context that remembers the application's line that is running now. Records point at that
 // line when their statement runs on a goroutine that pgtext started. A line that ctx remembers already is kept.
 func WithCaller(ctx context.Context) context.Context {
-	if callerOf(ctx) != 0 {
+	if ctx.Value(callerKey{}) != nil {
 		return ctx
 	}
 	return context.WithValue(ctx, callerKey{}, callerFinder{}.find())
-}
-
-func callerOf(ctx context.Context) uintptr {
-	pc, _ := ctx.Value(callerKey{}).(uintptr)
-	return pc
 }

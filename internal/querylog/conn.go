@@ -57,7 +57,7 @@ func (c *Conn) caller(ctx context.Context) uintptr {
 	if pc := c.callers.find(); pc != 0 {
 		return pc
 	}
-	if pc := callerOf(ctx); pc != 0 {
+	if pc, _ := ctx.Value(callerKey{}).(uintptr); pc != 0 {
 		return pc
 	}
 	return c.txCaller // database/sql rolls back a cancelled transaction on a goroutine of its own
@@ -80,7 +80,7 @@ func (c *Conn) BeginTx(ctx context.Context) bool {
 func (c *Conn) StartCommand(ctx context.Context, command string) *Entry {
 	e := c.Start(ctx, command)
 	if e != nil && c.opts.Begin {
-		e.sent.SQL, e.replayable, e.isCommand = command, true, true
+		e.sent.SQL, e.replayable = command, true
 	}
 	return e
 }

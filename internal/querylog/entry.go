@@ -17,14 +17,12 @@ type Entry struct {
 
 	sent       Sent
 	replayable bool // sent says all that the statement does
-	isCommand  bool // it is a transaction's BEGIN, COMMIT or ROLLBACK
 
 	rows firstRows
 
 	// These are worked out for a record that is written.
 	statement *statement
 	hidden    []string // the texts of the arguments and literals that are not shown
-	buf       []byte
 }
 
 // Sending returns the event for the caller to fill in, or nil if the record has no use for it.
@@ -72,18 +70,12 @@ func (e *Entry) Discard() {
 	if e == nil {
 		return
 	}
-	conn := e.conn
-	*e = Entry{sent: Sent{Args: emptied(e.sent.Args)}, buf: emptied(e.buf)}
-	conn.spare = e
-}
-
-// emptied returns s for reuse, holding on to none of the application's memory. It drops an unusually long one.
-func emptied[T any](s []T) []T {
-	if cap(s) > 1024 {
-		return nil
+	conn, args := e.conn, e.sent.Args
+	if *e = (Entry{}); cap(args) <= 128 { // an unusually long list is dropped
+		clear(args) // the application's memory
+		e.sent.Args = args[:0]
 	}
-	clear(s)
-	return s[:0]
+	conn.spare = e
 }
 
 func (e *Entry) appendAttrs(attrs []slog.Attr, end End, elapsed time.Duration) []slog.Attr {

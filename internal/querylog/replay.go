@@ -10,7 +10,7 @@ import (
 // replay returns the statement to paste into psql, or "" if the record has none.
 func (e *Entry) replay(literals []string, err error) string {
 	switch {
-	case e.isCommand && e.sql == "COMMIT" && err != nil:
+	case e.replayable && e.sql == "COMMIT" && err != nil:
 		return "ROLLBACK;" // what made the transaction fail may not happen again, and the replay must not commit it
 	case e.replayable:
 		return e.inline(literals)
@@ -87,16 +87,16 @@ func newTemplate(sql string, backslashes bool) *template {
 // inline replaces parameters by literals. Like a parameter, a quoted literal takes its type from where it stands.
 func (e *Entry) inline(literals []string) string {
 	tmpl := e.statement.replayTemplate()
+	replay := make([]byte, 0, 256) // on the stack, for most statements
 	for i := range tmpl.gaps {
 		g := &tmpl.gaps[i]
 		text := g.param
 		if 1 <= g.number && g.number <= len(literals) {
 			text = g.fill(literals[g.number-1], &e.sent.Args[g.number-1], tmpl.params[g.number].uses)
 		}
-		e.buf = append(append(e.buf, g.before...), text...)
+		replay = append(append(replay, g.before...), text...)
 	}
-	e.buf = append(e.buf, tmpl.end...)
-	return string(e.buf)
+	return string(append(replay, tmpl.end...))
 }
 
 // fill returns an argument's literal with what it needs around it to mean the same as the parameter.

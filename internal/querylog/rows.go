@@ -80,18 +80,14 @@ func (t table) String() string {
 
 func (e *Entry) table() table {
 	columns, redact := e.rows.columns, e.conn.opts.RedactColumn
-	hidden := make([]bool, len(columns))
-	for i, name := range columns {
-		hidden[i] = secret.Named(name) || redact != nil && redact(e.sql, name)
-	}
 	if e.statement.sensitive {
 		e.hidden = append(e.hidden, secret.Literals(e.sql)...)
 	}
 	values := make([]any, len(e.rows.cells))
 	for i, c := range e.rows.cells {
-		switch {
+		switch name := columns[i%len(columns)]; {
 		case c.form == column.Null:
-		case hidden[i%len(columns)]:
+		case secret.Named(name) || redact != nil && redact(e.sql, name):
 			values[i] = secret.Mark
 		default:
 			values[i] = e.cellText(c)

@@ -70,6 +70,28 @@ func TestStatements(t *testing.T) {
 	}
 }
 
+func TestLiteralsAreHiddenInEverySpelling(t *testing.T) {
+	for sql, want := range map[string]string{
+		"":                            "",
+		"SELECT 1, \"a\", $1 -- it's": "SELECT 1, \"a\", $1 -- it's",
+		`f('x''x', E'x\'x', U&'\0078' UESCAPE '!')`: `f(?, ?, ? UESCAPE ?)`,
+		"f(B'1', x'1f', N'x', date'x', '')":         "f(B?, x?, N?, date?, ?)",
+		"f($$x'$$, $a$ $$ x $a$, 1$$x$$, a$$)":      "f(?, ?, 1?, a$$)",
+		"f(E'x' -- on\n'\\'x', 1)":                  "f(? -- on\n?, 1)",
+		`a LIKE 'x\\' ESCAPE '\' AND b = 'x'`:       "a LIKE ? ESCAPE ? AND b = ?",
+		`f(1, 'x\', ', x', 2)`:                      "f(1, ?",
+		"f(1, 'x":                                   "f(1, ?",
+		"f(1, $a$x$b$":                              "f(1, ?",
+		"f(1, 'x, '+x', 2)":                         "f(1, ?",
+		`f(1, "a, 'x', "b")`:                        "f(1, ?",
+		"f(1 /* a, 'x')":                            "f(1 ?",
+	} {
+		if got := strings.ReplaceAll(HideLiterals(sql), Mark, "?"); got != want {
+			t.Errorf("%s became %s, want %s", sql, got, want)
+		}
+	}
+}
+
 // A search that started again for each piece would not finish on these.
 func TestLongTexts(t *testing.T) {
 	for _, piece := range []string{"a:", "a://", ` "pwd=`, "a ", `a\`, "-W"} {

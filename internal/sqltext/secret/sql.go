@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"math"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
@@ -12,33 +13,38 @@ const Mark = "{redacted}"
 // Sensitive reports whether a statement's literals and arguments count as secrets.
 func Sensitive(sql string) bool { return Named(sql) || In(sql) }
 
-// HideLiterals replaces with [Mark] all quoted literals, the comments that hold a secret, and a number or quoted
-// name that stands where a password would. It is safe under either standard_conforming_strings.
+// HideLiterals replaces with [Mark] all string literals, the comments that hold a secret, and a number or quoted
+// name that stands where a password would. Where it cannot tell what is quoted, it leaves out the rest.
 func HideLiterals(sql string) string {
-	var b strings.Builder
+	var shown []byte
 	var last, beforeLast sqlscan.Token // leaving out blanks
-	end := 0
+	end, firstQuote := 0, math.MaxInt  // in sql, and in shown
+	sql += "\n"                        // only a token that is never closed takes this in
 	for t := range sqlscan.Tokens(sql) {
-		end += len(t.Text)
-		switch {
-		case t.Kind == sqlscan.String && (endIsUnsure(last, t, sql[end-len(t.Text):]) || isNameByte(byteAt(sql, end))),
+		if t.Kind == sqlscan.String || t.Kind == sqlscan.Name {
+			firstQuote = min(firstQuote, len(shown))
+		}
+		switch end += len(t.Text); {
+		case end == len(sql) && strings.Trim(t.Text, spaces) != "": // any quote may be the one without its pair
+			return string(shown[:min(firstQuote, len(shown))]) + Mark
+		case t.Kind == sqlscan.String && (endIsUnsure(last, t, sql[end-len(t.Text):]) || isNameByte(sql[end])),
 			t.Kind != sqlscan.String && t.Kind != sqlscan.Blank && In(t.Text):
 			// Where this value ends depends on the server's settings, or its author forgot to double a quote.
-			return b.String() + Mark
+			return string(shown) + Mark
 		case t.Kind == sqlscan.String,
 			t.Kind == sqlscan.Name && last.Is("password"),
 			t.Kind == sqlscan.Word && isDigit(t.Text[0]) && (last.Is("password") || last.Is("=") && Named(beforeLast.Text)):
-			b.WriteString(Mark)
+			shown = append(shown, Mark...)
 		case t.Kind == sqlscan.Blank && In(t.Text):
-			b.WriteString("/* " + Mark + " */")
+			shown = append(shown, "/* "+Mark+" */"...)
 		default:
-			b.WriteString(t.Text)
+			shown = append(shown, t.Text...)
 		}
 		if t.Kind != sqlscan.Blank {
 			beforeLast, last = last, t
 		}
 	}
-	return b.String()
+	return string(shown[:len(shown)-1])
 }
 
 // endIsUnsure reports whether the literal t, at the start of sql, ends elsewhere if standard_conforming_strings is off.

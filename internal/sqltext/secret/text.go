@@ -3,8 +3,7 @@ package secret
 import "strings"
 
 // In reports whether free text, such as an argument or a cell, holds a secret.
-func In(text string) bool {
-	found := false
+func In(text string) (found bool) {
 	find(text, func(int, int) bool { found = true; return false })
 	return found
 }

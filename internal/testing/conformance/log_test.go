@@ -82,6 +82,7 @@ func (l *logbook) expect(want ...string) {
 }
 
 func TestOneRecordForEachStatement(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		l := openLogged(t, driver, pgtest.DSN(t, "timezone=America/New_York"))
 		pgtest.Exec(t, l, "CREATE TABLE t AS SELECT generate_series(1, 3) AS n")
@@ -107,7 +108,36 @@ func TestOneRecordForEachStatement(t *testing.T) {
 	})
 }
 
+// The server returns each literal's value, which shows that it reads the canary as part of one.
+func TestDefaultLogShowsNoLiteral(t *testing.T) {
+	t.Parallel()
+	eachDriver(t, func(t *testing.T, driver string) {
+		for _, conforming := range []string{"on", "off"} {
+			l := openLogged(t, driver, pgtest.With(pgtest.ServerDSN(), "standard_conforming_strings="+conforming))
+			r, ran := rand.New(rand.NewPCG(16, 16)), 0
+			for range 300 {
+				var literals []string
+				for range 1 + r.IntN(3) {
+					quotes := oneOf(r, [2]string{"'", "'"}, [2]string{"E'", "'"}, [2]string{"N'", "'"}, [2]string{"U&'", "'"}, [2]string{"$q$", "$q$"})
+					piece := func() string { return oneOf(r, "", "''", `\\`, `\'`, "'\n'", "' -- c\n'", "$$", "/*", "--", `"`, ", ") }
+					literals = append(literals, quotes[0]+piece()+piece()+" canary "+piece()+oneOf(r, "", `\`)+quotes[1])
+				}
+				query := "SELECT concat(" + strings.Join(literals, ", ") + ")"
+				var value string
+				err := l.QueryRowContext(ctx, query).Scan(&value)
+				if shown := l.take()[0].SQL; err == nil && strings.Count(value, "canary") == len(literals) {
+					if ran++; strings.Contains(shown, "canary") || !strings.HasPrefix(shown, "SELECT concat(") {
+						t.Errorf("%s is logged as %s", query, shown)
+					}
+				}
+			}
+			pgtest.Equal(t, "a fifth of the statements ran", ran > 60, true)
+		}
+	})
+}
+
 func TestCopyIsOneRecord(t *testing.T) {
+	t.Parallel()
 	l := openLogged(t, "pgtext-pq", pgtest.DSN(t))
 	pgtest.Exec(t, l, "CREATE TABLE t (n int)")
 	l.take()
@@ -193,10 +223,13 @@ func randomArgument(r *rand.Rand) (value any, sqlType string) {
 }
 
 func TestReplayDoesTheSame(t *testing.T) {
+	t.Parallel()
+	pgtest.Slow(t)
 	for _, way := range [][2]string{
 		{"pgtext-pgx", ""}, {"pgtext-pgx", "default_query_exec_mode=exec"}, {"pgtext-pgx", "default_query_exec_mode=simple_protocol"}, {"pgtext-pq", ""},
 	} {
 		t.Run(way[0]+" "+way[1], func(t *testing.T) {
+			t.Parallel()
 			// These settings change how the server reads literals.
 			dsn := pgtest.DSN(t, "timezone=America/New_York", "IntervalStyle=sql_standard")
 			oracle := pgtest.NewOracle(t, dsn)
@@ -255,6 +288,7 @@ func TestReplayDoesTheSame(t *testing.T) {
 }
 
 func TestReplayText(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t)
 	l, oracle := openLogged(t, "pgtext-pgx", dsn, pgtext.LogArgs()), pgtest.NewOracle(t, dsn)
 	for _, c := range []struct {
@@ -288,6 +322,7 @@ func TestReplayText(t *testing.T) {
 
 // In exec mode pgx still uses the types of a statement that happens to be prepared, which the log cannot know.
 func TestLogDoesNotChooseWhatIsSent(t *testing.T) {
+	t.Parallel()
 	conn := pgtest.Conn(t, openLogged(t, "pgtext-pgx", pgtest.DSN(t, "default_query_exec_mode=exec"), pgtext.LogArgs()).DB)
 	calls := 0
 	check(t, prepared(conn, "SELECT $1::text", func(*sql.Stmt) error {
@@ -298,6 +333,7 @@ func TestLogDoesNotChooseWhatIsSent(t *testing.T) {
 }
 
 func TestValuersAreCalledOnceUnlessDeeplyNested(t *testing.T) {
+	t.Parallel()
 	l := openLogged(t, "pgtext-pgx", pgtest.DSN(t), pgtext.LogArgs())
 	var flat, mixed, deep int
 	pgtest.Exec(t, l, "SELECT $1::int8[], $2::int8[], $3::int8[]",

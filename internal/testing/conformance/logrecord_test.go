@@ -42,6 +42,7 @@ func here() string {
 func (r record) line() string { return fmt.Sprint(r.Source.File, ":", r.Source.Line) }
 
 func TestRecordsPointAtTheApplication(t *testing.T) {
+	t.Parallel()
 	eachLogged(t, nil, []pgtext.LogOption{pgtext.LogBegin()}, func(t *testing.T, l *logbook) {
 		at := func(line string) {
 			t.Helper()
@@ -80,6 +81,7 @@ func TestRecordsPointAtTheApplication(t *testing.T) {
 }
 
 func TestTransactionReplays(t *testing.T) {
+	t.Parallel()
 	eachLogged(t, nil, []pgtext.LogOption{pgtext.LogBegin(), pgtext.LogArgs()}, func(t *testing.T, l *logbook) {
 		conn, other := pgtest.Conn(t, l.DB), pgtest.Conn(t, l.DB)
 		pgtest.Exec(t, conn, "CREATE TABLE t (note text, level text DEFAULT current_setting('transaction_isolation'))")
@@ -122,6 +124,7 @@ func TestTransactionReplays(t *testing.T) {
 }
 
 func TestLoggedRowsAreTheServersText(t *testing.T) {
+	t.Parallel()
 	const query = `SELECT g AS n, g = 1 AS first, NULL::text AS none, '' AS empty, 1e15::float8 AS big, 1.1::float4 AS small, 1.50 AS exact,
 		date '2024-07-01' AS day, timestamptz '2024-07-01 12:00:00.25Z' AS at, timestamp 'infinity' AS never, decode('00ff', 'hex') AS blob,
 		ARRAY[1, NULL] AS list, jsonb '{"a":1}' AS doc, interval '1 day' AS span FROM generate_series(1, 5) g`
@@ -181,6 +184,7 @@ func TestLoggedRowsAreTheServersText(t *testing.T) {
 }
 
 func TestLoggedRowsAreCutAndHidden(t *testing.T) {
+	t.Parallel()
 	opts := []pgtext.LogOption{
 		pgtext.LogRows(1), pgtext.LogArgLimit(7),
 		pgtext.LogRedactColumns(func(_, column string) bool { return column == "email" }),
@@ -199,6 +203,7 @@ func TestLoggedRowsAreCutAndHidden(t *testing.T) {
 }
 
 func TestLoggedRowsDoNotRepeatSecrets(t *testing.T) {
+	t.Parallel()
 	eachLogged(t, nil, []pgtext.LogOption{pgtext.LogRows(1), pgtext.LogArgLimit(12)}, func(t *testing.T, l *logbook) {
 		pgtest.Exec(t, l, "CREATE TABLE t AS SELECT 'app:hunter2hunter2@db' AS target")
 		l.take()
@@ -216,6 +221,7 @@ func TestLoggedRowsDoNotRepeatSecrets(t *testing.T) {
 }
 
 func TestLoggedRowsKeepTheApplicationsFormats(t *testing.T) {
+	t.Parallel()
 	const query = "SELECT timestamptz '2024-07-01 12:00Z'"
 	for _, c := range []struct {
 		style, want string
@@ -235,6 +241,7 @@ func TestLoggedRowsKeepTheApplicationsFormats(t *testing.T) {
 
 // pgx keeps its description of a FETCH when the cursor's name is reused, and in Native mode the log leaves it so.
 func TestLoggedRowsOfACursor(t *testing.T) {
+	t.Parallel()
 	l := openLogged(t, "pgtext-pgx", pgtest.DSN(t, "pgtext_mode=native", "timezone=Asia/Kolkata"), pgtext.LogRows(1))
 	fetchTwice := func(db *sql.DB) (results string) {
 		conn := pgtest.Conn(t, db)
@@ -251,6 +258,7 @@ func TestLoggedRowsOfACursor(t *testing.T) {
 }
 
 func TestLoggedRowsInAnotherDateStyle(t *testing.T) {
+	t.Parallel()
 	l := openLogged(t, "pgtext-pgx", pgtest.DSN(t, "pgtext_mode=native", "timezone=Europe/Moscow", "datestyle=German"), pgtext.LogRows(1))
 	// Moscow's clocks showed this time twice, so its text in this style cannot be read back.
 	const query = "SELECT timestamptz '2014-10-25 22:30Z'"
@@ -266,6 +274,7 @@ func TestLoggedRowsInAnotherDateStyle(t *testing.T) {
 }
 
 func TestErrorsDoNotQuoteHiddenValues(t *testing.T) {
+	t.Parallel()
 	hide := pgtext.LogRedact(func(_ string, _ int, text string) bool { return strings.Contains(text, "hunter2") })
 	for _, args := range []pgtext.LogOption{nil, pgtext.LogArgs()} {
 		eachLogged(t, nil, []pgtext.LogOption{pgtext.LogErrorMessages(), hide, args}, func(t *testing.T, l *logbook) {
@@ -297,6 +306,7 @@ func TestErrorsDoNotQuoteHiddenValues(t *testing.T) {
 }
 
 func TestReplayWithBackslashEscapes(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		for _, c := range []struct{ setting, query string }{
 			{"off", `SELECT 'a\'$1' || $1 || text'\\' || 'b'` + "\n" + `'\t'`},
@@ -319,6 +329,7 @@ func TestReplayWithBackslashEscapes(t *testing.T) {
 }
 
 func TestArgumentsAreLoggedAsTheyWereSent(t *testing.T) {
+	t.Parallel()
 	eachLogged(t, nil, []pgtext.LogOption{pgtext.LogArgs()}, func(t *testing.T, l *logbook) {
 		text, n, list, number := []byte("old"), 1, []string{"old"}, big.NewInt(1)
 		doc := map[string]any{"a": &struct{ B []string }{list}}
@@ -364,10 +375,9 @@ func TestDroppedRecordEncodesNothing(t *testing.T) {
 		}
 		if l.driver == "pgtext-pgx" {
 			encodings = 0
+			pgtest.Value[string](t, l, "SELECT $1::json", counted{1})
 			pgtest.Exec(t, l, "SELECT $1::json", counted{1})
-			pgtest.Equal(t, "encodings for an Exec", encodings, 1)
-			pgtest.Value[string](t, l, "SELECT $1::json", counted{1}) // the slice could change before the rows are closed
-			pgtest.Equal(t, "encodings after a query too", encodings, 3)
+			pgtest.Equal(t, "encodings for two statements", encodings, 2)
 		}
 		pgtest.Equal(t, "calls of LogRedact's function", asked, 0)
 		pgtest.Equal(t, "records", len(l.take()), 0)
@@ -376,6 +386,7 @@ func TestDroppedRecordEncodesNothing(t *testing.T) {
 
 // This test needs -race to fail.
 func TestTagOfACancelledQuery(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		for _, cancelTx := range []bool{false, true} {
 			db := pgtest.Open(t, driver, pgtest.DSN(t))
@@ -399,6 +410,7 @@ func TestTagOfACancelledQuery(t *testing.T) {
 }
 
 func TestLevelsOfFailures(t *testing.T) {
+	t.Parallel()
 	eachLogged(t, nil, []pgtext.LogOption{pgtext.LogLevel(slog.LevelDebug), pgtext.LogErrorLevel(slog.LevelWarn)}, func(t *testing.T, l *logbook) {
 		scanned(t, l, "SELECT 1")
 		_, err := scanCSV(ctx, l, "SELECT 1 / (9000 - g) FROM generate_series(1, 9000) g") // it fails after some rows
