@@ -7,9 +7,11 @@ package source
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/session"
 )
 
 // A Source runs queries for exports.
@@ -80,6 +82,14 @@ func AskSettings(ctx context.Context, ask func(context.Context, string) ([]strin
 		settings[OutputSettings[i]] = value
 	}
 	return settings, err
+}
+
+// Settings asks src for the values of the named settings.
+func Settings(ctx context.Context, src Source, names []string) (session.Settings, error) {
+	return session.Ask(ctx, func(ctx context.Context, sql string) ([]string, error) {
+		rows, err := Ask(ctx, src, sql)
+		return slices.Concat(rows...), err
+	}, names)
 }
 
 // Ask runs one statement of pgtext's own, and returns its rows as the server's text, with "" for NULL.
