@@ -29,7 +29,7 @@ const (
 // fillStrings fills dest with the current row, as strings that the application may keep.
 func (b *boxer) fillStrings(dest []driver.Value, source backend.Rows) error {
 	for i := range dest {
-		form, text, err := source.Cell(i)
+		form, text, err := source.Text(i)
 		if err == nil && form == column.Text && len(text) <= maxShortText {
 			b.joined = append(b.joined, text...)
 			b.texts[b.waiting].column, b.texts[b.waiting].length = i, len(text)
@@ -84,7 +84,7 @@ func ownValue(source backend.Rows, i int, form column.Form, cell []byte) (driver
 // fillBytes fills dest with the current row, as bytes that last until the next row.
 func (b *boxer) fillBytes(dest []driver.Value, source backend.Rows) error {
 	for i := range dest {
-		form, cell, err := source.Cell(i)
+		form, cell, err := source.Text(i)
 		if err == nil {
 			dest[i], err = b.byteValue(source, i, form, cell)
 		}

@@ -27,7 +27,7 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 	if r.mode == Native || kind == scandest.Typed || r.mode == Auto && kind != scandest.Text {
 		return r.source.ScanColumn(scanCtx, i, dest)
 	}
-	form, cell, err := r.source.Cell(i)
+	form, cell, err := r.source.Text(i)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -61,31 +60,28 @@ func widened[From int16 | int32 | float32, To int64 | float64](v From) (driver.V
 	return To(v), nil
 }
 
-// bareWire returns column i's value in the format that the bare driver would have got.
-// For times that matters: pgx cannot parse most styles, and gives text another location than binary.
-func (r *rows) bareWire(i int) (raw []byte, format int16, err error) {
-	e := &r.encoders[i]
-	if e.Binary || !r.plan.textTimes || e.Type.Class != column.DateTime {
-		return r.raw[i], r.fields[i].Format, nil
-	}
-	if r.raw[i] != nil {
-		raw, err = r.binaryTime(e.Type, string(r.raw[i]))
-	}
-	return raw, pgx.BinaryFormatCode, err
-}
-
 func (r *rows) Value(i int) (driver.Value, error) {
-	raw, format, err := r.bareWire(i)
-	if raw == nil {
-		return nil, err
+	if r.raw[i] == nil {
+		return nil, nil
 	}
 	if r.decoders == nil {
 		r.decoders = make([]decoder, len(r.fields))
 	}
 	if r.decoders[i] == nil {
-		r.decoders[i] = newDecoder(r.session.conn.TypeMap(), r.fields[i].DataTypeOID, format)
+		r.decoders[i] = newDecoder(r.session.conn.TypeMap(), r.fields[i].DataTypeOID, r.fields[i].Format)
 	}
-	return r.decoders[i](raw)
+	value, err := r.decoders[i](r.raw[i])
+	return value, r.explain(i, err)
+}
+
+// explain adds the cure to pgx's error for a time that came as text only because pgtext asked for that.
+// pgx reads the ISO style alone. The others have no offset, and do not show which number is the month.
+func (r *rows) explain(i int, err error) error {
+	if e := &r.encoders[i]; err != nil && r.plan.textTimes && !e.Binary && e.Type.Class == column.DateTime {
+		return fmt.Errorf("pgtext: this %s came as the server's text; to scan it as a time, "+
+			"set DateStyle to ISO or use Native mode: %w", e.Type.Name, err)
+	}
+	return err
 }
 
 func (r *rows) Values(dest []driver.Value) (err error) {

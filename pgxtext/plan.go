@@ -2,19 +2,25 @@ package pgxtext
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
+	"github.com/pgtext/pgtext/textcodec"
 )
 
 // A scanPlan says which types come in binary for Scan, and how to print them.
 type scanPlan struct {
 	column.Settings
 	formats pgx.QueryResultFormatsByOID
-	// textTimes says that times may come as text where the bare driver would get binary.
+	// zoneName is the session's TimeZone before the statement, if the client prints in it.
+	zoneName string
+	// textTimes says that times may come as text that pgx cannot decode, where the bare driver would get binary.
 	textTimes bool
 }
 
@@ -46,17 +52,39 @@ func (s *session) plan(ctx context.Context, call backend.Call, opts options) (p 
 	}
 	// Inside a transaction a query of pgtext's own could fail, or take the transaction's snapshot too soon.
 	mayAsk := s.idle()
-	p = scanPlan{formats: noTimes, textTimes: true}
-	if p.Settings, err = s.wire.DateStyle(ctx, mayAsk); err != nil || call.ServerText {
-		p.formats = onlyBytea
+	if p.Settings, err = s.wire.DateStyle(ctx, mayAsk); err != nil {
 		return p, err
 	}
-	err = s.wire.AddZone(ctx, &p.Settings, mayAsk)
+	setsConfig := sqlscan.MentionsSetConfig(call.SQL)
 	switch {
-	case p.Known&column.TimeZone != 0:
-		p.formats = likeStdlib
-	case p.Known&column.DateStyle != 0:
+	case call.ServerText:
+		p.formats = onlyBytea
+	case setsConfig || p.Known&column.DateStyle == 0:
+		p.formats = noTimes
+	default:
+		if err = s.wire.AddZone(ctx, &p.Settings, mayAsk); p.Zone != nil {
+			p.formats, p.zoneName = likeStdlib, s.conn.PgConn().ParameterStatus("TimeZone")
+			return p, err
+		}
 		p.formats = localTimes
 	}
+	p.textTimes = setsConfig || p.Known&column.DateStyle == 0 || p.Style != textcodec.ISO
 	return p, err
+}
+
+var errSettingChanged = errors.New("pgtext: the statement has run, but DateStyle or TimeZone changed meanwhile, " +
+	"so its times were printed in the earlier setting; for a statement that changes them, use WithServerText")
+
+// checkPrinted fails if one of the settings that text was printed with is not as planned. The server reports
+// a new value only after the rows, whether a function has set it or the configuration has been reloaded.
+func (s *session) checkPrinted(ctx context.Context, p *scanPlan, printed column.Setting) error {
+	if printed&column.DateStyle == 0 {
+		return nil
+	}
+	now, _ := s.wire.DateStyle(ctx, false) // it cannot fail, since it may not ask
+	if now.Known == 0 || now.Style != p.Style ||
+		printed&column.TimeZone != 0 && !strings.EqualFold(s.conn.PgConn().ParameterStatus("TimeZone"), p.zoneName) {
+		return errSettingChanged
+	}
+	return nil
 }

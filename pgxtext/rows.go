@@ -20,7 +20,7 @@ var _ backend.Rows = (*rows)(nil)
 var errColumnCount = errors.New("pgtext: a row does not have the columns that the statement was described with")
 
 type rows struct {
-	ctx     context.Context // the query's, for resolving a zone's abbreviation
+	ctx     context.Context // the query's
 	session *session
 	result  pgx.Rows
 	plan    scanPlan
@@ -34,8 +34,8 @@ type rows struct {
 	raw     [][]byte
 	scratch column.Scratch
 
-	parsedUnder string // the settings that non-ISO text was read back with, if any was
-	unsure      error
+	printed column.Setting // what the text that the application got of binary values depends on
+	err     error          // why the result is not to be trusted, once it has ended
 }
 
 func newRows(ctx context.Context, s *session, result pgx.Rows, p scanPlan, pending bool) *rows {
@@ -59,8 +59,7 @@ func (r *rows) Advance() error {
 	if r.pending {
 		r.pending = false
 	} else if !r.result.Next() {
-		r.release()
-		return cmp.Or(r.result.Err(), io.EOF)
+		return cmp.Or(r.Close(), io.EOF)
 	}
 	if r.raw = r.result.RawValues(); len(r.raw) != len(r.encoders) {
 		return errColumnCount
@@ -79,29 +78,25 @@ func (r *rows) Cell(i int) (column.Form, []byte, error) {
 	return r.encoders[i].Cell(&r.scratch, r.raw[i])
 }
 
+func (r *rows) Text(i int) (column.Form, []byte, error) {
+	e := &r.encoders[i]
+	if e.Binary && r.raw[i] != nil {
+		r.printed |= e.Type.Needs
+	}
+	return e.Cell(&r.scratch, r.raw[i])
+}
+
 // NextResultSet finds none: pgx gives the first result alone.
 func (r *rows) NextResultSet() error { return io.EOF }
 
+// Close must come as soon as the result has ended, before the connection can start another. It may come again.
 func (r *rows) Close() error {
 	r.result.Close()
-	r.release()
-	if err := r.result.Err(); err != nil {
-		return err
-	}
-	return r.unsure
-}
-
-// release must come as soon as the result has ended, before the connection can start another.
-func (r *rows) release() {
+	r.err = cmp.Or(r.result.Err(), r.err, r.session.checkPrinted(r.ctx, &r.plan, r.printed))
 	// The connection keeps this slice, and through it the buffer of the last row, however large.
 	clear(r.raw)
-	r.raw, r.scratch = nil, nil
-	// The server reports a new setting only after the rows.
-	if r.parsedUnder != "" && r.parsedUnder != r.session.timeSettings() {
-		r.unsure = errors.New("pgtext: the statement changed DateStyle or TimeZone, " +
-			"so times that were scanned from its text may be wrong; set DateStyle to ISO")
-	}
-	r.parsedUnder = ""
+	r.raw, r.scratch, r.printed = nil, nil, 0
+	return r.err
 }
 
 func (r *rows) Tag() string { return r.result.CommandTag().String() }

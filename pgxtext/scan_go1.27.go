@@ -21,9 +21,5 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 		}
 		return sql.ConvertAssign(scanCtx, dest, value)
 	}
-	raw, format, err := r.bareWire(i)
-	if err != nil {
-		return err
-	}
-	return r.session.conn.TypeMap().Scan(r.fields[i].DataTypeOID, format, raw, dest)
+	return r.explain(i, r.session.conn.TypeMap().Scan(r.fields[i].DataTypeOID, r.fields[i].Format, r.raw[i], dest))
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/session/memo"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/source/pgxwire"
 )
@@ -21,8 +20,7 @@ type session struct {
 	conn *pgx.Conn
 	wire *pgxwire.Conn
 
-	abbreviations memo.Map[string, []abbreviationSpan]
-	params        params
+	params params
 }
 
 // sessionKey keeps the session on pgx's connection, which a pgxpool lends to one stdlib.Conn after another.

@@ -25,7 +25,7 @@ var errLostConnection = errors.New("pgtext: the connection was lost while the st
 
 type pqSession struct {
 	conn       driver.Conn
-	infinities *[2]time.Time
+	infinities []time.Time // what lib/pq gives for -infinity and infinity, if it gives times
 
 	zones    session.Zones
 	zoneName string // the session's TimeZone when an export last asked
@@ -40,7 +40,7 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 		if err != nil {
 			return nil, err
 		}
-		s.infinities = new([2]time.Time)
+		s.infinities = make([]time.Time, 2)
 		s.infinities[0], _ = row[0].(time.Time)
 		s.infinities[1], _ = row[1].(time.Time)
 	}
@@ -88,14 +88,29 @@ func (s *pqSession) AwaitCancel() {}
 
 // appendValue appends the text of a Go value that lib/pq has made of a t.
 func (s *pqSession) appendValue(dst []byte, value driver.Value, t *column.Type) []byte {
-	if at, ok := value.(time.Time); ok && s.infinities != nil {
-		// == also compares locations, so that fewer real values are taken for an infinity.
-		if i := slices.Index(s.infinities[:], at); i >= 0 {
-			return append(dst, "-infinity"[i:]...)
+	if at, ok := value.(time.Time); ok {
+		switch restored := s.restore(at, t).(type) {
+		case []byte:
+			return append(dst, restored...)
+		case time.Time:
+			value = restored
 		}
 	}
 	dst, _ = column.AppendValue(dst, value, t) // all of lib/pq's values have a text
 	return dst
+}
+
+// restore returns the text or the time that lib/pq has lost in decoding a t, or nil if it has lost nothing.
+func (s *pqSession) restore(at time.Time, t *column.Type) driver.Value {
+	// time.Parse takes the offset -00:00:01 for none, and gives UTC. For +00 it gives Local or a fixed zone.
+	if t == column.TimeTZ && at.Location() == time.UTC && time.Local != time.UTC {
+		return at.Add(time.Second).In(time.FixedZone("", -1))
+	}
+	// == also compares locations, so that fewer real values are taken for an infinity.
+	if i := slices.Index(s.infinities, at); i >= 0 {
+		return []byte("-infinity"[i:])
+	}
+	return nil
 }
 
 func (s *pqSession) HasTags() bool { return true }
@@ -113,7 +128,7 @@ func (s *pqSession) Query(ctx context.Context, call backend.Call) (backend.Rows,
 	if err != nil {
 		return nil, err
 	}
-	return &rows{backend.ValueRows{Inner: inner, BytesAreText: true, Infinities: s.infinities}}, nil
+	return &rows{backend.ValueRows{Inner: inner, BytesAreText: true, Restore: s.restore}}, nil
 }
 
 // Exec runs the statement as a query, since lib/pq's Exec drops the tag.

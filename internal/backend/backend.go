@@ -51,6 +51,8 @@ type Rows interface {
 
 	// Cell returns the text of a column of the current row.
 	Cell(i int) (column.Form, []byte, error)
+	// Text is Cell for the application. The result fails at its end if that text proves not to be the server's.
+	Text(i int) (column.Form, []byte, error)
 	// Value returns a column of the current row as the bare driver gives it.
 	Value(i int) (driver.Value, error)
 	// Values fills dest with all of them, and fails as the bare driver's Next does.

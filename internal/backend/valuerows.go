@@ -13,8 +13,8 @@ type ValueRows struct {
 	Inner driver.Rows
 	// BytesAreText says that bytes in a column with no type name are text, not a blob.
 	BytesAreText bool
-	// Infinities, if set, are the times that the driver gives for -infinity and infinity.
-	Infinities *[2]time.Time
+	// Restore, if set, returns what to print in place of a time that the driver has decoded from a t, or else nil.
+	Restore func(at time.Time, t *column.Type) driver.Value
 
 	row  []driver.Value
 	text *column.Values // made when text is first wanted
@@ -46,14 +46,9 @@ func (r *ValueRows) NextResultSet() error {
 
 func (r *ValueRows) values() *column.Values {
 	if r.text == nil {
-		r.startText()
+		r.text = column.NewValues(r.Inner.Columns(), r.typeName)
 	}
 	return r.text
-}
-
-func (r *ValueRows) startText() {
-	r.text = column.NewValues(r.Inner.Columns(), r.typeName)
-	r.text.Infinities = r.Infinities
 }
 
 func (r *ValueRows) typeName(i int) (name string) {
@@ -69,9 +64,17 @@ func (r *ValueRows) typeName(i int) (name string) {
 // Cell implements Rows.
 func (r *ValueRows) Cell(i int) (column.Form, []byte, error) {
 	value, err := r.Value(i)
+	if at, ok := value.(time.Time); ok && r.Restore != nil {
+		if restored := r.Restore(at, r.Type(i)); restored != nil {
+			value = restored
+		}
+	}
 	form, cell := r.values().Cell(i, value)
 	return form, cell, err
 }
+
+// Text implements Rows.
+func (r *ValueRows) Text(i int) (column.Form, []byte, error) { return r.Cell(i) }
 
 // Values implements Rows.
 func (r *ValueRows) Values(dest []driver.Value) (err error) {

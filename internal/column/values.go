@@ -16,8 +16,6 @@ type Values struct {
 
 	// Location, if set, is the zone in which a timestamptz is printed.
 	Location *time.Location
-	// Infinities, if set, are the times that the driver gives for -infinity and infinity.
-	Infinities *[2]time.Time
 
 	named   []*Type // the type that the driver names for each column, or nil if it gives no name
 	scratch Scratch
@@ -64,7 +62,10 @@ func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
 		}
 		return Text, x
 	case time.Time:
-		grown = v.appendTime(v.scratch.Buffer(), x, e.Type)
+		if as := e.Type; v.Location != nil && as != Date && as != Time && as != TimeTZ && as != Timestamp {
+			x = x.In(v.Location)
+		}
+		grown = appendGoTime(v.scratch.Buffer(), x, e.Type)
 	default:
 		var ok bool
 		if grown, ok = AppendValue(v.scratch.Buffer(), value, e.Type); !ok {
@@ -72,19 +73,6 @@ func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
 		}
 	}
 	return Text, v.scratch.Keep(grown)
-}
-
-func (v *Values) appendTime(dst []byte, t time.Time, as *Type) []byte {
-	// These are compared with ==, which also compares locations, so that fewer real values are taken for them.
-	switch {
-	case v.Infinities != nil && t == v.Infinities[0]: //nolint:staticcheck // see above
-		return append(dst, "-infinity"...)
-	case v.Infinities != nil && t == v.Infinities[1]: //nolint:staticcheck // see above
-		return append(dst, "infinity"...)
-	case v.Location != nil && as != Date && as != Time && as != TimeTZ && as != Timestamp:
-		t = t.In(v.Location)
-	}
-	return appendGoTime(dst, t, as)
 }
 
 // Copy makes the value of column i part of Raw, in memory that is not the driver's.
