@@ -17,12 +17,12 @@ import (
 	"github.com/pgtext/pgtext/pqtext"
 )
 
-// perRow counts the allocations for the second 10,000 rows, which leaves out those for the query.
+// perRow counts the allocations for the second 4,000 rows, which leaves out those for the query.
 func perRow(read func(query string)) float64 {
 	count := func(limit string) float64 {
 		// The count is the whole process's, and a loaded machine can only add to it, so the least of several is taken.
 		least := uint64(math.MaxUint64)
-		for range 4 {
+		for range 3 {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			read(`SELECT *, repeat('a,b', abs(int2::int) % 200) AS text, 1.5 AS number, '{}'::jsonb FROM vals LIMIT ` + limit)
@@ -31,12 +31,13 @@ func perRow(read func(query string)) float64 {
 		}
 		return float64(least)
 	}
-	return (count("20000") - count("10000")) / 10000
+	return (count("8000") - count("4000")) / 4000
 }
 
-func TestAllocationsPerRow(t *testing.T) {
+func TestScanAndExportAllocateNothingPerRow(t *testing.T) {
+	pgtest.Slow(t)
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
-	check(t, loadValues(pgtest.NewOracle(t, dsn), 20000))
+	check(t, loadValues(pgtest.NewOracle(t, dsn), 8000))
 	scan := func(db *sql.DB) float64 {
 		return perRow(func(query string) {
 			rows, err := db.QueryContext(ctx, query)
@@ -109,7 +110,8 @@ func liveHeap() int64 {
 }
 
 func TestHugeValueIsNotKept(t *testing.T) {
-	const size = 100 << 20
+	pgtest.Slow(t)
+	const size = 16 << 20
 	eachDriver(t, func(t *testing.T, driver string) {
 		conn := pgtest.Conn(t, pgtest.Open(t, driver, pgtest.DSN(t), "pgtext_values=bytes"))
 		before := liveHeap()

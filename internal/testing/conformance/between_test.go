@@ -43,6 +43,7 @@ func alteredMeanwhile(t *testing.T, db *sql.DB, change string, json bool) (strin
 }
 
 func TestJSONKeepsNamesWithTheirColumns(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t))
 		pgtest.Exec(t, db, `CREATE TYPE pair AS (n int); CREATE TABLE t AS SELECT 'a' AS a, 'b' AS "b""", ROW(1)::pair AS p`)
@@ -54,7 +55,8 @@ func TestJSONKeepsNamesWithTheirColumns(t *testing.T) {
 	})
 }
 
-func TestColumnChangesToATypeThatNeedsText(t *testing.T) {
+func TestColumnThatChangesToATypeThatNeedsTextIsAnError(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext", pgtest.DSN(t, "extra_float_digits=0"))
 	for _, change := range []string{"ALTER n TYPE float8", "ALTER n TYPE numeric", "ADD f float8"} {
 		pgtest.Exec(t, db, "DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT 1 AS n")
@@ -64,6 +66,7 @@ func TestColumnChangesToATypeThatNeedsText(t *testing.T) {
 }
 
 func TestStatementDoesNotStartOnceCancelled(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t))
 		pgtest.Exec(t, db, "CREATE SEQUENCE runs")
@@ -80,6 +83,7 @@ func TestStatementDoesNotStartOnceCancelled(t *testing.T) {
 
 // Had the first run been a DELETE that committed, a second would succeed with none of its rows.
 func TestStatementIsNotRunAgainAfterALostConnection(t *testing.T) {
+	t.Parallel()
 	eachSource(t, func(t *testing.T, source string) {
 		p := openPool(t, source, pgtest.DSN(t))
 		p.exec(t, "CREATE SEQUENCE runs")
@@ -92,7 +96,8 @@ func TestStatementIsNotRunAgainAfterALostConnection(t *testing.T) {
 
 // database/sql closes the rows on a goroutine of its own. This test is for the race detector, so the writer only sleeps:
 // waiting for that goroutine would order it before the export's next step.
-func TestCancelWhileWriting(t *testing.T) {
+func TestCancelWhileWritingDoesNotRace(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t))
 		cancellable, cancel := context.WithCancel(ctx)
@@ -106,7 +111,8 @@ func TestCancelWhileWriting(t *testing.T) {
 	})
 }
 
-func TestSecondStatementWithoutRows(t *testing.T) {
+func TestSecondStatementMayFollowOnlyIfItHasNoRows(t *testing.T) {
+	t.Parallel()
 	for _, db := range []*sql.DB{
 		pgtest.Open(t, "pgtext-pq", pgtest.DSN(t)), pgtest.Open(t, "pgtext", pgtest.DSN(t), "default_query_exec_mode=simple_protocol"),
 	} {
@@ -119,6 +125,7 @@ func TestSecondStatementWithoutRows(t *testing.T) {
 }
 
 func TestRowsComeBeforeTheErrorThatFollowsThem(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		rows, err := source.Of(pgtest.Open(t, driver, pgtest.DSN(t))).Query(ctx, source.Query{SQL: "SELECT 1 / (3 - generate_series(1, 3))"})
 		check(t, err)

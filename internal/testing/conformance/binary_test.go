@@ -10,6 +10,7 @@ import (
 
 // The output is the same whether a column comes in binary or as text, so only this test notices a fall back to text.
 func TestWhichColumnsComeInBinary(t *testing.T) {
+	t.Parallel()
 	const (
 		always     = "_bool int2 int4 int8 oid uuid time timetz date timestamp daterange"
 		zoned      = "timestamptz _timestamptz tstzrange _tstzrange"
@@ -57,6 +58,7 @@ func TestWhichColumnsComeInBinary(t *testing.T) {
 }
 
 func TestServerTextTakesNothingInBinary(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t, "timezone=America/New_York"), "pgtext_server_text=on")
 		rows, err := source.Of(db).Query(ctx, source.Query{SQL: "SELECT now(), ARRAY[now()], 1.5::float8, 'x'::bytea, 1", OwnSelect: true})

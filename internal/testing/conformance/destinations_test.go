@@ -68,7 +68,9 @@ func scanInto(ctx context.Context, db pgtest.Runner, example any, query string, 
 	return fmt.Sprintf("%#v", dest.Interface())
 }
 
-func TestEveryTypeIntoEveryDestination(t *testing.T) {
+func TestEachDestinationGetsWhatItsModePromises(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	oracle := pgtest.NewOracle(t, dsn)
 	oracle.Run(sampleTypes)
@@ -111,7 +113,8 @@ func TestEveryTypeIntoEveryDestination(t *testing.T) {
 	})
 }
 
-func TestByteValues(t *testing.T) {
+func TestByteValuesHandTextOverAsBytes(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t), "pgtext_values=bytes")
 		for _, c := range []struct {
@@ -131,6 +134,7 @@ func TestByteValues(t *testing.T) {
 }
 
 func TestScanTypeTellsTheTruth(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		for _, setting := range []string{"", "pgtext_values=bytes"} {
 			rows, err := pgtest.Open(t, driver, pgtest.DSN(t), setting).QueryContext(ctx, `SELECT 1, now(), '\x00'::bytea, '{}'::json`)
@@ -149,7 +153,9 @@ func TestScanTypeTellsTheTruth(t *testing.T) {
 	})
 }
 
-func TestWideRows(t *testing.T) {
+func TestWidestRowMatchesCopy(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	var columns []string
 	for i := range 1600 {
@@ -163,7 +169,8 @@ func TestWideRows(t *testing.T) {
 	})
 }
 
-func TestColumnBecomesTextBehindACachedDescription(t *testing.T) {
+func TestColumnThatBecomesTextBehindACachedDescriptionIsStillRight(t *testing.T) {
+	t.Parallel()
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext", pgtest.DSN(t), "default_query_exec_mode=cache_describe"))
 	for _, statement := range []string{"CREATE TABLE t AS SELECT 5 AS n", "ALTER TABLE t ALTER n TYPE text"} {
 		pgtest.Exec(t, conn, statement)

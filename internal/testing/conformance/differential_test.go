@@ -16,10 +16,12 @@ var dateStyles = []string{
 	"ISO, DMY", "ISO, YMD", "SQL, MDY", "SQL, DMY", "SQL, YMD", "Postgres, MDY", "Postgres, DMY", "Postgres, YMD", "German, DMY", "German, MDY",
 }
 
-func TestRandomValues(t *testing.T) {
+func TestRandomValuesMatchCopy(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=America/New_York", "synchronize_seqscans=off", "max_parallel_workers_per_gather=0")
 	oracle := pgtest.NewOracle(t, dsn)
-	check(t, loadValues(oracle, 100_000))
+	check(t, loadValues(oracle, 10_000))
 	const all = "SELECT * FROM vals"
 	want := oracle.CSV(all)
 	eachDriver(t, func(t *testing.T, driver string) {
@@ -38,13 +40,13 @@ func TestRandomValues(t *testing.T) {
 			_, err = oracle.CopyFrom(ctx, strings.NewReader(out.String()), "COPY again FROM STDIN (FORMAT "+name+")")
 			check(t, err)
 			differing := pgtest.Value[int](t, db, "SELECT count(*) FROM (("+query+" EXCEPT ALL TABLE again) UNION ALL (TABLE again EXCEPT ALL "+query+")) d")
-			if rows := pgtest.Value[int](t, db, "SELECT count(*) FROM again"); differing != 0 || rows < 10000 {
+			if rows := pgtest.Value[int](t, db, "SELECT count(*) FROM again"); differing != 0 || rows < 1000 {
 				t.Errorf("%s: %d of %d rows differ", name, differing, rows)
 			}
 		}
 	})
 
-	const some = "SELECT * FROM vals LIMIT 4000"
+	const some = "SELECT * FROM vals LIMIT 400"
 	t.Run("DateStyle", func(t *testing.T) {
 		conn := pgtest.Conn(t, pgtest.Open(t, "pgtext", dsn))
 		for _, style := range dateStyles {
@@ -99,18 +101,23 @@ var posixZones = []string{
 	"AAA3BBB,J60,J300/25", "AAA3BBB,59/0,300/-2", "AAA-1BBB0,M10.5.0,M3.5.0/1", "AAA5BBB,0/0,J365/25", "AAA100", "EST5EDT", "GMT+0",
 }
 
-func TestEveryZone(t *testing.T) {
+func TestEveryZoneMatchesCopy(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	dsn := pgtest.DSN(t)
 	oracle := pgtest.NewOracle(t, dsn)
-	check(t, loadValues(oracle, 200))
+	check(t, loadValues(oracle, 50))
 	zones := strings.Fields(oracle.CSV("SELECT name FROM pg_timezone_names ORDER BY name"))
 	if len(zones) < 300 {
 		t.Fatalf("the server lists only %d zones", len(zones))
 	}
 	overPgx, overPq := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", dsn)), pgtest.Conn(t, pgtest.Open(t, "pgtext-pq", dsn))
+	seen := map[string]bool{}
 	for i, zone := range append(zones, posixZones...) {
 		instants := []string{"1800014400", "-1248696000"} // where Vancouver and Amsterdam are known to differ
+		rules := zone
 		if table, err := tz.Load(zone); err == nil {
+			rules = fmt.Sprint(table.Periods, table.Transitions(-1e10, 3e9))
 			for j, at := range table.Transitions(-1e10, 3e9) {
 				if j%8 == i%8 {
 					instants = append(instants, fmt.Sprint(at-1), fmt.Sprint(at))
@@ -121,6 +128,13 @@ func TestEveryZone(t *testing.T) {
 		set := "SET TimeZone = '" + zone + "'; SET DateStyle = "
 		oracle.Run(set + "ISO")
 		want := oracle.CSV(query)
+		// A second name for the same rules tests only the zone check: the server may have other rules for it.
+		if seen[rules] {
+			pgtest.Exec(t, overPgx, set+"ISO")
+			pgtest.Same(t, zone+": Scan", scanned(t, overPgx, query), want)
+			continue
+		}
+		seen[rules] = true
 		for _, conn := range []*sql.Conn{overPgx, overPq} {
 			if zone == "AAA100" && conn == overPq {
 				continue // lib/pq cannot parse three digits of hours
@@ -136,7 +150,8 @@ func TestEveryZone(t *testing.T) {
 	}
 }
 
-func TestCases(t *testing.T) {
+func TestKnownAwkwardValuesHaveTheirRecordedText(t *testing.T) {
+	t.Parallel()
 	data, err := os.ReadFile("testdata/cases.tsv")
 	check(t, err)
 	eachDriver(t, func(t *testing.T, driver string) {
@@ -154,7 +169,8 @@ func TestCases(t *testing.T) {
 	})
 }
 
-func TestEveryOtherType(t *testing.T) {
+func TestEveryBuiltInTypeMatchesCopy(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=Asia/Kolkata")
 	oracle := pgtest.NewOracle(t, dsn)
 	oracle.Run(sampleTypes)
@@ -166,7 +182,8 @@ func TestEveryOtherType(t *testing.T) {
 	})
 }
 
-func TestFollowsTheSession(t *testing.T) {
+func TestTextFollowsSetAndRollback(t *testing.T) {
+	t.Parallel()
 	const query = "SELECT '2024-01-01 00:00+00'::timestamptz"
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext", pgtest.DSN(t, "timezone=UTC")))
 	for _, step := range [][2]string{

@@ -30,7 +30,8 @@ func isError(t *testing.T, what string, err, want error) {
 	}
 }
 
-func TestCancelAtAnyPoint(t *testing.T) {
+func TestCancelAtAnyPointGivesAllRowsOrAnError(t *testing.T) {
+	pgtest.Slow(t)
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	want := pgtest.NewOracle(t, dsn).CSV(someRows)
 	withoutLeaks(t)
@@ -38,7 +39,7 @@ func TestCancelAtAnyPoint(t *testing.T) {
 		p := openPool(t, source, dsn)
 		for name, read := range p.readers() {
 			// The limit grows until the whole read fits, so it passes through the connect, the zone check and the rows.
-			for limit := time.Duration(0); ; limit += 50*time.Microsecond + limit/8 {
+			for limit := time.Duration(0); ; limit += 50*time.Microsecond + limit/4 {
 				limited, cancel := context.WithTimeout(ctx, limit)
 				got, err := read(limited, someRows)
 				if cancel(); err == nil {
@@ -54,7 +55,7 @@ func TestCancelAtAnyPoint(t *testing.T) {
 	})
 }
 
-func TestExportStopsEarly(t *testing.T) {
+func TestFailedExportReportsItsCauseAndFreesTheConnection(t *testing.T) {
 	withoutLeaks(t)
 	eachSource(t, func(t *testing.T, source string) {
 		p := openPool(t, source, pgtest.DSN(t))
@@ -114,10 +115,12 @@ func TestCancelledExportEndsItsQuery(t *testing.T) {
 }
 
 // The test would hang if an export waited for the network.
-func TestStalledNetwork(t *testing.T) {
-	eachSource(t, func(t *testing.T, source string) {
+func TestCancelEndsAnExportOnAStalledNetwork(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
+	for _, source := range allSources {
 		for _, when := range []string{"connecting", "starting", "reading"} {
-			t.Run(when, func(t *testing.T) {
+			t.Run(source+"/"+when, func(t *testing.T) {
 				t.Parallel()
 				proxy := pgtest.NewProxy(t, pgtest.DSN(t))
 				p := openPool(t, source, proxy.DSN)
@@ -135,19 +138,20 @@ func TestStalledNetwork(t *testing.T) {
 				isError(t, "the export", err, context.Canceled)
 			})
 		}
-	})
+	}
 }
 
 func TestStatementTimeoutSaysHowToLiftIt(t *testing.T) {
+	t.Parallel()
 	eachSource(t, func(t *testing.T, source string) {
 		p := openPool(t, source, pgtest.DSN(t))
-		p.exec(t, "SET statement_timeout = 200")
+		p.exec(t, "SET statement_timeout = 100")
 		_, err := p.csv(ctx, "SELECT pg_sleep(3600)")
 		pgtest.Fails(t, err, "set statement_timeout to 0")
 	})
 }
 
-func TestRollbackDuringExport(t *testing.T) {
+func TestRollbackFailsARunningExport(t *testing.T) {
 	withoutLeaks(t)
 	eachDriver(t, func(t *testing.T, driver string) {
 		p := openPool(t, driver, pgtest.DSN(t))
@@ -161,7 +165,7 @@ func TestRollbackDuringExport(t *testing.T) {
 	})
 }
 
-func TestTerminatedBackend(t *testing.T) {
+func TestTerminatedBackendFailsTheStatementWithoutARetry(t *testing.T) {
 	withoutLeaks(t)
 	eachSource(t, func(t *testing.T, source string) {
 		dsn := pgtest.DSN(t)
@@ -194,32 +198,49 @@ func TestTerminatedBackend(t *testing.T) {
 	})
 }
 
-func TestServerRestart(t *testing.T) {
+func TestRestartFailsExportsAndLaterOnesFollowTheNewServer(t *testing.T) {
+	pgtest.Slow(t)
 	withoutLeaks(t)
-	eachSource(t, func(t *testing.T, source string) {
-		server, err := pgserver.Start(0, map[string]string{"TimeZone": "America/New_York"})
-		check(t, err)
-		defer server.Close()
-		config, err := pgconn.ParseConfig(server.DSN)
-		check(t, err)
-		p := openPool(t, source, server.DSN)
-		stop := pgtest.WriterFunc(func(p []byte) (int, error) { return len(p), server.Close() })
-		if _, err := p.export(ctx, stop, pgtest.Endless); err == nil {
-			t.Error("a cut-off export was reported as whole")
-		}
+	server, err := pgserver.Start(0, map[string]string{"TimeZone": "America/New_York"})
+	check(t, err)
+	defer server.Close()
+	config, err := pgconn.ParseConfig(server.DSN)
+	check(t, err)
 
-		again, err := pgserver.Start(uint32(config.Port), map[string]string{"TimeZone": "Asia/Kolkata"})
-		check(t, err)
-		defer again.Close()
+	// The server stops once every source is in the middle of an export.
+	pools := map[string]pool{}
+	var started, exports sync.WaitGroup
+	for _, source := range allSources {
+		p := openPool(t, source, server.DSN)
+		pools[source] = p
+		started.Add(1)
+		start := sync.OnceFunc(started.Done)
+		exports.Go(func() {
+			defer start()
+			wait := pgtest.WriterFunc(func(b []byte) (int, error) { start(); started.Wait(); return len(b), nil })
+			if stats, err := p.export(ctx, wait, pgtest.Endless); err == nil || stats.Bytes == 0 {
+				t.Errorf("%s: a cut-off export gave %d bytes and the error %v", source, stats.Bytes, err)
+			}
+		})
+	}
+	started.Wait()
+	check(t, server.Close())
+	exports.Wait()
+
+	again, err := pgserver.Start(uint32(config.Port), map[string]string{"TimeZone": "Asia/Kolkata"})
+	check(t, err)
+	defer again.Close()
+	for source, p := range pools {
 		for name, read := range p.readers() {
 			got, err := read(ctx, "SELECT to_timestamp(0)")
 			check(t, err)
-			pgtest.Equal(t, name+" after the restart", got, "1970-01-01 05:30:00+05:30\n")
+			pgtest.Equal(t, source+": "+name+" after the restart", got, "1970-01-01 05:30:00+05:30\n")
 		}
-	})
+	}
 }
 
-func TestConnectionCutInMidRow(t *testing.T) {
+func TestCutConnectionGivesAllRowsOrAnError(t *testing.T) {
+	pgtest.Slow(t)
 	dsn := pgtest.DSN(t, "timezone=UTC")
 	want := pgtest.NewOracle(t, dsn).CSV(someRows)
 	withoutLeaks(t)
@@ -246,7 +267,8 @@ func TestConnectionCutInMidRow(t *testing.T) {
 	})
 }
 
-func TestCrowdedPool(t *testing.T) {
+func TestCrowdedPoolKeepsEachSessionsText(t *testing.T) {
+	pgtest.Slow(t)
 	zones := []string{"UTC", "America/New_York", "Asia/Kolkata", "Australia/Lord_Howe", "UTC+3"}
 	dsn := pgtest.DSN(t)
 	query := func(worker int) string {

@@ -33,6 +33,7 @@ func eachWay(t *testing.T, test func(t *testing.T, conn *sql.Conn)) {
 }
 
 func TestExportIsParsedAfresh(t *testing.T) {
+	t.Parallel()
 	eachWay(t, func(t *testing.T, conn *sql.Conn) {
 		pgtest.Exec(t, conn, "CREATE TABLE t AS SELECT 1 AS a")
 		for _, c := range []struct{ query, before, change, after string }{
@@ -54,7 +55,8 @@ func TestExportIsParsedAfresh(t *testing.T) {
 	})
 }
 
-func TestNameReusedForOtherColumns(t *testing.T) {
+func TestReusedCursorOrStatementNameGivesItsNewColumns(t *testing.T) {
+	t.Parallel()
 	t.Run("in a transaction", func(t *testing.T) { reuseNames(t, "BEGIN") })
 	t.Run("outside one", func(t *testing.T) { reuseNames(t, "SELECT") })
 }
@@ -99,6 +101,7 @@ func reuseNames(t *testing.T, first string) {
 }
 
 func TestSecondResultIsAnError(t *testing.T) {
+	t.Parallel()
 	eachWay(t, func(t *testing.T, conn *sql.Conn) {
 		pgtest.Equal(t, "one statement", exported(t, conn, "SELECT ';select 2'; -- select 3"), ";select 2\n")
 		_, err := export.Query(ctx, io.Discard, conn, export.Options{}, "select 1; select 2")
@@ -136,6 +139,7 @@ func (h hook) TraceQueryStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceQu
 func (hook) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
 
 func TestHooksDoNotTakeOverAnExport(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t)
 	eachDriver(t, func(t *testing.T, driver string) {
 		h := hook{pgtest.Open(t, driver, dsn), t, func(sql string) string { return sql + " /* traceparent='1' */" }}
@@ -157,7 +161,8 @@ func TestHooksDoNotTakeOverAnExport(t *testing.T) {
 	})
 }
 
-func TestStatementWithoutAResult(t *testing.T) {
+func TestStatementWithoutAResultIsAnError(t *testing.T) {
+	t.Parallel()
 	eachWay(t, func(t *testing.T, conn *sql.Conn) {
 		for _, statement := range []string{"CREATE TABLE t AS SELECT 1 AS n", "SELECT 1 INTO u", "CREATE TABLE none AS TABLE t LIMIT 0", "DELETE FROM t", "-- nothing"} {
 			_, err := export.Query(ctx, io.Discard, conn, export.Options{}, statement)

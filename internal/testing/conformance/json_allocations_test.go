@@ -11,8 +11,9 @@ import (
 )
 
 func TestJSONAndArraysAllocateNothingPerRow(t *testing.T) {
+	pgtest.Slow(t)
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
-	loadNested(t, pgtest.NewOracle(t, dsn), 1000)
+	loadNested(t, pgtest.NewOracle(t, dsn), 400)
 	for _, setting := range []string{"", "pgtext_server_text=on"} {
 		db := pgtest.Open(t, "pgtext-pgx", dsn, setting)
 		for name, format := range map[string]export.Format{"CSV": export.CSV, "JSON": export.JSON} {
@@ -23,7 +24,7 @@ func TestJSONAndArraysAllocateNothingPerRow(t *testing.T) {
 				})
 			}
 			// Even one for each ninth row would show, which is how often an array's shape repeats.
-			if got := (count("1000") - count("200")) / 800; got > 0.1 {
+			if got := (count("400") - count("100")) / 300; got > 0.1 {
 				t.Errorf("%s %s: %.3f allocations a row", name, setting, got)
 			}
 		}

@@ -47,10 +47,12 @@ func serverJSON(t *testing.T, o pgtest.Oracle, query string) string {
 // textOnly are the ways in which pgx gets every value as text.
 var textOnly = []string{"pgtext_server_text=on", "default_query_exec_mode=exec", "default_query_exec_mode=simple_protocol"}
 
-func TestJSONOfRandomValues(t *testing.T) {
+func TestJSONOfRandomValuesMatchesRowToJSON(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=America/New_York", "synchronize_seqscans=off")
 	oracle := pgtest.NewOracle(t, dsn)
-	loadNested(t, oracle, 1000)
+	loadNested(t, oracle, 315)
 
 	for _, table := range []string{"vals", "nested"} {
 		query := "SELECT * FROM " + table
@@ -111,7 +113,8 @@ const awkwardTypes = `
 	CREATE FUNCTION tag(tagged) RETURNS json LANGUAGE sql AS $$ SELECT json_build_object('tag', $1::text) $$;
 	CREATE CAST (tagged AS json) WITH FUNCTION tag`
 
-func TestJSONOfEveryType(t *testing.T) {
+func TestJSONOfEveryTypeMatchesRowToJSON(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=Asia/Kolkata")
 	oracle := pgtest.NewOracle(t, dsn)
 	oracle.Run(sampleTypes + ";" + awkwardTypes)
@@ -141,7 +144,8 @@ func TestJSONOfEveryType(t *testing.T) {
 	}
 }
 
-func TestJSONLayout(t *testing.T) {
+func TestJSONHasOneRowToALine(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t))
 		array := export.Options{Format: export.JSON, Header: true}
@@ -179,6 +183,7 @@ func TestJSONLayout(t *testing.T) {
 
 // PostgreSQL 14 prints this "char" as the one byte 0xE9, and later versions as \351.
 func TestJSONIsAlwaysUTF8(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t))
 		old := pgtest.Value[int](t, db, "SHOW server_version_num") < 150000

@@ -12,7 +12,7 @@ import (
 )
 
 // loadNested makes the table "nested" from n rows of "vals". It has an array of each type, and each range and
-// multirange with its array.
+// multirange with its array. 315 rows have each shape with each kind of missing bound.
 func loadNested(t *testing.T, o pgtest.Oracle, n int) {
 	check(t, loadValues(o, n))
 	o.Run(`
@@ -58,11 +58,13 @@ func loadNested(t *testing.T, o pgtest.Oracle, n int) {
 // A zone's abbreviation is the one way to get a quote, a backslash or a control byte into a range.
 const oddZone = "<A\"B\\C\tD>5"
 
-func TestArraysAndRanges(t *testing.T) {
+func TestArraysAndRangesMatchCopy(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=America/New_York", "synchronize_seqscans=off")
 	oracle := pgtest.NewOracle(t, dsn)
-	loadNested(t, oracle, 1000)
-	const some = "SELECT * FROM nested LIMIT 200"
+	loadNested(t, oracle, 315)
+	const some = "SELECT * FROM nested LIMIT 63"
 
 	eachDriver(t, func(t *testing.T, driver string) {
 		db, want := pgtest.Open(t, driver, dsn), oracle.CSV("TABLE nested")
@@ -103,6 +105,7 @@ func TestArraysAndRanges(t *testing.T) {
 }
 
 func TestEveryBuiltInTypeIsKnown(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgx", pgtest.DSN(t))
 	rows, err := db.QueryContext(ctx, `
 		SELECT t.oid::int8, t.typname, t.typsend::text, coalesce(e.oid, r.rngsubtype, m.rngtypid, 0)::int8

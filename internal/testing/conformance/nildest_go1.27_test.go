@@ -17,6 +17,7 @@ type discardScanner struct{}
 func (*discardScanner) Scan(any) error { return nil }
 
 func TestNilDestinationsAreErrors(t *testing.T) {
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, pgtest.DSN(t))
 		for _, mode := range modes() {

@@ -239,8 +239,8 @@ func cancelledTransaction(tr *trace) {
 	pgtest.Eventually(tr, "the rollback", func() bool { return tr.db.Stats().InUse == 0 })
 }
 
-// connect returns a connector of the bare driver, with its own table t or its own mock.
-func connect(tr *trace, name string, expect func(sqlmock.Sqlmock)) driver.Connector {
+// connect returns a connector of the bare driver, with a new table t or its own mock.
+func connect(tr *trace, name, dsn string, admin pgtest.Oracle, expect func(sqlmock.Sqlmock)) driver.Connector {
 	if name == "sqlmock" {
 		db, mock, err := sqlmock.NewWithDSN(tr.Name(), sqlmock.QueryMatcherOption(sqlmock.QueryMatcherFunc(func(_, _ string) error { return nil })))
 		check(tr, err)
@@ -250,8 +250,7 @@ func connect(tr *trace, name string, expect func(sqlmock.Sqlmock)) driver.Connec
 		tr.Cleanup(func() { check(tr, mock.ExpectationsWereMet()) })
 		return mockConnector{db.Driver(), tr}
 	}
-	dsn := pgtest.DSN(tr, "timezone=America/New_York")
-	pgtest.NewOracle(tr, dsn).Run("CREATE TABLE t (n int PRIMARY KEY)")
+	admin.Run("DROP TABLE IF EXISTS t; CREATE TABLE t (n int PRIMARY KEY)")
 	if name == "postgres" {
 		connector, err := pq.NewConnector(dsn)
 		check(tr, err)
@@ -285,13 +284,17 @@ func wrappings() map[string][]pgtext.Option {
 	return all
 }
 
-func TestSameAsBare(t *testing.T) {
+func TestNativeAndAutoBehaveAsTheBareDriver(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
+	dsn := pgtest.DSN(t, "timezone=America/New_York")
+	admin := pgtest.NewOracle(t, dsn)
 	for _, b := range behaviours {
 		for name := range strings.FieldsSeq(b.drivers) {
 			observe := func(wrapping string, opts []pgtext.Option) (seen string) {
 				t.Run(b.name+"/"+name+"/"+wrapping, func(t *testing.T) {
 					tr := &trace{T: t}
-					connector := connect(tr, name, b.expect)
+					connector := connect(tr, name, dsn, admin, b.expect)
 					if opts != nil {
 						connector = pgtext.WrapConnector(connector, opts...)
 					}
@@ -311,7 +314,8 @@ func TestSameAsBare(t *testing.T) {
 	}
 }
 
-func TestEveryWayToWrap(t *testing.T) {
+func TestEveryWayToWrapGivesTheServersText(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=Asia/Kolkata")
 	config, err := pgx.ParseConfig(dsn)
 	check(t, err)

@@ -15,6 +15,7 @@ import (
 
 // PgBouncer lets all four clients in, but has only two connections to the server.
 func TestMoreJobsThanPgBouncerHasConnections(t *testing.T) {
+	t.Parallel()
 	pooled, oracle := startPgBouncer(t), pgtest.NewOracle(t, pgtest.DSN(t))
 	oracle.Run("CREATE TABLE t AS SELECT g AS id, to_timestamp(g) AS at, repeat('x', 400) FROM generate_series(1, 5000) g; SET TimeZone = 'Asia/Tokyo'")
 	spec := export.TableSpec{Name: "t", Jobs: 4, Settings: map[string]string{

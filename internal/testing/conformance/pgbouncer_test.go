@@ -38,6 +38,7 @@ func startPgBouncer(t *testing.T) (dsn string) {
 
 // Between two round trips the pooler gives the server's connection to other clients, who replace its unnamed statement.
 func TestEveryKindOfExportBehindPgBouncer(t *testing.T) {
+	t.Parallel()
 	pooled := startPgBouncer(t)
 	dbs := []*sql.DB{pgtest.Open(t, "pgtext-pq", pooled, "binary_parameters=yes")}
 	for _, mode := range []string{"cache_describe", "exec", "simple_protocol"} {
@@ -68,7 +69,8 @@ func TestEveryKindOfExportBehindPgBouncer(t *testing.T) {
 	clients.Wait()
 }
 
-func TestBehindPgBouncer(t *testing.T) {
+func TestEachClientGetsItsOwnTextBehindPgBouncer(t *testing.T) {
+	t.Parallel()
 	pooled := startPgBouncer(t)
 	const query = "SELECT to_timestamp(g * 1e7), '2021-02-03'::date + g, g / 3::float8, 'x'::bytea FROM generate_series(1, 40) g"
 	// These are the settings with which the bare drivers work in transaction mode.

@@ -20,6 +20,8 @@ import (
 // nativePgx names the source that is package pgxexport, beside the names of the wrapped drivers.
 const nativePgx = "pgxexport"
 
+var allSources = append([]string{nativePgx}, pgtest.Drivers...)
+
 // A pool is a pool of connections of any source.
 type pool struct {
 	db     *sql.DB // nil for native pgx
@@ -102,8 +104,9 @@ func (p pool) readers() map[string]func(context.Context, string) (string, error)
 }
 
 func eachSource(t *testing.T, test func(t *testing.T, source string)) {
-	eachDriver(t, test)
-	t.Run(nativePgx, func(t *testing.T) { test(t, nativePgx) })
+	for _, source := range allSources {
+		t.Run(source, func(t *testing.T) { test(t, source) })
+	}
 }
 
 // withoutLeaks checks, at the end of the test, that the goroutines it started have ended.

@@ -17,7 +17,8 @@ import (
 )
 
 // A composite's JSON puts the statement inside a SELECT, which must change neither what it does nor what it reports.
-func TestStatementInsideASelect(t *testing.T) {
+func TestNestingAStatementKeepsItsEffectTagAndErrors(t *testing.T) {
+	t.Parallel()
 	eachWay(t, func(t *testing.T, conn *sql.Conn) {
 		pgtest.Exec(t, conn, "CREATE TABLE t (n int)")
 		for _, c := range []struct {
@@ -49,7 +50,8 @@ func TestStatementInsideASelect(t *testing.T) {
 	})
 }
 
-func TestTypesInAQuerysManifest(t *testing.T) {
+func TestQuerysManifestNamesTypesAsTheServerDoes(t *testing.T) {
+	t.Parallel()
 	types := []string{
 		"integer", "character varying(3)", "character varying", "character(2)", "numeric(4,1)", "numeric", "numeric(3,1)[]",
 		"bit(2)", "bit varying", `"char"`, "timestamp with time zone", "xid8", "int4multirange", "mood", "mood[]",

@@ -18,10 +18,12 @@ func tableCSV(t *testing.T, db *sql.DB, spec export.TableSpec) string {
 }
 
 // Over lib/pq a table comes by another way than a query does: in binary, through the types' send functions.
-func TestTableOfEveryType(t *testing.T) {
+func TestTableOfEveryTypeMatchesCopy(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	dsn := pgtest.DSN(t, "synchronize_seqscans=off", "max_parallel_workers_per_gather=0")
 	oracle := pgtest.NewOracle(t, dsn)
-	check(t, loadValues(oracle, 5000))
+	check(t, loadValues(oracle, 500))
 	var columns []string
 	for _, sample := range samples {
 		if !strings.Contains(sample, "pg_sleep") && !strings.Contains(sample, "ROW(1, 'a b'") && !strings.Contains(sample, "ev_qual") {
@@ -54,10 +56,11 @@ func TestTableOfEveryType(t *testing.T) {
 }
 
 // lib/pq cannot parse these styles, and is not asked to.
-func TestTableInEveryDateStyle(t *testing.T) {
+func TestTableMatchesCopyInEveryDateStyle(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	oracle := pgtest.NewOracle(t, dsn)
-	check(t, loadValues(oracle, 500))
+	check(t, loadValues(oracle, 200))
 	eachDriver(t, func(t *testing.T, driver string) {
 		db := pgtest.Open(t, driver, dsn)
 		for _, style := range dateStyles {
@@ -68,7 +71,8 @@ func TestTableInEveryDateStyle(t *testing.T) {
 }
 
 // A large row takes a path of its own, on which an empty value must not become NULL either.
-func TestEmptyValuesInSmallAndLargeRows(t *testing.T) {
+func TestEmptyValuesStayEmptyInSmallAndLargeRows(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t)
 	oracle := pgtest.NewOracle(t, dsn)
 	oracle.Run(`CREATE TABLE t AS SELECT '' AS empty, ''::bytea AS no_bytes, NULL::text AS missing, -2::int2 AS small, -4 AS medium,

@@ -77,6 +77,7 @@ func prepared(db preparer, query string, run func(*sql.Stmt) error) error {
 }
 
 func TestTagsAreTheServers(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t)
 	oracle := pgtest.NewOracle(t, dsn)
 	var want [][2]string
@@ -113,7 +114,7 @@ func TestTagsAreTheServers(t *testing.T) {
 	})
 }
 
-func TestTagParts(t *testing.T) {
+func TestTagSplitsIntoCommandAndCount(t *testing.T) {
 	eachDriver(t, func(t *testing.T, driver string) {
 		conn := pgtest.Conn(t, pgtest.Open(t, driver, pgtest.DSN(t)))
 		var tag pgtext.Tag

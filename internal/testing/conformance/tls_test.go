@@ -48,7 +48,9 @@ func overTLS(t *testing.T, dsn string) string {
 	return pgtest.With(plain.DSN, fmt.Sprint("port=", listener.Addr().(*net.TCPAddr).Port), "sslmode=require")
 }
 
-func TestOverTLS(t *testing.T) {
+func TestExportOverTLSKeepsItsRowsAndItsConnection(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		dsn := pgtest.DSN(t, "timezone=UTC")
 		oracle := pgtest.NewOracle(t, dsn)

@@ -107,8 +107,8 @@ var encodedTypes = []struct {
 	{"timetz", func(r *rand.Rand) []byte {
 		unit := oneOf[int32](r, 1, 60, 3600)
 		west := (r.Int32N(2*57599) - 57599) / unit * unit
-		if r.IntN(50) == 0 {
-			west = 1 // Go's parser takes -00:00:01 for no offset
+		if west == 1 {
+			west = 2 // the bare lib/pq loses -00:00:01, so cases.tsv has that one
 		}
 		return be.AppendUint32(randomClock(r), uint32(west))
 	}},
