@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,15 +29,33 @@ func ServerDSN() string { return serverDSN }
 func DSN(t testing.TB, settings ...string) string {
 	t.Helper()
 	schema := "pgtext_" + strings.ToLower(rand.Text())
-	admin := func(sql string) {
-		conn, err := pgconn.Connect(context.Background(), serverDSN)
-		Check(t, err)
-		defer conn.Close(context.Background())
-		Check(t, conn.Exec(context.Background(), "SET lock_timeout = '20s';"+sql).Close())
-	}
-	admin("CREATE SCHEMA " + schema)
-	t.Cleanup(func() { admin("DROP SCHEMA " + schema + " CASCADE") })
+	admin(t, "CREATE SCHEMA "+schema)
+	t.Cleanup(func() { admin(t, "DROP SCHEMA "+schema+" CASCADE") })
 	return With(dsn.With(serverDSN, "search_path", schema), settings...)
+}
+
+// idleAdmin keeps a connection between calls of admin, since starting a backend costs more than most tests.
+var idleAdmin = make(chan *pgconn.PgConn, 1)
+
+func admin(t testing.TB, sql string) {
+	t.Helper()
+	ctx := context.Background()
+	var conn *pgconn.PgConn
+	var err error
+	select {
+	case conn = <-idleAdmin:
+	default:
+		conn, err = pgconn.Connect(ctx, serverDSN)
+		Check(t, err)
+	}
+	if err = conn.Exec(ctx, "SET lock_timeout = '20s';"+sql).Close(); err == nil {
+		select {
+		case idleAdmin <- conn:
+			return
+		default:
+		}
+	}
+	Check(t, errors.Join(err, conn.Close(ctx)))
 }
 
 // InDatabase returns a connection string for another database of the server. lib/pq would not let a dbname key
