@@ -64,14 +64,14 @@ func QueryFiles(ctx context.Context, files Files, db Queryer, opts Options, quer
 
 	q := j.query(query, args)
 	q.Describe = true
-	result, err := j.run(ctx, outs[0], source.Of(db), q)
+	result, err := j.run(ctx, outs[0].Output, source.Of(db), q)
 	if err == nil {
 		types := make([]string, len(result.Columns))
 		for i, c := range result.Columns {
 			types[i] = cmp.Or(c.TypeName, "unknown")
 		}
 		outs[0].Describe(types, result.Settings)
-		err = j.finish(outs[0], result)
+		err = j.finish(outs[0].Output, result)
 	}
 	var stats Stats
 	if err == nil {

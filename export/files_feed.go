@@ -56,12 +56,12 @@ func (j *job) manifest(f *feed) (Manifest, error) {
 			}
 			m.Settings[name] = value
 		}
-		if len(parts.Types) != len(parts.Columns) {
-			return m, fmt.Errorf("export: %s has %d columns, but %d types are known", parts.Table, len(parts.Columns), len(parts.Types))
+		if len(parts.Types) != len(parts.Columns()) {
+			return m, fmt.Errorf("export: %s has %d columns, but %d types are known", parts.Table, len(parts.Columns()), len(parts.Types))
 		}
 		table := ManifestTable{Name: parts.Table, Columns: []ManifestColumn{}}
-		for i := range parts.Columns {
-			table.Columns = append(table.Columns, ManifestColumn{Name: parts.Columns[i].Name, Type: parts.Types[i]})
+		for i := range parts.Columns() {
+			table.Columns = append(table.Columns, ManifestColumn{Name: parts.Columns()[i].Name, Type: parts.Types[i]})
 		}
 		for _, file := range parts.Files {
 			table.Files = append(table.Files, ManifestFile(file))

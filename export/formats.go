@@ -28,18 +28,13 @@ const (
 	Aligned
 )
 
-var formats = map[Format]format.Constructor{
-	CSV: copytext.NewCSV,
-
-	Text: copytext.NewText,
-
-	JSON: jsontext.NewJSON,
-
-	JSONLines: jsontext.NewJSONLines,
-
-	Spreadsheet: copytext.NewSpreadsheet,
-
-	Aligned: aligned.New,
+func init() {
+	format.Linked[int(CSV)] = copytext.NewCSV
+	format.Linked[int(Text)] = copytext.NewText
+	format.Linked[int(Spreadsheet)] = copytext.NewSpreadsheet
+	format.Linked[int(JSON)] = jsontext.NewJSON
+	format.Linked[int(JSONLines)] = jsontext.NewJSONLines
+	format.Linked[int(Aligned)] = aligned.New
 }
 
 // Validate returns the error for options that an export would refuse whatever its query.
@@ -49,11 +44,9 @@ func (o Options) Validate() error {
 }
 
 func (o Options) format() (format.Format, error) {
-	construct, ok := formats[o.Format]
+	construct, ok := format.Linked[int(o.Format)]
 	if !ok {
-		if construct, ok = format.Linked[int(o.Format)]; !ok {
-			return nil, fmt.Errorf("export: unknown format %d", o.Format)
-		}
+		return nil, fmt.Errorf("export: unknown format %d", o.Format)
 	}
 	f, err := construct(format.Options{
 		Header: o.Header, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape, Null: o.Null,

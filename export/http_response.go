@@ -9,10 +9,9 @@ import (
 
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/outfile"
-	"github.com/pgtext/pgtext/internal/output"
 )
 
-var _ output.Declarer = (*response)(nil)
+var _ format.Declarer = (*response)(nil)
 
 // holdBack is how much of a response is kept from the client at first, so that an early error can get an error page.
 const holdBack = 64 << 10
@@ -68,12 +67,12 @@ func (res *response) send(write func(io.Writer) (Stats, error)) (Stats, error) {
 	return stats, err
 }
 
-// Declare implements output.Declarer.
-func (res *response) Declare(traits format.Traits) (utf8 bool) {
+// Declare implements format.Declarer.
+func (res *response) Declare(traits format.Traits) (utf8 bool, err error) {
 	if res.declaredType == "" {
 		res.declaredType = traits.ContentType
 	}
-	return res.fileCompression() == nil // the type of a compressed file promises no character set
+	return res.fileCompression() == nil, nil // the type of a compressed file promises no character set
 }
 
 func (res *response) Write(p []byte) (n int, _ error) {

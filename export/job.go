@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/internal/output"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
@@ -15,7 +14,7 @@ type job struct {
 	opts   Options
 	format format.Format
 	traits format.Traits
-	meter  *output.Meter
+	meter  *format.Meter
 	// utf8 says that the format or the output promises UTF-8.
 	utf8 bool
 }
@@ -33,10 +32,14 @@ func newRowsJob(opts Options, w io.Writer) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{opts: opts, format: f, traits: f.Traits(), meter: new(output.Meter)}
+	j := &job{opts: opts, format: f, traits: f.Traits(), meter: new(format.Meter)}
 	j.utf8 = j.traits.UTF8
-	if declarer, ok := w.(output.Declarer); ok && declarer.Declare(j.traits) {
-		j.utf8 = true
+	if declarer, ok := w.(format.Declarer); ok {
+		promised, err := declarer.Declare(j.traits)
+		if err != nil {
+			return nil, err
+		}
+		j.utf8 = j.utf8 || promised
 	}
 	if opts.Progress != nil {
 		j.meter.Report = func(rows, bytes int64, fraction float64) { opts.Progress(Progress{rows, bytes, fraction}) }
@@ -50,7 +53,7 @@ func (j *job) query(sql string, args []any) source.Query {
 }
 
 // run runs one query into out, which it does not finish.
-func (j *job) run(ctx context.Context, out output.Output, src source.Source, q source.Query) (*source.Result, error) {
+func (j *job) run(ctx context.Context, out *format.Output, src source.Source, q source.Query) (*source.Result, error) {
 	rows, err := src.Query(ctx, q)
 	if err != nil {
 		return nil, err
@@ -61,7 +64,7 @@ func (j *job) run(ctx context.Context, out output.Output, src source.Source, q s
 }
 
 // finish ends an output after its last result, unless the options refuse an empty export.
-func (j *job) finish(out output.Output, result *source.Result) error {
+func (j *job) finish(out *format.Output, result *source.Result) error {
 	if err := j.checkNotEmpty(); err != nil {
 		return err
 	}
@@ -81,5 +84,9 @@ func (j *job) checkNotEmpty() error {
 // stats may be called once the writers have stopped.
 func (j *job) stats() Stats {
 	rows, bytes := j.meter.Totals()
-	return Stats{Rows: rows, Bytes: bytes}
+	stats := Stats{Rows: rows, Bytes: bytes}
+	if f, ok := j.format.(format.Noticer); ok {
+		stats.Notice = f.Notice()
+	}
+	return stats
 }

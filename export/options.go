@@ -61,7 +61,7 @@ type Stats struct {
 	Tag pgtext.Tag
 	// Serial says why a table that was to be split was read whole on one connection. Otherwise it is empty.
 	Serial string
-	// Notice says what else made the export slower than was asked, such as getting fewer connections than Jobs.
-	// The rows are right all the same. Usually it is empty.
+	// Notice says what else a user should know, such as that there were fewer connections than Jobs, or that a
+	// workbook's cells keep only 15 digits of a number. Usually it is empty.
 	Notice string
 }

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"io"
 
-	"github.com/pgtext/pgtext/internal/output"
+	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
@@ -26,8 +26,7 @@ func Query(ctx context.Context, w io.Writer, db Queryer, opts Options, query str
 	if err != nil {
 		return Stats{}, err
 	}
-	out := output.NewStream(output.UntilDone(ctx, w), j.format, j.meter)
-	defer out.Discard()
+	out := format.NewOutput(ctx, j.format, j.meter, w)
 	result, err := j.run(ctx, out, source.Of(db), j.query(query, args))
 	if err == nil {
 		err = j.finish(out, result)

@@ -1,10 +1,11 @@
 package export
 
 import (
+	"context"
 	"database/sql"
 	"io"
 
-	"github.com/pgtext/pgtext/internal/output"
+	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
@@ -29,8 +30,7 @@ func Rows(w io.Writer, rows *sql.Rows, opts Options) (Stats, error) {
 	if err != nil {
 		return Stats{}, err
 	}
-	out := output.NewStream(w, j.format, j.meter)
-	defer out.Discard()
+	out := format.NewOutput(context.Background(), j.format, j.meter, w)
 	if err = j.copy(out, scanned); err == nil {
 		err = j.finish(out, scanned.Result())
 	}

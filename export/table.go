@@ -9,7 +9,6 @@ import (
 
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/outfile"
-	"github.com/pgtext/pgtext/internal/output"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
@@ -30,9 +29,8 @@ func Table(ctx context.Context, w io.Writer, db *sql.DB, opts Options, spec Tabl
 	}
 	defer j.scan.Close()
 
-	out := output.NewStream(output.UntilDone(ctx, w), j.format, j.meter)
-	defer out.Discard()
-	err = j.read(func(tablescan.Task) output.Output { return out }, func(tablescan.Task) error { return nil })
+	out := format.NewOutput(ctx, j.format, j.meter, w)
+	err = j.read(func(tablescan.Task) *format.Output { return out }, func(tablescan.Task) error { return nil })
 	if err == nil {
 		err = j.finish(out, &source.Result{})
 	}
@@ -52,13 +50,12 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 	set := outfile.NewSet(ctx)
 	set.OneAtATime = len(names) == 1
 	defer set.Discard()
-	files, outs := make([]*outfile.File, len(names)), make([]output.Output, len(names))
+	files, outs := make([]*outfile.File, len(names)), make([]*format.Output, len(names))
 	for i, name := range names {
 		if files[i], err = set.Create(name); err != nil {
 			return Stats{}, err
 		}
-		outs[i] = output.NewStream(output.UntilDone(ctx, files[i]), j.format, j.meter)
-		defer outs[i].Discard()
+		outs[i] = format.NewOutput(ctx, j.format, j.meter, files[i])
 	}
 
 	j.scanOpts.Parts, j.scanOpts.Jobs = len(names), cmp.Or(spec.Jobs, min(len(names), maxJobs))
@@ -66,7 +63,7 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 		return Stats{}, err
 	}
 	defer j.scan.Close()
-	err = j.read(func(task tablescan.Task) output.Output { return outs[task.Index] }, func(task tablescan.Task) error {
+	err = j.read(func(task tablescan.Task) *format.Output { return outs[task.Index] }, func(task tablescan.Task) error {
 		if err := outs[task.Index].Finish(format.End{}); err != nil {
 			return err
 		}

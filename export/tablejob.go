@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext"
-	"github.com/pgtext/pgtext/internal/output"
+	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/querylog"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/tablescan"
@@ -69,7 +69,7 @@ func (j *tableJob) open(ctx context.Context, db *sql.DB) (err error) {
 }
 
 // read writes the rows of each of the scan's tasks to its output, and calls done after the task.
-func (j *tableJob) read(outputOf func(tablescan.Task) output.Output, done func(tablescan.Task) error) error {
+func (j *tableJob) read(outputOf func(tablescan.Task) *format.Output, done func(tablescan.Task) error) error {
 	return j.scan.Run(tablescan.Reader{
 		Read: func(ctx context.Context, task tablescan.Task, src source.Source, sql string, args []any) error {
 			q := j.query(sql, args)
@@ -91,6 +91,6 @@ func (j *tableJob) stats() Stats {
 			reasons = append(reasons, t.Serial)
 		}
 	}
-	stats.Serial, stats.Notice = strings.Join(reasons, "; "), j.scan.Notice()
+	stats.Serial, stats.Notice = strings.Join(reasons, "; "), strings.Trim(j.scan.Notice()+"; "+stats.Notice, "; ")
 	return stats
 }

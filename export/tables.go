@@ -10,7 +10,6 @@ import (
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/outfile"
-	"github.com/pgtext/pgtext/internal/output"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
@@ -61,7 +60,7 @@ func (j *tableJob) readInto(feed *feed) error {
 		return err
 	}
 	tasksDone := make([]atomic.Int64, len(outs))
-	err = j.read(func(task tablescan.Task) output.Output { return outs[task.Table.Index] }, func(task tablescan.Task) error {
+	err = j.read(func(task tablescan.Task) *format.Output { return outs[task.Table.Index].Output }, func(task tablescan.Task) error {
 		if t := task.Table; tasksDone[t.Index].Add(1) == int64(t.Tasks) {
 			return j.finishTable(t, outs[t.Index])
 		}
@@ -81,7 +80,7 @@ func (j *tableJob) finishTable(t *tablescan.Table, out *outfile.Parts) error {
 	if err := out.Finish(format.End{}); err != nil {
 		return err
 	}
-	out.Describe(t.Types(column.Names(out.Columns)), j.scan.Settings())
+	out.Describe(t.Types(column.Names(out.Columns())), j.scan.Settings())
 	hasRows := slices.ContainsFunc(out.Files, func(f outfile.FileEntry) bool { return f.Rows > 0 })
 	if j.opts.FailIfEmpty && t.IsNamed() && !hasRows {
 		return fmt.Errorf("%w in %s", errEmpty, t.Name)

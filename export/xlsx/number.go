@@ -1,9 +1,9 @@
 package xlsx
 
 import (
+	"bytes"
 	"math"
 	"strconv"
-	"strings"
 )
 
 // A cell's limits for a number.
@@ -11,40 +11,61 @@ const (
 	maxDigits   = 15
 	maxDecimals = 20 // that LibreOffice can show; Excel shows 30
 	minNumber   = 2.2251e-308
-	maxNumber   = 9.99999999999999e307
 )
 
-var allDecimals = "0." + strings.Repeat("0", maxDecimals)
-
-// numberValue returns the number in text, with a format that shows the same digits. ok is false if a cell would not.
-// A float4 is read from its text like the rest, so that 0.1 does not become 0.100000001490116.
-func numberValue(text string) (_ value, ok bool) {
-	mantissa, _, hasExponent := strings.Cut(strings.TrimPrefix(text, "-"), "e")
-	whole, fraction, hasPoint := strings.Cut(mantissa, ".")
-	if !isDigits(whole) || hasPoint && !isDigits(fraction) || len(whole) > 1 && whole[0] == '0' {
-		return value{}, false // such as NaN, or another driver's 007
+// addNumber adds a number with a style that shows its digits, as far as a cell can, and returns its width.
+// rounded says that the cell has fewer digits than the value. A float loses none, since a cell is a double.
+//
+// It adds nothing and returns 0 for text that is no number, and for a long ID: an integer or a numeric with too many
+// digits before the point. A float4 is read from its text like the rest, so that 0.1 does not become 0.100000001490116.
+func (b *block) addNumber(text []byte, isFloat bool) (width int, rounded bool) {
+	whole, rest := cutDigits(bytes.TrimPrefix(text, []byte("-")))
+	var fraction []byte
+	if len(rest) > 1 && rest[0] == '.' {
+		fraction, rest = cutDigits(rest[1:])
 	}
-	// Zeros at the end of the whole part count, so that IDs of one length are all numbers or all text.
-	digits := len(strings.TrimLeft(whole+strings.TrimRight(fraction, "0"), "0"))
-	number, err := strconv.ParseFloat(text, 64)
-	switch magnitude := math.Abs(number); {
-	case err != nil, digits > maxDigits, len(fraction) > maxDecimals:
-		return value{}, false
-	case digits == 0 && math.Signbit(number): // a cell has no -0
-		return value{}, false
-	case digits > 0 && (magnitude < minNumber || magnitude > maxNumber):
-		return value{}, false
+	scientific := len(rest) > 0
+	if len(whole) == 0 || len(whole) > 1 && whole[0] == '0' || len(whole) > maxDigits && !isFloat || scientific && rest[0] != 'e' {
+		return 0, false // such as NaN, or another driver's 007
 	}
 
-	v := value{content: number, style: style{numberFormat: "0"}, width: len(text)}
-	if hasPoint {
-		v.style.numberFormat = allDecimals[:len("0.")+len(fraction)]
+	needed := bytes.TrimRight(fraction, "0")
+	digits := len(whole) + len(needed)
+	if whole[0] == '0' {
+		digits = len(bytes.TrimLeft(needed, "0"))
 	}
-	if hasExponent {
-		v.style.numberFormat += "E+00"
-		v.size = 308 // excelize writes out the zeros
+	decimals, excess := min(len(fraction), maxDecimals), max(0, digits-maxDigits)
+	if excess > 0 {
+		decimals = max(0, len(needed)-excess)
 	}
-	return v, true
+	width, rounded = len(text)-len(fraction)+decimals, excess > 0 && !isFloat
+	s := decimalStyle + style(decimals)
+	if len(needed)-excess > maxDecimals || scientific {
+		s, width = scientificStyle+style(max(0, digits-excess-1)), digits-excess+len("-.E+000")
+	}
+
+	// A reader finds the nearest double itself. It is spared only very long text, and -0, which a cell does not have.
+	if scientific || len(fraction) > maxDecimals || digits == 0 {
+		number, err := strconv.ParseFloat(string(text), 64)
+		if err != nil {
+			return 0, false
+		}
+		if math.Abs(number) < minNumber {
+			number, rounded = 0, digits > 0
+		}
+		var buf [32]byte
+		text = strconv.AppendFloat(buf[:0], number, 'g', -1, 64)
+	}
+	b.startCell(s, startValue)
+	b.xml = append(append(b.xml, text...), endValue...)
+	return width, rounded
 }
 
-func isDigits(s string) bool { return s != "" && strings.TrimLeft(s, "0123456789") == "" }
+// cutDigits splits text after its leading digits.
+func cutDigits(text []byte) (digits, rest []byte) {
+	i := 0
+	for i < len(text) && text[i]-'0' <= 9 {
+		i++
+	}
+	return text[:i], text[i:]
+}

@@ -16,7 +16,7 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-// The tests read workbooks with the standard library, so that excelize cannot undo its own mistakes.
+// The tests read workbooks with the standard library, which shows each cell's type and style as the file has them.
 
 type sheet struct {
 	Dimension *struct{} `xml:"dimension"`
@@ -24,9 +24,6 @@ type sheet struct {
 		State  string `xml:"state,attr"`
 		YSplit int    `xml:"ySplit,attr"`
 	} `xml:"sheetViews>sheetView>pane"`
-	Defaults struct {
-		Width float64 `xml:"defaultColWidth,attr"`
-	} `xml:"sheetFormatPr"`
 	Columns []struct {
 		Min   int     `xml:"min,attr"`
 		Width float64 `xml:"width,attr"`
@@ -43,7 +40,6 @@ type sheet struct {
 }
 
 type cell struct {
-	Ref     string  `xml:"r,attr"`
 	Type    string  `xml:"t,attr"`
 	Style   int     `xml:"s,attr"`
 	Formula *string `xml:"f"`
@@ -110,6 +106,8 @@ var escape = regexp.MustCompile(`_x([[:xdigit:]]{4}|0?([01]?[[:xdigit:]]|5[fF]))
 // String returns the cell's type, and what a spreadsheet shows for it.
 func (c cell) String() string {
 	switch {
+	case c.Style == 0:
+		return "empty"
 	case c.Formula != nil:
 		return "formula " + *c.Formula
 	case c.Type == "inlineStr":
@@ -130,15 +128,17 @@ func (c cell) String() string {
 			return "number " + strconv.FormatFloat(c.Value, 'e', len(decimals), 64)
 		}
 		// A spreadsheet shows zeros after the 15th digit.
-		whole, fraction, _ := strings.Cut(strconv.FormatFloat(c.Value, 'f', -1, 64), ".")
+		shown, _ := strconv.ParseFloat(strconv.FormatFloat(c.Value, 'e', 14, 64), 64)
+		whole, fraction, _ := strings.Cut(strconv.FormatFloat(shown, 'f', -1, 64), ".")
 		return "number " + strings.TrimSuffix(whole+"."+(fraction + decimals)[:max(len(decimals), len(fraction))], ".")
 	}
-	layout := strings.NewReplacer("yyyy-mm-dd", time.DateOnly, "hh:mm:ss", time.TimeOnly).Replace(c.numberFormat)
+	clock, zone, _ := strings.Cut(strings.TrimSuffix(c.numberFormat, `"`), `"`)
+	layout := strings.NewReplacer("yyyy-mm-dd", time.DateOnly, "hh:mm:ss", time.TimeOnly).Replace(clock)
 	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).UnixMilli()
-	return "time " + time.UnixMilli(epoch+int64(math.Round(c.Value*86400e3))).UTC().Format(layout)
+	return "time " + time.UnixMilli(epoch+int64(math.Round(c.Value*86400e3))).UTC().Format(layout) + zone
 }
 
-// lines returns a line for each row, with the cells that are not empty.
+// lines returns a line for each row.
 func (s sheet) lines() []string {
 	lines := make([]string, len(s.Rows))
 	for i, row := range s.Rows {

@@ -65,7 +65,7 @@ func TestColumnLimit(t *testing.T) {
 	names := slices.Repeat([]string{"a name of 23 characters"}, 16385)
 	s := scanned(t, mockRows(t, sqlmock.NewRows(names[1:])), withHeader, "SELECT")[0]
 	pgtest.Equal(t, "filter", s.Filter.Ref, "$A$1:$XFD$1")
-	pgtest.Equal(t, "the last columns' width", s.Defaults.Width, s.Columns[0].Width)
+	pgtest.Equal(t, "the last columns' width", s.Columns[16383].Width, s.Columns[0].Width)
 
 	for want, names := range map[string][]string{"16385 columns": names, "name of column 1: the text is longer": {strings.Repeat("x", 32768)}} {
 		rows, err := mockRows(t, sqlmock.NewRows(names)).QueryContext(t.Context(), "SELECT")
@@ -126,7 +126,7 @@ func TestEverySourceAndOutput(t *testing.T) {
 			FROM generate_series(1, %d) n`, rows))
 		want := []string{"[text n text at text note]"}
 		for n := 1; n <= rows; n++ {
-			want = append(want, fmt.Sprintf("[number %d time 2024-07-01 08:00:00 text %s%[1]d]", n, strings.Repeat("x", 100)))
+			want = append(want, fmt.Sprintf("[number %d time 2024-07-01 08:00:00-04 text %s%[1]d]", n, strings.Repeat("x", 100)))
 		}
 		slices.Sort(want[1:])
 		check := func(what string, sheets []sheet) {
@@ -189,7 +189,7 @@ func TestServeOverNativePgx(t *testing.T) {
 		pgtest.Check(t, err)
 		pgtest.Equal(t, name+": Content-Type", response.Header().Get("Content-Type"), contentType)
 		pgtest.Equal(t, name+": Content-Encoding", response.Header().Get("Content-Encoding"), "")
-		pgtest.Equal(t, name+": rows", fmt.Sprint(readWorkbook(t, response.Body.Bytes())[0].lines()), "[[number 1.50 time 2024-07-01 08:00:00 text 007]]")
+		pgtest.Equal(t, name+": rows", fmt.Sprint(readWorkbook(t, response.Body.Bytes())[0].lines()), "[[number 1.50 time 2024-07-01 08:00:00-04 text 007]]")
 	}
 
 	// A failure in the last row leaves the response to the caller.

@@ -1,43 +1,77 @@
 package xlsx
 
 import (
+	"bytes"
 	"errors"
-	"strings"
+	"fmt"
+	"strconv"
 	"unicode/utf16"
+	"unicode/utf8"
 
-	"github.com/xuri/excelize/v2"
-
-	"github.com/pgtext/pgtext/internal/format/cells"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
-// maxTextBytes is the longest UTF-8 that could fit a cell, whose limit counts UTF-16 units.
-const maxTextBytes = 3 * excelize.TotalCellChars
+// maxCharacters is what a cell holds, in UTF-16.
+const maxCharacters = 32767
 
 var errTooLong = errors.New("the text is longer than the 32,767 characters that a cell holds: shorten it in the query, or use another format")
 
-// textFormat keeps a cell text even after someone edits it.
-const textFormat = "@"
+func tooLong(text []byte) bool {
+	return len(text) > maxCharacters && (len(text) > 3*maxCharacters || len(utf16.Encode(bytes.Runes(text))) > maxCharacters)
+}
 
-// textValue returns a text cell. It fails where excelize would cut the text without a word.
-func textValue(raw []byte) (value, error) {
-	text := protect(string(raw))
-	v := value{content: text, style: style{numberFormat: textFormat}, size: len(text)}
-	units, lineWidth := 0, 0
-	for _, r := range text {
-		units += utf16.RuneLen(r)
-		if r == '\n' {
-			v.breaks, lineWidth = v.breaks+1, 0
-			v.style.wrap = true // or Excel shows the lines as one
+// entities has the characters that XML spells otherwise. A reader would turn a bare CR into LF.
+var entities = [256]string{'&': "&amp;", '<': "&lt;", '>': "&gt;", '\r': "&#13;"}
+
+// addText adds a text cell in the style s, or in the one after it if the text has several lines. It returns the width.
+func (b *block) addText(text []byte, s style) (width int, err error) {
+	if tooLong(text) {
+		return 0, errTooLong
+	}
+	breaks := bytes.Count(text, []byte{'\n'})
+	b.breaks = max(b.breaks, breaks)
+	if b.startCell(s+style(min(breaks, 1)), `" t="inlineStr"><is><t`); breaks > 0 || len(bytes.TrimSpace(text)) < len(text) {
+		b.xml = append(b.xml, ` xml:space="preserve"`...)
+	}
+	xml, copied, lineWidth := append(b.xml, '>'), 0, 0
+	for i := 0; i < len(text); {
+		c := text[i]
+		if ' ' <= c && c <= '~' && c != '_' && entities[c] == "" {
+			i, lineWidth = i+1, lineWidth+1
 			continue
 		}
-		lineWidth += cells.RuneWidth(r)
-		v.width = max(v.width, lineWidth)
-		if r < ' ' || isStandIn(r) || r <= '>' && strings.ContainsRune(`"&'<>`, r) {
-			v.size += len("&amp;") - 1 // an escape is at most this much longer than its character
+		r, size := utf8.DecodeRune(text[i:])
+		switch lineWidth += format.RuneWidth(r); {
+		case r == '\n':
+			width, lineWidth = max(width, lineWidth-1), 0
+		case entities[c] != "":
+			xml, copied = append(append(xml, text[copied:i]...), entities[c]...), i+size
+		case needsEscape(r) || r == '_' && looksEscaped(text[i+1:]):
+			xml, copied = fmt.Appendf(append(xml, text[copied:i]...), "_x%04X_", r), i+size
 		}
+		i += size
 	}
-	if units > excelize.TotalCellChars {
-		return value{}, errTooLong
+	b.xml = append(append(xml, text[copied:]...), "</t></is></c>"...)
+	return max(width, lineWidth), nil
+}
+
+// needsEscape reports whether XML cannot hold r, which a workbook then spells as _x0001_.
+func needsEscape(r rune) bool {
+	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xfffe || r == 0xffff
+}
+
+// looksEscaped reports whether a reader could take an underscore before rest for the start of an escape.
+// An escape has four digits, but LibreOffice takes fewer for a control character or an underscore, as in pos_x1_y.
+func looksEscaped(rest []byte) bool {
+	if len(rest) == 0 || rest[0] != 'x' {
+		return false
 	}
-	return v, nil
+	digits := rest[1:min(5, len(rest))]
+	digits = digits[:len(digits)-len(bytes.TrimLeft(digits, "0123456789abcdefABCDEF"))]
+	// An escaped character starts with an underscore too.
+	if next, _ := utf8.DecodeRune(rest[1+len(digits):]); next != '_' && !needsEscape(next) {
+		return false
+	}
+	code, err := strconv.ParseUint(string(digits), 16, 16)
+	return err == nil && (len(digits) == 4 || code < ' ' || code == '_')
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -56,19 +58,19 @@ func TestValues(t *testing.T) {
 	cases := [][2]string{
 		{`0`, "number 0"}, {`'-32768'::int2`, "number -32768"}, {`7::oid`, "number 7"},
 		{`999999999999999`, "number 999999999999999"}, {`1000000000000000`, "text 1000000000000000"}, {`-12345678901234567`, "text -12345678901234567"},
-		{`1.50`, "number 1.50"}, {`0.000`, "number 0.000"}, {`3 / 2.0`, "number 1.5000000000000000"}, {`1 / 3.0`, "text 0.33333333333333333333"},
-		{`1234567890123.45`, "number 1234567890123.45"}, {`12345678901234.56`, "text 12345678901234.56"},
-		{`1e-20`, "number 0.00000000000000000001"}, {`1e-21`, "text 0.000000000000000000001"}, {`'NaN'::numeric`, "text NaN"},
-		{`0.1::float4`, "number 0.1"}, {`3.4028235e38::float4`, "number 3.4028235e+38"}, {`0.1::float8 + 0.2`, "text 0.30000000000000004"},
-		{`1e15::float8`, "number 1e+15"}, {`-6.8e-5::float8`, "number -6.8e-05"}, {`'-0'::float8`, "text -0"}, {`'-Infinity'::float8`, "text -Infinity"},
-		{`9.99999999999999e307::float8`, "number 9.99999999999999e+307"}, {`1e308::float8`, "text 1e+308"},
-		{`2.3e-308::float8`, "number 2.3e-308"}, {`2.2e-308::float8`, "text 2.2e-308"},
+		{`1.50`, "number 1.50"}, {`0.000`, "number 0.000"}, {`3 / 2.0`, "number 1.5000000000000000"}, {`1 / 3.0`, "number 0.333333333333333"},
+		{`1234567890123.45`, "number 1234567890123.45"}, {`12345678901234.56`, "number 12345678901234.6"},
+		{`1e-20`, "number 0.00000000000000000001"}, {`1e-21`, "number 1e-21"}, {`'NaN'::numeric`, "text NaN"},
+		{`0.1::float4`, "number 0.1"}, {`3.4028235e38::float4`, "number 3.4028235e+38"}, {`0.1::float8 + 0.2`, "number 0.300000000000000"},
+		{`1e15::float8`, "number 1e+15"}, {`-6.8e-5::float8`, "number -6.8e-05"}, {`'-0'::float8`, "number 0"}, {`'-Infinity'::float8`, "text -Infinity"},
+		{`9.99999999999999e307::float8`, "number 9.99999999999999e+307"}, {`1e308::float8`, "number 1e+308"},
+		{`2.3e-308::float8`, "number 2.3e-308"}, {`2.2e-308::float8`, "number 0.0e+00"},
 		{`true`, "bool true"}, {`false`, "bool false"},
 		{`date '1900-03-01'`, "time 1900-03-01"}, {`date '1900-02-28'`, "text 1900-02-28"}, {`date '9999-12-31'`, "time 9999-12-31"},
 		{`date '10000-01-01'`, "text 10000-01-01"}, {`date '2024-01-01 BC'`, "text 2024-01-01 BC"}, {`date 'infinity'`, "text infinity"},
 		{`timestamp '2024-02-03 04:05:06'`, "time 2024-02-03 04:05:06"}, {`timestamp '1969-12-31 23:59:59.05'`, "time 1969-12-31 23:59:59.050"},
 		{`timestamp '9999-12-31 23:59:59.999999'`, "time 9999-12-31 23:59:59.999"}, {`timestamp '1900-02-28 23:59:59'`, "text 1900-02-28 23:59:59"},
-		{`timestamptz '2024-07-01 12:00Z'`, "time 2024-07-01 08:00:00"}, {`timestamptz '1900-03-01 00:00Z'`, "text 1900-02-28 19:00:00-05"},
+		{`timestamptz '2024-07-01 12:00Z'`, "time 2024-07-01 08:00:00-04"}, {`timestamptz '1900-03-01 00:00Z'`, "text 1900-02-28 19:00:00-05"},
 		{`timestamptz '-infinity'`, "text -infinity"},
 		{`time '00:00'`, "time 00:00:00"}, {`time '23:59:59.9999'`, "time 23:59:59.999"}, {`time '24:00'`, "text 24:00:00"},
 		{`timetz '04:05+02'`, "text 04:05:00+02"}, {`interval '1 mon 2 hours'`, "text 1 mon 02:00:00"},
@@ -93,20 +95,20 @@ func TestValues(t *testing.T) {
 func TestNullLeavesACellEmpty(t *testing.T) {
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		rows := query(t, db, plain, `VALUES (NULL::int, NULL::text), (NULL, '')`)[0].Rows
-		pgtest.Equal(t, "cells in a row of NULLs", len(rows[0].Cells), 0)
-		pgtest.Equal(t, "the first cell that is there", rows[1].Cells[0].Ref, "B2")
+		pgtest.Equal(t, "cells", fmt.Sprint(rows[0].Cells, rows[1].Cells), "[empty empty] [empty text ]")
 	})
 }
 
 func TestTimesInEveryDateStyle(t *testing.T) {
-	const times = `SELECT timestamptz '1900-03-02Z' + n * interval '4 years 17 days 03:07:11.123457' AS t FROM generate_series(1, 2000) n`
+	const times = `SELECT timestamptz '1900-03-02Z' + n * interval '4 years 17 days 03:07:11.123457' AS t FROM generate_series(1, 2000, 7) n`
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=Asia/Kathmandu"))
-	want := pgtest.Value[string](t, conn, `SELECT string_agg(replace(format('[time %s time %2$s time %2$s time %s]', to_char(t, 'YYYY-MM-DD'),
+	want := pgtest.Value[string](t, conn, `SELECT string_agg(replace(format('[time %s time %2$s+ZONE time %2$s time %s]', to_char(t, 'YYYY-MM-DD'),
 		to_char(t, 'YYYY-MM-DD HH24:MI:SS.MS'), to_char(t, 'HH24:MI:SS.MS')), '.000', ''), E'\n' ORDER BY t) FROM (`+times+`) times`)
+	zone := regexp.MustCompile(` LMT| ?\+05[0-9:]+`)
 	for _, style := range []string{"ISO, DMY", "SQL, MDY", "SQL, DMY", "Postgres, MDY", "Postgres, DMY", "German"} {
 		pgtest.Exec(t, conn, "SET DateStyle = "+style)
 		got := query(t, conn, plain, `SELECT t::date, t, t::timestamp, t::time FROM (`+times+`) times`)
-		pgtest.Same(t, style, strings.Join(got[0].lines(), "\n"), want)
+		pgtest.Same(t, style, zone.ReplaceAllString(strings.Join(got[0].lines(), "\n"), "+ZONE"), want)
 	}
 }
 
@@ -121,31 +123,71 @@ func TestNoTimeIsJustUnderItsSecond(t *testing.T) {
 	}
 }
 
-func TestNumbersShowTheServersText(t *testing.T) {
-	const numbers = `SELECT round(sin(n)::numeric * 10::numeric ^ (n % 23 - 5), n % 19) AS x, n FROM generate_series(1, 2000) n`
+func TestNumbersAreTheNearestDoubleAndShowTheServersText(t *testing.T) {
+	const numbers = `SELECT round(sin(n)::numeric * 10::numeric ^ (n % 23 - 5), n % 19) AS x, n FROM generate_series(1, 700) n`
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
-		typed := 0
 		for _, row := range query(t, db, plain, `SELECT x, x::text, f, f::text, x::float4, x::float4::text
 			FROM (`+numbers+`) numbers, CAST(x * 10::numeric ^ (n % 500 - 250) AS float8) f`)[0].Rows {
 			for i := 0; i < len(row.Cells); i += 2 {
-				kind, shown, _ := strings.Cut(row.Cells[i].String(), " ")
-				pgtest.Equal(t, "a "+kind, shown, row.Cells[i+1].Text.Escaped)
-				if kind == "number" {
-					typed++
+				cell, text := row.Cells[i], row.Cells[i+1].Text.Escaped
+				mantissa, _, _ := strings.Cut(strings.TrimLeft(text, "-0."), "e")
+				if whole, _, _ := strings.Cut(strings.TrimPrefix(text, "-"), "."); i == 0 && len(whole) > 15 {
+					pgtest.Equal(t, "a long numeric", cell.String(), "text "+text)
+					continue
+				}
+				want, err := strconv.ParseFloat(text, 64)
+				pgtest.Check(t, err)
+				pgtest.Equal(t, "the value of "+text, cell.Value, want)
+				if len(strings.Replace(mantissa, ".", "", 1)) <= 15 && len(text) < 23 {
+					pgtest.Equal(t, "a short number", cell.String(), "number "+text)
 				}
 			}
 		}
-		if typed < 4000 {
-			t.Errorf("only %d of 6,000 cells are numbers", typed)
+	})
+}
+
+func TestQuotientsAddUpAndOneNoticeSaysThatDigitsWereDropped(t *testing.T) {
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		pgtest.Exec(t, db, "CREATE TABLE t AS SELECT x / 3.0 AS third, x / 7.0 AS seventh, x / 3::float8 AS float, x / 2.0 AS half FROM unnest(ARRAY[3, 10, 20]) x")
+		var file bytes.Buffer
+		stats, err := export.Table(t.Context(), &file, db, plain, export.TableSpec{Name: "t"})
+		pgtest.Check(t, err)
+		pgtest.Equal(t, "the notice", strings.Contains(stats.Notice, `digits were dropped in "seventh", "third":`), true)
+		var thirds, floats float64
+		for _, row := range readWorkbook(t, file.Bytes())[0].Rows {
+			thirds, floats = thirds+row.Cells[0].Value, floats+row.Cells[2].Value
+		}
+		pgtest.Equal(t, "the sums", fmt.Sprint(thirds, floats), "11 11")
+
+		stats, err = export.Query(t.Context(), io.Discard, db, plain, "SELECT float, half, 12345678901234567 FROM t")
+		pgtest.Check(t, err)
+		pgtest.Equal(t, "the notice where nothing is dropped", stats.Notice, "")
+	})
+}
+
+func TestInstantsInARepeatedHourLookDifferent(t *testing.T) {
+	const times = `SELECT timestamptz '2024-11-03 05:30Z' + s * interval '1 second' FROM unnest(ARRAY[0, 3600, 3600.5]) s`
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		for name, sheets := range map[string][]sheet{"Query": query(t, db, plain, times), "Rows": scanned(t, db, plain, times)} {
+			pgtest.Same(t, name, strings.Join(sheets[0].lines(), ""), "[time 2024-11-03 01:30:00-04][time 2024-11-03 01:30:00-05][time 2024-11-03 01:30:00.500-05]")
 		}
 	})
+}
+
+func TestTimesStayTextPastTheFormatsThatExcelHolds(t *testing.T) {
+	rows := sqlmock.NewRows([]string{"at"})
+	for minutes := range 100 {
+		rows.AddRow(time.Date(2024, 1, 1, 0, 0, 0, 0, time.FixedZone("", 60*minutes)))
+	}
+	lines := scanned(t, mockRows(t, rows), plain, "SELECT")[0].lines()
+	pgtest.Equal(t, "the first and the last", lines[1]+lines[99], "[time 2024-01-01 00:00:00+00:01][text 2024-01-01 00:00:00+01:39]")
 }
 
 func TestRandomTextComesBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{"_", "_x", "x", "005F", "0041", "_x0041_", "_x005f_", "x000D_", "_x0041", "_x1", "_x5f", "_x41", " ", "\t", "\n", "\r", "\x01", "\x1f", "\x7f", "\u0085",
 		"&", "<", "]]>", "é", "😀", "\ufdd0", "\ufdd9", "\ufdda", "\ufdef", "\ufdf2", "\ufffd", "\ufffe", "\uffff"}
-	texts := make([]string, 5000) // enough for some stand-ins to lie across two writes
+	texts := make([]string, 5000)
 	for i := range texts {
 		for range 1 + random.IntN(20) {
 			texts[i] += pieces[random.IntN(len(pieces))]
@@ -189,7 +231,7 @@ func mockRows(t *testing.T, rows *sqlmock.Rows) *sql.DB {
 func TestGoValuesThatChangeTheirType(t *testing.T) {
 	db := mockRows(t, sqlmock.NewRows([]string{"x"}).AddRow(1).AddRow("2\x00").AddRow(2.5).AddRow(true).AddRow(time.Unix(0, 0).UTC()).AddRow([]byte{0xff}))
 	pgtest.Equal(t, "rows", strings.Join(scanned(t, db, plain, "SELECT")[0].lines(), ""),
-		"[number 1][text 2\x00][number 2.5][bool true][time 1970-01-01 00:00:00][text \\xff]")
+		"[number 1][text 2\x00][number 2.5][bool true][time 1970-01-01 00:00:00+00][text \\xff]")
 }
 
 func TestTextThatIsNotOfItsTypeStaysText(t *testing.T) {

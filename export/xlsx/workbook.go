@@ -1,129 +1,127 @@
 package xlsx
 
 import (
+	"archive/zip"
+	"bufio"
+	"encoding/xml"
 	"fmt"
-	"strconv"
+	"io"
+	"strings"
 
-	"github.com/xuri/excelize/v2"
+	"github.com/klauspost/compress/flate"
 
-	"github.com/pgtext/pgtext/internal/outfile"
+	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
-// A workbook spreads rows over sheets, through excelize's stream writer.
+const (
+	mainSchema      = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+	relationsSchema = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+	packageSchema   = "http://schemas.openxmlformats.org/package/2006/"
+	typePrefix      = "application/vnd.openxmlformats-officedocument.spreadsheetml."
+
+	// contentTypes comes first, where programs look that tell a file's type. So it cannot list the sheets, and makes
+	// their type the default.
+	contentTypes = `<Types xmlns="` + packageSchema + `content-types">` +
+		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
+		`<Default Extension="xml" ContentType="` + typePrefix + `worksheet+xml"/>` +
+		`<Override PartName="/xl/workbook.xml" ContentType="` + typePrefix + `sheet.main+xml"/>` +
+		`<Override PartName="/xl/styles.xml" ContentType="` + typePrefix + `styles+xml"/></Types>`
+	relations = `<Relationships xmlns="` + packageSchema + `relationships">%s</Relationships>`
+	relation  = `<Relationship Id="rId%d" Type="` + relationsSchema + `/%s" Target="%s"/>`
+)
+
+// A workbook is the format.File: a zip archive of XML parts. The sheets go into it as their rows come, and the parts
+// that list them follow. Only Close writes the archive's directory, without which it does not open.
 type workbook struct {
-	format workbookFormat
-	header []value // empty for none
-	widths []float64
+	format  *workbookFormat
+	w       *bufio.Writer
+	archive *zip.Writer
+	part    *bufio.Writer // to the archive's last part
+	err     error         // the first from starting a part; part keeps that of a write
 
-	file     *excelize.File
-	styleIDs map[style]int
-	cells    []any // the argument of SetRow
-
-	sheets int
-	sheet  *excelize.StreamWriter // the last one
-	rows   int                    // in it, with the header
-	size   int64                  // the most that they take as XML
-
-	removeTempDir func() // nil for a workbook that stays in memory
+	result *result
+	sheets []*sheet
 }
 
-// newWorkbook returns a workbook with no sheet yet. excelize moves the sheets of a large one to temporary files.
-// A small one needs no folder for them, so it works on a read-only system.
-func newWorkbook(f workbookFormat, header []value, widths []float64, large bool) (_ *workbook, err error) {
-	b := &workbook{format: f, header: header, widths: widths, styleIDs: map[style]int{}, cells: make([]any, len(widths))}
-	var options excelize.Options
-	if large {
-		if options.TmpDir, b.removeTempDir, err = outfile.TempDir(); err != nil {
-			return nil, fmt.Errorf("a large workbook needs a temporary folder: %w", err)
-		}
-	}
-	b.file = excelize.NewFile(options)
-	return b, nil
+// NewFile implements format.Format.
+func (f *workbookFormat) NewFile(w io.Writer, _ format.Limit) format.File {
+	b := &workbook{format: f, w: bufio.NewWriterSize(w, format.BlockSize), part: bufio.NewWriterSize(nil, format.BlockSize)}
+	b.archive = zip.NewWriter(b.w)
+	compressor, _ := flate.NewWriter(nil, 2) // it fails only for a level that is out of range
+	b.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		compressor.Reset(w)
+		return compressor, nil
+	})
+	b.startPart("[Content_Types].xml", contentTypes)
+	b.startPart("_rels/.rels", fmt.Sprintf(relations, fmt.Sprintf(relation, 1, "officeDocument", "xl/workbook.xml")))
+	return b
 }
 
-// addRow adds a row to the last sheet, or to a new one if that is full.
-func (b *workbook) addRow(row []value) error {
-	if b.rows == b.format.sheetRows || b.size+xmlSize(row) > b.format.sheetBytes {
-		if err := b.endSheet(); err != nil {
-			return err
-		}
-		if err := b.startSheet(); err != nil {
-			return err
-		}
+// startPart ends the last part, and starts another with some XML.
+func (b *workbook) startPart(name, start string) {
+	if b.flush() != nil {
+		return
 	}
-	return b.setRow(row)
+	var w io.Writer
+	if w, b.err = b.archive.Create(name); b.err == nil {
+		b.part.Reset(w)
+		b.printf("%s%s", xml.Header, start)
+	}
 }
 
-func (b *workbook) setRow(row []value) error {
-	b.rows, b.size = b.rows+1, b.size+xmlSize(row)
-	for i, v := range row {
-		b.cells[i] = nil
-		if v.content != nil {
-			id, err := b.styleID(v.style)
-			if err != nil {
-				return err
-			}
-			b.cells[i] = excelize.Cell{StyleID: id, Value: v.content}
-		}
+func (b *workbook) printf(layout string, args ...any) { _, _ = fmt.Fprintf(b.part, layout, args...) }
+
+// flush returns the first error of any write to a part.
+func (b *workbook) flush() error {
+	if b.err == nil {
+		b.err = b.part.Flush()
 	}
-	return b.sheet.SetRow("A"+strconv.Itoa(b.rows), b.cells, excelize.RowOpts{Height: rowHeight(row)})
+	return b.err
 }
 
-func (b *workbook) styleID(s style) (id int, err error) {
-	if id, ok := b.styleIDs[s]; ok {
-		return id, nil
-	}
-	// With every cell at the top, a row reads across even if one of its cells has several lines.
-	definition := excelize.Style{CustomNumFmt: &s.numberFormat, Alignment: &excelize.Alignment{Vertical: "top", WrapText: s.wrap}}
-	if s.bold {
-		definition.Font = &excelize.Font{Bold: true, Family: "Calibri", Size: 11, ColorTheme: new(1)} // the default font, in bold
-	}
-	if id, err = b.file.NewStyle(&definition); err == nil {
-		b.styleIDs[s] = id
-	}
-	return id, err
-}
-
-// startSheet adds a sheet with the column widths and the header.
-func (b *workbook) startSheet() (err error) {
-	b.sheets, b.rows, b.size = b.sheets+1, 0, 0
-	name := "Sheet" + strconv.Itoa(b.sheets)
-	if _, err := b.file.NewSheet(name); err != nil {
+func (b *workbook) Begin(_ string, columns []column.Column) (err error) {
+	b.endResult()
+	if b.result, err = newResult(columns, b.format.header); err != nil {
 		return err
 	}
-	// The sheet would claim to end at A1, and readers that stream it would believe that.
-	if err := b.file.SetSheetDimension(name, ""); err != nil {
-		return err
-	}
-	if b.sheet, err = b.file.NewStreamWriter(name); err != nil {
-		return err
-	}
-	if err := b.setWidths(); err != nil || len(b.header) == 0 {
-		return err
-	}
-	if err := b.sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}); err != nil {
-		return err
-	}
-	return b.setRow(b.header)
+	return b.flush()
 }
 
-// endSheet puts the filter over the sheet's rows. It is a plain filter, since Excel repairs a table whose names repeat.
-func (b *workbook) endSheet() error {
-	if len(b.header) > 0 {
-		lastCell, err := excelize.CoordinatesToCellName(len(b.header), b.rows)
-		if err != nil {
-			return err
-		}
-		if err := b.file.AutoFilter(b.sheet.Sheet, "A1:"+lastCell, nil); err != nil {
-			return err
-		}
+func (b *workbook) Write(rows format.Block) error {
+	block, _ := rows.(*block)
+	if r := b.result; r.sheet != nil {
+		b.writeRows(block)
+	} else if r.sample.add(block); len(r.sample.xml) >= sampleBytes {
+		b.writeSample()
 	}
-	return b.sheet.Flush()
+	block.xml, block.ends = block.xml[:0], block.ends[:0]
+	return b.flush()
 }
 
-func (b *workbook) close() {
-	_ = b.file.Close() // it can only fail to remove a file, and the whole folder goes next
-	if b.removeTempDir != nil {
-		b.removeTempDir()
+func (b *workbook) Close(format.End) error {
+	b.endResult()
+	var sheets, filters, targets strings.Builder
+	for i, s := range b.sheets {
+		fmt.Fprintf(&sheets, `<sheet name="%s" sheetId="%d" r:id="rId%[2]d"/>`, s.name, i+1)
+		fmt.Fprintf(&targets, relation, i+1, "worksheet", fmt.Sprintf("worksheets/sheet%d.xml", i+1))
+		if s.filter != "" { // Excel needs this name for a filter that sorts
+			fmt.Fprintf(&filters, `<definedName name="_xlnm._FilterDatabase" localSheetId="%d" hidden="1">'%s'!%s</definedName>`, i, s.name, s.filter)
+		}
 	}
+	fmt.Fprintf(&targets, relation, len(b.sheets)+1, "styles", "styles.xml")
+	b.startPart("xl/styles.xml", b.format.styles.xml())
+	b.startPart("xl/_rels/workbook.xml.rels", fmt.Sprintf(relations, &targets))
+	b.startPart("xl/workbook.xml", `<workbook xmlns="`+mainSchema+`" xmlns:r="`+relationsSchema+`"><bookViews><workbookView/></bookViews>`)
+	if b.printf("<sheets>%s</sheets>", &sheets); filters.Len() > 0 {
+		b.printf("<definedNames>%s</definedNames>", &filters)
+	}
+	b.printf("</workbook>")
+	if err := b.flush(); err != nil {
+		return err
+	}
+	if err := b.archive.Close(); err != nil {
+		return err
+	}
+	return b.w.Flush()
 }

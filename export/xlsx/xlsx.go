@@ -1,84 +1,96 @@
-// Package xlsx adds Excel workbooks to the formats of package export. It is apart so that only its users link excelize.
+// Package xlsx adds Excel workbooks to the formats of package export.
 //
 // Numbers, booleans, dates and times are typed cells, with number formats that show them whole. A timestamptz is the
-// clock time in the session's zone. A cell's time keeps milliseconds, and finer digits are dropped. NULL is an empty cell.
+// clock time in the session's zone, shown with its offset. A cell's time keeps milliseconds. A number with more digits
+// than a cell shows is the nearest double, and [export.Stats.Notice] says if that dropped digits.
+// NULL is an empty cell.
 //
-// Everything else is a text cell with PostgreSQL's text, and is never a formula. So is a value that a typed cell would
-// change, such as a number of more than 15 significant digits, NaN, or a date before March 1900 or after 9999.
+// Everything else is a text cell with PostgreSQL's text, and is never a formula. So is a value that a typed cell cannot
+// stand for, such as an ID of more than 15 digits, NaN, or a date before March 1900 or after 9999.
 // A text of more than 32,767 characters is an error. Past 1,048,576 rows the workbook goes on in another sheet.
 //
-// Nothing is written until the last row has come. Until then a large workbook is kept in a folder under [os.TempDir],
-// which is removed however the export ends.
+// The workbook is written as the rows come, in little memory and with no temporary file.
 package xlsx
 
 import (
 	"errors"
 	"fmt"
-	"io"
-
-	"github.com/xuri/excelize/v2"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/internal/format/cells"
 )
 
 // Format is an Excel workbook, for [export.Options]. With Header, each sheet starts with the column names, which are
 // bold and frozen and have a filter. Null and the options of CSV and JSON are refused.
-var Format export.Format = 100
+var Format = export.Format(format.XLSX.ID)
 
-func init() { format.Linked[int(Format)] = newFormat }
+func init() { format.Linked[format.XLSX.ID] = newFormat }
 
-// A workbookFormat is the format.Format.
+// A sheet's limits.
+const (
+	maxRows    = 1 << 20
+	maxColumns = 1 << 14
+	// maxBytes keeps a sheet under 4 GiB. Excel reads a larger one only if its zip header announces Zip64,
+	// which archive/zip does not do for a file whose size it learns at the end.
+	maxBytes = 4e9
+)
+
+// A workbookFormat is the format.Format of one export.
 type workbookFormat struct {
-	header bool
-	// A sheet ends at this many rows, or before its XML could pass this many bytes.
-	sheetRows  int
-	sheetBytes int64
+	header     bool
+	sheetLimit format.Limit
+	styles     styles
+
+	mu      sync.Mutex
+	rounded map[string]bool // the quoted names of the columns in which digits were dropped
 }
 
-// maxSheetBytes keeps a sheet under 4 GiB. Excel reads a larger one only if its zip header announces Zip64,
-// which archive/zip does not do for a file whose size it learns at the end.
-const maxSheetBytes = 4e9
-
 func newFormat(o format.Options) (format.Format, error) {
-	if err := cells.CheckOptions(o, "xlsx"); err != nil {
+	if err := o.CheckNotText(format.XLSX); err != nil {
 		return nil, err
 	}
 	if o.Null != nil && *o.Null != "" {
 		return nil, errors.New("a NULL marker is not for the xlsx format, where NULL is an empty cell")
 	}
-	return workbookFormat{header: o.Header, sheetRows: excelize.TotalRows, sheetBytes: maxSheetBytes}, nil
+	return &workbookFormat{header: o.Header, sheetLimit: format.Limit{Rows: maxRows, Bytes: maxBytes}, rounded: map[string]bool{}}, nil
 }
 
 // Traits implements format.Format.
-func (f workbookFormat) Traits() format.Traits {
-	return format.Traits{
-		Name: "xlsx", ContentType: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-		Options: map[string]any{"header": f.header}, UTF8: true, Compressed: true,
-	}
+func (f *workbookFormat) Traits() format.Traits {
+	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, UTF8: true, Sheets: true}
 }
 
 // CheckColumns implements format.Format.
-func (f workbookFormat) CheckColumns(names []string) error {
-	if len(names) > excelize.MaxColumns {
+func (f *workbookFormat) CheckColumns(names []string) error {
+	if len(names) > maxColumns {
 		return fmt.Errorf("export: the result has %d columns, and a sheet holds 16,384", len(names))
 	}
 	for i, name := range names {
-		if _, err := textValue([]byte(name)); err != nil && f.header {
-			return fmt.Errorf("export: the name of column %d: %w", i+1, err)
+		if f.header && tooLong([]byte(name)) {
+			return fmt.Errorf("export: the name of column %d: %w", i+1, errTooLong)
 		}
 	}
 	return nil
 }
 
-// NewEncoder implements format.Format.
-func (workbookFormat) NewEncoder(columns []column.Column) format.Encoder {
-	return cells.NewEncoder(columns, maxTextBytes)
+func (f *workbookFormat) noteRounded(column string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.rounded[strconv.Quote(column)] = true
 }
 
-// NewWriter implements format.Format.
-func (f workbookFormat) NewWriter(w io.Writer, columns []column.Column) format.Writer {
-	return newWriter(f, w, columns)
+// Notice implements format.Noticer.
+func (f *workbookFormat) Notice() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.rounded) == 0 {
+		return ""
+	}
+	return "a cell keeps 15 digits of a number, so digits were dropped in " + strings.Join(slices.Sorted(maps.Keys(f.rounded)), ", ") +
+		": cast a column to text to keep them all"
 }

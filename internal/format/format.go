@@ -1,10 +1,12 @@
 // Package format is the middle of an export: it says how rows become bytes. Each format has a package below this one.
 //
-// A format has two halves, since several connections may feed one file. Each connection has an [Encoder], which turns
-// its rows into bytes. Each file or stream has a [Writer], which takes those bytes and adds what goes around them.
+// A format has two halves, since several connections may feed one file. Each connection has an [Encoder], which takes
+// the columns and then batches of wire values, and does the work that needs no other rows. Each file has a [File],
+// which puts the encoders' [Block]s in their place. An [Output] stands between them, and cuts a result into parts.
 package format
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -16,17 +18,19 @@ type Format interface {
 	// CheckColumns refuses a result with these column names. It is called before the query runs where the driver
 	// can tell the names by then, and always before NewEncoder.
 	CheckColumns(names []string) error
-	// NewEncoder returns the encoder for one result. It keeps the slice, whose encoders can change between rows.
-	NewEncoder(columns []column.Column) Encoder
-	// NewWriter returns the writer for one file or stream. It writes nothing to w until its Write or Finish.
-	NewWriter(w io.Writer, columns []column.Column) Writer
+	// NewEncoder returns the encoder for the rows of one query, which writes its blocks to out. It keeps the slice,
+	// in which a column of Go values can change its type between batches.
+	NewEncoder(columns []column.Column, out *Output) Encoder
+	// NewFile returns a file that keeps within limit. A File that is not closed is dropped, so it starts no goroutine.
+	NewFile(w io.Writer, limit Limit) File
 }
+
+// A Noticer is a Format that may have something to tell the user once the rows are written. Usually that is "".
+type Noticer interface{ Notice() string }
 
 // Traits are what the source and the output need to know of a format.
 type Traits struct {
-	// Name is the format's name in the command and in a manifest.
-	Name        string
-	ContentType string
+	*Kind
 	// Options are those that a reader of the files needs, as a manifest lists them. Values are strings or bools.
 	Options map[string]any
 
@@ -34,32 +38,52 @@ type Traits struct {
 	UTF8 bool
 	// JSON says that the source must have the server's to_json print each column for which HasJSON is false.
 	JSON bool
-	// Streams says that a Writer passes its rows on as they come, so that the output can be cut into parts.
-	Streams bool
-	// Compressed says that compressing the output again would gain nothing.
-	Compressed bool
+	// Parts says that a File heeds its Limit, so that a result can be cut into parts.
+	Parts bool
+	// Sheets says that a File can hold several results.
+	Sheets bool
 	// PrintsTags says that a statement without a result is no error.
 	PrintsTags bool
 }
 
-// An Encoder turns the rows of one result into bytes.
-type Encoder interface {
-	// AppendRow appends one row, or fails with column.ErrMalformedRow.
-	AppendRow(dst []byte, row column.Row) ([]byte, error)
-	// WriteRow writes what AppendRow would append, in pieces, so that a large row is never copied whole.
-	// It takes one wire value for each column, with nil for NULL.
-	WriteRow(w io.Writer, row [][]byte) error
+// A Declarer is an io.Writer that tells its reader what it is sent, as an HTTP response or a file's name does.
+type Declarer interface {
+	// Declare is called before the query runs, and may refuse the format. It reports whether it promises UTF-8.
+	Declare(traits Traits) (utf8 bool, err error)
 }
 
-// A Writer writes one whole file or stream. Its Write takes what Encoders made: whole rows, or the pieces of one row.
-type Writer interface {
-	io.Writer
-	// Overhead returns the most bytes that a format that streams adds to its rows.
-	Overhead() int
-	// Finish writes what comes after the rows. It is called only if all went well, so nothing else looks whole.
-	Finish(end End) error
-	// Discard frees what the writer holds. It is always called last, whether Finish was or not.
-	Discard()
+// An Encoder turns the rows of one query into blocks.
+type Encoder interface {
+	// Encode takes a batch, which lasts only until it returns, and writes each block that fills up.
+	// It fails with column.ErrMalformedRow for such a row, and with a *ValueError for a value that it cannot hold.
+	Encode(batch *column.Batch) error
+	// Close writes the rest. It is called only if all went well.
+	Close() error
+}
+
+// A Block is rows on their way from an Encoder to a File, in a form that is their format's own.
+// The encoder may use its memory again once Output.Write has returned.
+type Block interface {
+	// Len returns the number of rows that no file has taken yet.
+	Len() int
+}
+
+// A File writes one whole file or stream, for one goroutine at a time.
+type File interface {
+	// Begin starts a result, which ends at the next Begin or at Close. Only a sheet has a name.
+	Begin(name string, columns []column.Column) error
+	// Write takes from the start of a block as many rows as the file's limit allows. An empty file always takes some.
+	Write(rows Block) error
+	// Close writes what comes after the rows. It is called only if all went well, so nothing else looks whole.
+	Close(end End) error
+}
+
+// A Limit is the most that one file should hold. Zero means no limit.
+type Limit struct{ Rows, Bytes int64 }
+
+// Allows reports whether a file of this size is within the limit.
+func (l Limit) Allows(rows, bytes int64) bool {
+	return (l.Rows == 0 || rows <= l.Rows) && (l.Bytes == 0 || bytes <= l.Bytes)
 }
 
 // An End tells how a statement ended.
@@ -70,19 +94,15 @@ type End struct {
 	NoResult bool
 }
 
-// Options are export.Options, as far as they concern a format. Each format refuses those that mean nothing for it.
-type Options struct {
-	Header                   bool
-	Delimiter, Quote, Escape rune
-	Null                     *string
-	ForceQuote               []string
-	ForceQuoteAll            bool
-	DecimalComma             bool
-	NumbersAsStrings         bool
+// A ValueError says that a format cannot hold a value.
+type ValueError struct {
+	// Row is the index in the batch. Output.Encode adds the rows before the batch, and the table's name.
+	Row    int64
+	Column string
+	Err    error
 }
 
-// A Constructor checks options, and returns the format that has them.
-type Constructor func(Options) (Format, error)
-
-// Linked holds the formats that only some programs link, by their export.Format. Their packages' init functions fill it.
-var Linked = map[int]Constructor{}
+func (e *ValueError) Error() string {
+	return fmt.Sprintf("row %d, column %q: %v", e.Row+1, e.Column, e.Err)
+}
+func (e *ValueError) Unwrap() error { return e.Err }

@@ -97,7 +97,7 @@ func (w *countingWriter) Write(p []byte) (int, error) {
 
 func TestWriteRowAddsLittleMemory(t *testing.T) {
 	const size, limit = 2 << 20, 1 << 20 // one whole copy of a value is over the limit
-	check := func(name string, encoder format.Encoder, row [][]byte) {
+	check := func(name string, encoder format.RowEncoder, row [][]byte) {
 		var w countingWriter
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

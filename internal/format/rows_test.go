@@ -12,7 +12,6 @@ import (
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/internal/format/cells"
 	"github.com/pgtext/pgtext/internal/format/copytext"
 	"github.com/pgtext/pgtext/internal/format/jsontext"
 	"github.com/pgtext/pgtext/textcodec"
@@ -33,12 +32,13 @@ var formats = []struct {
 	{"spreadsheet", copytext.NewSpreadsheet, format.Options{DecimalComma: true}},
 }
 
-func newEncoder(t testing.TB, construct format.Constructor, options format.Options, columns []column.Column) format.Encoder {
+func newEncoder(t testing.TB, construct format.Constructor, options format.Options, columns []column.Column) format.RowEncoder {
 	f, err := construct(options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return f.NewEncoder(columns)
+	rows, _ := f.NewEncoder(columns, nil).(format.RowEncoder)
+	return rows
 }
 
 // columnsOf takes "name type, name type", and gives each column the wire format that an export would ask for.
@@ -184,7 +184,7 @@ func TestRowsAllocateNothing(t *testing.T) {
 // A source does not look inside a row, so each format must find its faults.
 func TestMalformedRowsAreRefused(t *testing.T) {
 	columns := columnsOf(t, "a text, b text")
-	encoders := map[string]format.Encoder{"cells": cells.NewEncoder(columns, 100)}
+	encoders := map[string]format.RowEncoder{}
 	for _, f := range formats {
 		encoders[f.name] = newEncoder(t, f.construct, f.options, columns)
 	}

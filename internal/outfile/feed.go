@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/internal/output"
 )
 
 // A Layout is export.Files: it says how a feed is spread over files.
@@ -30,8 +29,8 @@ func (l Layout) Check(traits format.Traits) error {
 		return fmt.Errorf("export: the pattern %q names no file", l.Pattern)
 	case l.MaxRows < 0 || l.MaxBytes < 0:
 		return errors.New("export: the most rows or bytes of a part cannot be negative")
-	case l.cuts() && !traits.Streams:
-		return fmt.Errorf("export: the %s format cannot be cut into parts, since it is written only at the end", traits.Name)
+	case l.cuts() && !traits.Parts:
+		return fmt.Errorf("export: the %s format cannot be cut into parts", traits.Name)
 	case l.cuts() && !strings.Contains(filepath.Clean(l.Pattern), PartMark):
 		return fmt.Errorf("export: parts need %s in the name, which %s lacks", PartMark, l.Pattern)
 	case strings.Contains(l.Manifest, TableMark) || strings.Contains(l.Manifest, PartMark):
@@ -48,7 +47,7 @@ func (l Layout) Check(traits format.Traits) error {
 type Feed struct {
 	layout Layout
 	format format.Format
-	meter  *output.Meter
+	meter  *format.Meter
 
 	// folder is the real path of the manifest's folder, or else of the deepest one that holds all the files.
 	folder  string
@@ -62,7 +61,7 @@ type Feed struct {
 
 // NewFeed makes the folders that every run needs, and checks all that it can without the tables' names.
 // The rows are written in the format f, and counted in meter. Unless it fails, Discard must be called.
-func NewFeed(ctx context.Context, layout Layout, f format.Format, meter *output.Meter) (*Feed, error) {
+func NewFeed(ctx context.Context, layout Layout, f format.Format, meter *format.Meter) (*Feed, error) {
 	if err := layout.Check(f.Traits()); err != nil {
 		return nil, err
 	}
@@ -139,7 +138,9 @@ func (f *Feed) AddTables(names []string) ([]*Parts, error) {
 	}
 	f.set.OneAtATime = len(names) == 1
 	for i, name := range names {
-		p := &Parts{Table: name, feed: f, pattern: strings.ReplaceAll(f.pattern, TableMark, fileNames[i])}
+		p := &Parts{feed: f, pattern: strings.ReplaceAll(f.pattern, TableMark, fileNames[i])}
+		p.Output = format.NewParts(f.set.ctx, f.format, f.meter, format.Limit{Rows: f.layout.MaxRows, Bytes: f.layout.MaxBytes}, p)
+		p.Table = name
 		f.tables = append(f.tables, p)
 		if _, err := f.findTarget(partName(p.pattern, 1, 1)); err != nil {
 			return nil, err
@@ -189,9 +190,6 @@ func (f *Feed) create(path string) (*File, error) {
 
 // Discard removes whatever has not been published, and the folders that were made for it.
 func (f *Feed) Discard() {
-	for _, p := range f.tables {
-		p.Discard()
-	}
 	f.set.Discard()
 	f.made.removeEmpty()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -17,7 +16,6 @@ import (
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/format/copytext"
-	"github.com/pgtext/pgtext/internal/output"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
@@ -31,7 +29,7 @@ func openFeed(ctx context.Context, layout Layout) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewFeed(ctx, layout, csv, new(output.Meter))
+	return NewFeed(ctx, layout, csv, new(format.Meter))
 }
 
 // fill gives each table this many rows of one text.
@@ -41,10 +39,7 @@ func fill(f *Feed, text string, rows int, tables ...string) error {
 		return err
 	}
 	for _, out := range outs {
-		_ = out.Start(oneColumn) // Finish reports the first error
-		for range rows {
-			_ = out.WriteRows([]byte(text+"\n"), []int{len(text) + 1})
-		}
+		writeLines(out, strings.Repeat(text+"\n", rows), false)
 		if err := out.Finish(format.End{}); err != nil {
 			return err
 		}
@@ -120,18 +115,14 @@ func TestPartsAreFullButNeverOverTheLimit(t *testing.T) {
 		outs, err := f.AddTables([]string{"t"})
 		check(t, err)
 		out, all := outs[0], ""
-		check(t, out.Start(oneColumn))
+		writeLines(out, "", false)
 		for range r.IntN(6) {
-			rows, ends := "", []int(nil)
+			rows := ""
 			for range 1 + r.IntN(8) {
-				rows += strings.Repeat("x", r.IntN(30)) + "\n"
-				ends = append(ends, len(rows))
+				rows += strings.Repeat("x", 1+r.IntN(30)) + "\n"
 			}
-			if all += rows; len(ends) == 1 {
-				check(t, out.WriteLargeRow(func(w io.Writer) error { _, err := io.WriteString(w, rows); return err }))
-			} else {
-				check(t, out.WriteRows([]byte(rows), ends))
-			}
+			all += rows
+			writeLines(out, rows, r.IntN(3) == 0)
 		}
 		check(t, out.Finish(format.End{}))
 		check(t, publishFeed(f))
@@ -171,9 +162,8 @@ func TestSeveralConnectionsShareATable(t *testing.T) {
 	var connections sync.WaitGroup
 	for i := range 4 {
 		connections.Go(func() {
-			_ = outs[i%2].Start(oneColumn) // Finish reports the first error
 			for range 35 {
-				_ = outs[i%2].WriteRows([]byte("1\n2\n"), []int{2, 4})
+				writeLines(outs[i%2], "1\n2\n", false)
 			}
 		})
 	}
@@ -227,8 +217,8 @@ func TestRefusedLayouts(t *testing.T) {
 		pgtest.Fails(t, runFeed(layout, "1", 1, "a", "b"), want)
 		pgtest.Equal(t, "left after "+want, tree(t, "."), "")
 	}
-	pgtest.Fails(t, Layout{Pattern: "{part}", MaxRows: 1}.Check(format.Traits{Name: "xlsx"}), "xlsx format cannot be cut")
-	check(t, Layout{Pattern: "{table}-{part}"}.Check(format.Traits{Name: "xlsx"}))
+	pgtest.Fails(t, Layout{Pattern: "{part}", MaxRows: 1}.Check(format.Traits{Kind: format.XLSX}), "xlsx format cannot be cut")
+	check(t, Layout{Pattern: "{table}-{part}"}.Check(format.Traits{Kind: format.XLSX}))
 }
 
 func TestMissingFoldersAreMadeAndAFailureRemovesThem(t *testing.T) {
@@ -249,4 +239,22 @@ func TestMissingFoldersAreMadeAndAFailureRemovesThem(t *testing.T) {
 	pgtest.Equal(t, "the last part", read(t, "old/feed/data/a/n=0002/x.csv"), "head\n1\n")
 	layout.Manifest = ""
 	pgtest.Fails(t, runFeed(layout, "1", 1, "a"), filepath.FromSlash("n=0002/x.csv")+" looks like a part")
+}
+
+// writeLines writes a row for each line, and the last as a large one if asked. Finish reports the first error.
+func writeLines(out *Parts, lines string, large bool) {
+	e, err := out.NewEncoder([]column.Column{{Name: oneColumn[0].Name, Encoder: column.Encoder{Type: column.Other}}})
+	if err != nil {
+		return
+	}
+	var batch column.Batch
+	for line := range strings.Lines(lines) {
+		batch.Rows = append(batch.Rows, column.Row{}.Append([]byte(line[:len(line)-1])))
+	}
+	if last := len(batch.Rows) - 1; large {
+		batch.Rows, batch.Large = batch.Rows[:last], [][]byte{batch.Rows[last][4:]}
+	}
+	if e.Encode(&batch) == nil {
+		_ = e.Close()
+	}
 }

@@ -23,7 +23,7 @@ func (f *Feed) Publish(manifest []byte) error {
 	var files []*File
 	paths := map[string]bool{}
 	for _, table := range f.tables {
-		if !table.finished || table.err != nil {
+		if !table.finished {
 			return fmt.Errorf("export: %s is not whole", table.Table)
 		}
 		files = append(files, table.files...)

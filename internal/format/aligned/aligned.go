@@ -11,13 +11,11 @@
 package aligned
 
 import (
-	"bytes"
 	"errors"
 	"io"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/internal/format/cells"
 )
 
 // maxSize limits both the rows that are held and the printed table, whose padding can make it far larger.
@@ -30,7 +28,7 @@ type tableFormat struct{ null string }
 
 // New returns the format. It has a header whatever the options say, as psql's table has.
 func New(o format.Options) (format.Format, error) {
-	if err := cells.CheckOptions(o, "aligned"); err != nil {
+	if err := o.CheckNotText(format.Aligned); err != nil {
 		return nil, err
 	}
 	var f tableFormat
@@ -45,63 +43,39 @@ func New(o format.Options) (format.Format, error) {
 
 // Traits implements format.Format.
 func (f tableFormat) Traits() format.Traits {
-	return format.Traits{
-		Name: "aligned", ContentType: "text/plain; charset=utf-8", Options: map[string]any{"null": f.null},
-		UTF8: true, PrintsTags: true,
-	}
+	return format.Traits{Kind: format.Aligned, Options: map[string]any{"null": f.null}, UTF8: true, PrintsTags: true}
 }
 
 // CheckColumns implements format.Format.
 func (tableFormat) CheckColumns([]string) error { return nil }
 
 // NewEncoder implements format.Format.
-func (tableFormat) NewEncoder(columns []column.Column) format.Encoder {
-	return cells.NewEncoder(columns, maxSize)
+func (tableFormat) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
+	return &encoder{columns: columns, out: out}
 }
 
-// NewWriter implements format.Format.
-func (f tableFormat) NewWriter(w io.Writer, columns []column.Column) format.Writer {
-	return &writer{w: w, table: newTable(column.Names(columns), f.null)}
+// An encoder leaves all the work to the table, which is small. It is its own Block.
+type encoder struct {
+	columns []column.Column
+	out     *format.Output
+	batch   *column.Batch // nil once the table has taken it
 }
 
-// A writer measures rows as they come, and holds them until Finish.
-type writer struct {
-	w       io.Writer
-	table   *table
-	decoder cells.Decoder
-	held    [][]byte // each Write apart, so that growing copies nothing
-	size    int
+func (e *encoder) Encode(batch *column.Batch) error {
+	e.batch = batch
+	return e.out.Write(e)
 }
 
-func (w *writer) Write(rows []byte) (int, error) {
-	if len(rows) > maxSize-w.size {
-		return 0, errTooLarge
+func (e *encoder) Close() error { return nil }
+
+func (e *encoder) Len() int {
+	if e.batch == nil {
+		return 0
 	}
-	if err := w.decoder.Decode(rows, w.table.measure); err != nil {
-		return 0, err
-	}
-	w.held, w.size = append(w.held, bytes.Clone(rows)), w.size+len(rows)
-	return len(rows), nil
+	return e.batch.Len()
 }
 
-func (w *writer) Overhead() int { return 0 }
-
-func (w *writer) Finish(end format.End) error {
-	// A trial run finds the size, so that a table that is too large writes nothing.
-	if err := w.table.print(new(sizeLimit), w.held, end); err != nil {
-		return err
-	}
-	return w.table.print(w.w, w.held, end)
-}
-
-func (w *writer) Discard() { w.held = nil }
-
-// A sizeLimit discards what is written to it, and fails past maxSize.
-type sizeLimit struct{ size int }
-
-func (l *sizeLimit) Write(p []byte) (int, error) {
-	if l.size += len(p); l.size > maxSize {
-		return 0, errTooLarge
-	}
-	return len(p), nil
+// NewFile implements format.Format.
+func (f tableFormat) NewFile(w io.Writer, _ format.Limit) format.File {
+	return &table{w: w, null: []byte(f.null)}
 }

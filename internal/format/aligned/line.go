@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pgtext/pgtext/internal/format/cells"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
 const tabStop = 8
@@ -60,7 +60,7 @@ func showLine(w *bufio.Writer, line []byte) (width int) {
 			}
 			width, written = width+len(shown), i+size
 		} else {
-			width += cells.RuneWidth(r)
+			width += format.RuneWidth(r)
 		}
 		i += size
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/internal/format/cells"
 )
 
 // A printer writes a table as psql's print_aligned_text does with border 1 and the ASCII line style.
@@ -31,11 +30,11 @@ func (r *remainder) next() []byte {
 	return line
 }
 
-// print writes all that psql prints for a statement. encoded has the rows that the table has measured.
-func (t *table) print(w io.Writer, encoded [][]byte, end format.End) error {
+// print writes all that psql prints for a statement.
+func (t *table) print(w io.Writer, end format.End) error {
 	p := &printer{table: t, w: bufio.NewWriterSize(w, 64<<10), cells: make([]remainder, len(t.columns))}
 	if !end.NoResult {
-		if err := p.printTable(encoded); err != nil {
+		if err := p.printTable(); err != nil {
 			return err
 		}
 	}
@@ -47,7 +46,7 @@ func (t *table) print(w io.Writer, encoded [][]byte, end format.End) error {
 	return p.w.Flush()
 }
 
-func (p *printer) printTable(encoded [][]byte) error {
+func (p *printer) printTable() error {
 	for i := range p.columns {
 		p.cells[i] = remainder{text: p.columns[i].name}
 	}
@@ -56,10 +55,15 @@ func (p *printer) printTable(encoded [][]byte) error {
 	}
 	p.printRule()
 
-	var decoder cells.Decoder
-	for _, rows := range encoded {
-		if err := decoder.Decode(rows, p.printRow); err != nil {
-			return err
+	for _, rows := range p.held {
+		for len(rows) > 0 {
+			for i := range p.cells {
+				p.cells[i].done = false
+				p.cells[i].text, rows = rows.Cut()
+			}
+			if err := p.printLines(p.printValue); err != nil {
+				return err
+			}
 		}
 	}
 	if p.rows == 1 {
@@ -68,13 +72,6 @@ func (p *printer) printTable(encoded [][]byte) error {
 		p.put(fmt.Sprintf("(%d rows)\n\n", p.rows))
 	}
 	return nil
-}
-
-func (p *printer) printRow(row []cells.Cell) error {
-	for i, cell := range row {
-		p.cells[i] = remainder{text: p.text(cell)}
-	}
-	return p.printLines(p.printValue)
 }
 
 // printLines prints p.cells side by side, on as many lines as the tallest has. Without columns there is no line.

@@ -1,6 +1,7 @@
 package copytext
 
 import (
+	"io"
 	"slices"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -32,7 +33,7 @@ type field struct {
 }
 
 // NewEncoder implements format.Format.
-func (l *layout) NewEncoder(columns []column.Column) format.Encoder {
+func (l *layout) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
 	e := l.newEncoder(len(columns))
 	e.fields = make([]field, len(columns))
 	for i := range columns {
@@ -51,7 +52,32 @@ func (l *layout) NewEncoder(columns []column.Column) format.Encoder {
 		f := &e.fields[i]
 		f.appendValue, f.next, e.first = e.chooseFunc(f), e.first, f
 	}
-	return e
+	return format.NewStreamEncoder(e, out)
+}
+
+// NewFile implements format.Format.
+func (l *layout) NewFile(w io.Writer, limit format.Limit) format.File {
+	return format.NewStreamFile(w, limit, l.frame)
+}
+
+// frame puts the byte-order mark and the header before the rows.
+func (l *layout) frame(columns []column.Column) format.Frame {
+	var head []byte
+	if l.variant == spreadsheetFormat {
+		head = append(head, byteOrderMark...)
+	}
+	if l.header {
+		e := l.newEncoder(len(columns))
+		for i := range columns {
+			if i > 0 {
+				head = append(head, l.delimiter)
+			}
+			head = e.appendText(head, []byte(columns[i].Name), column.Other, false)
+		}
+		head = l.appendLineEnd(head)
+	}
+	text := string(head)
+	return format.Frame{Head: text, Empty: text}
 }
 
 func (l *layout) newEncoder(columns int) *encoder {
@@ -109,7 +135,7 @@ func (e *encoder) appendText(dst, text []byte, t *column.Type, forceQuote bool) 
 	return e.appendField(dst, text, forceQuote)
 }
 
-// AppendRow implements format.Encoder.
+// AppendRow implements format.RowEncoder.
 func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
 	var raw []byte
 	for f := e.first; f != nil; f = f.next {

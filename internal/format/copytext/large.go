@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
-// WriteRow implements format.Encoder.
+// WriteRow implements format.RowEncoder.
 func (e *encoder) WriteRow(w io.Writer, row [][]byte) (err error) {
 	out := column.PieceWriter{W: w}
 	for i, raw := range row {
@@ -71,7 +72,10 @@ func (e *encoder) eachPiece(f *field, raw []byte, visit func(piece []byte, sheet
 	sheet := e.variant == spreadsheetFormat
 	if f.Binary && !f.Type.IsNumber() {
 		// This is a bytea, an array or a range, and none of them starts like a formula.
-		text := column.PieceWriter{W: visitor(func(piece []byte) { visit(piece, sheet && splitsInSheet(piece)) })}
+		text := column.PieceWriter{W: format.WriterFunc(func(piece []byte) (int, error) {
+			visit(piece, sheet && splitsInSheet(piece))
+			return len(piece), nil
+		})}
 		if err := text.Append(f.TextFunc(), &f.Encoder, raw); err != nil {
 			return err
 		}
@@ -93,12 +97,4 @@ func (e *encoder) eachPiece(f *field, raw []byte, visit func(piece []byte, sheet
 		}
 	}
 	return nil
-}
-
-// A visitor is an io.Writer that cannot fail.
-type visitor func(piece []byte)
-
-func (v visitor) Write(piece []byte) (int, error) {
-	v(piece)
-	return len(piece), nil
 }

@@ -44,13 +44,11 @@ func NewSpreadsheet(o format.Options) (format.Format, error) { return newLayout(
 // Traits implements format.Format.
 func (l *layout) Traits() format.Traits {
 	t := format.Traits{
-		Name: [...]string{"csv", "text", "spreadsheet"}[l.variant], ContentType: "text/csv; charset=utf-8",
+		Kind:    [...]*format.Kind{format.CSV, format.Text, format.Spreadsheet}[l.variant],
 		Options: map[string]any{"header": l.header, "delimiter": string(rune(l.delimiter)), "null": l.null},
-		UTF8:    l.variant == spreadsheetFormat, Streams: true,
+		UTF8:    l.variant == spreadsheetFormat, Parts: true,
 	}
-	if l.variant == textFormat {
-		t.ContentType = "text/plain; charset=utf-8"
-	} else {
+	if l.variant != textFormat {
 		t.Options["quote"], t.Options["escape"] = string(rune(l.quote)), string(rune(l.escape))
 	}
 	return t

@@ -25,7 +25,7 @@ type member struct {
 }
 
 // NewEncoder implements format.Format.
-func (l layout) NewEncoder(columns []column.Column) format.Encoder {
+func (l layout) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
 	start, end := "{", "}\n"
 	if l.array {
 		start, end = rowSeparator+"{", "}"
@@ -40,10 +40,20 @@ func (l layout) NewEncoder(columns []column.Column) format.Encoder {
 		e.members[i] = &member{c, newLiteral(append(key, ':')), c.JSONFunc(l.numbersAsStrings)}
 		start = ","
 	}
-	return e
+	return format.NewStreamEncoder(e, out)
 }
 
-// AppendRow implements format.Encoder.
+// NewFile implements format.Format. An array's opening bracket takes the place of its first row's comma.
+func (l layout) NewFile(w io.Writer, limit format.Limit) format.File {
+	return format.NewStreamFile(w, limit, func([]column.Column) (frame format.Frame) {
+		if l.array {
+			frame = format.Frame{Head: "[", Skip: 1, Tail: "\n]\n", Empty: "[]\n"}
+		}
+		return frame
+	})
+}
+
+// AppendRow implements format.RowEncoder.
 func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
 	var raw []byte
 	for _, m := range e.members {
@@ -60,7 +70,7 @@ func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
 	return e.end.appendTo(dst), nil
 }
 
-// WriteRow implements format.Encoder.
+// WriteRow implements format.RowEncoder.
 func (e *encoder) WriteRow(w io.Writer, row [][]byte) error {
 	out := column.PieceWriter{W: w}
 	for i, raw := range row {

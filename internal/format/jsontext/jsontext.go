@@ -50,11 +50,11 @@ func newLayout(array bool, o format.Options) (format.Format, error) {
 // Traits implements format.Format.
 func (l layout) Traits() format.Traits {
 	t := format.Traits{
-		Name: "jsonl", ContentType: "application/x-ndjson", Options: map[string]any{"numbers_as_strings": l.numbersAsStrings},
-		UTF8: true, JSON: true, Streams: true,
+		Kind: format.JSONLines, Options: map[string]any{"numbers_as_strings": l.numbersAsStrings},
+		UTF8: true, JSON: true, Parts: true,
 	}
 	if l.array {
-		t.Name, t.ContentType = "json", "application/json"
+		t.Kind = format.JSON
 	}
 	return t
 }

@@ -1,4 +1,4 @@
-package cells
+package format
 
 import (
 	"unicode"

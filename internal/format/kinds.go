@@ -1,0 +1,62 @@
+package format
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Kind is one line in the table of formats.
+type Kind struct {
+	ID          int    // its export.Format
+	Name        string // in the command and in a manifest
+	ContentType string
+	Extensions  []string // that stand for it in a file's name
+}
+
+// The table of formats.
+var (
+	CSV         = &Kind{0, "csv", "text/csv; charset=utf-8", []string{".csv", ".tsv"}}
+	Text        = &Kind{1, "text", "text/plain; charset=utf-8", nil}
+	Spreadsheet = &Kind{2, "spreadsheet", "text/csv; charset=utf-8", nil}
+	JSON        = &Kind{3, "json", "application/json", []string{".json"}}
+	JSONLines   = &Kind{4, "jsonl", "application/x-ndjson", []string{".jsonl", ".ndjson"}}
+	Aligned     = &Kind{5, "aligned", "text/plain; charset=utf-8", nil}
+	XLSX        = &Kind{100, "xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", []string{".xlsx"}}
+	Parquet     = &Kind{101, "parquet", "application/vnd.apache.parquet", []string{".parquet"}}
+
+	Kinds = []*Kind{CSV, Text, Spreadsheet, JSON, JSONLines, Aligned, XLSX, Parquet}
+)
+
+// A Constructor checks options, and returns the format that has them.
+type Constructor func(Options) (Format, error)
+
+// Linked holds the formats that the program links, by their ID. It is filled by init functions.
+var Linked = map[int]Constructor{}
+
+// Named returns the format with this name in any case, or nil.
+func Named(name string) *Kind {
+	return find(func(k *Kind) bool { return strings.EqualFold(k.Name, name) })
+}
+
+// OfFile returns the format that a file's last extension stands for, or nil.
+func OfFile(name string) *Kind {
+	return find(func(k *Kind) bool { return slices.Contains(k.Extensions, strings.ToLower(filepath.Ext(name))) })
+}
+
+func find(match func(*Kind) bool) *Kind {
+	if i := slices.IndexFunc(Kinds, match); i >= 0 {
+		return Kinds[i]
+	}
+	return nil
+}
+
+// CheckFileName refuses a name that promises another format. People call any delimited text CSV, and JSON Lines JSON.
+func (k *Kind) CheckFileName(name string) error {
+	promised := OfFile(name)
+	if promised == nil || promised == k || promised == CSV || promised == JSON && k == JSONLines {
+		return nil
+	}
+	return fmt.Errorf("export: the name %s promises %s, but the format is %s", name, promised.Name, k.Name)
+}

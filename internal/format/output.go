@@ -1,0 +1,179 @@
+package format
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pgtext/pgtext/internal/column"
+)
+
+// Parts supplies the files into which an Output cuts its result. Calls of the two methods alternate.
+type Parts interface {
+	// Next starts the next file.
+	Next() (io.Writer, error)
+	// Done ends that file, which is whole.
+	Done(rows int64) error
+}
+
+// An Output takes a result from one connection or several, and writes it as one file or as parts.
+type Output struct {
+	// Table, if it is set before the first rows, is named in the error for a value.
+	Table string
+
+	format Format
+	meter  *Meter
+	limit  Limit
+	parts  Parts
+	taken  atomic.Int64 // rows that encoders have been given
+
+	mu             sync.Mutex
+	columns        []column.Column
+	file           File // nil until NewEncoder
+	dest           countingWriter
+	rows, partRows int64 // that have been written in all, and to file
+	err            error // once a write has failed, no other connection may add to the output
+}
+
+// NewOutput returns an Output that writes to w in the format f until ctx ends, and counts in meter what it writes.
+func NewOutput(ctx context.Context, f Format, meter *Meter, w io.Writer) *Output {
+	return NewParts(ctx, f, meter, Limit{}, onePart{w})
+}
+
+// NewParts is NewOutput into files, of which the next starts before a row that would exceed limit.
+func NewParts(ctx context.Context, f Format, meter *Meter, limit Limit, parts Parts) *Output {
+	return &Output{format: f, meter: meter, limit: limit, parts: parts, dest: countingWriter{ctx: ctx}}
+}
+
+type onePart struct{ w io.Writer }
+
+func (p onePart) Next() (io.Writer, error) { return p.w, nil }
+func (onePart) Done(int64) error           { return nil }
+
+// Limit returns the most that a part holds, for an encoder whose blocks cannot be cut.
+func (o *Output) Limit() Limit { return o.limit }
+
+// Columns returns the result's columns. It may be called once no connection is writing.
+func (o *Output) Columns() []column.Column { return o.columns }
+
+// Rows returns how many rows of the result have been written. It may be called once no connection is writing.
+func (o *Output) Rows() int64 { return o.rows }
+
+// NewEncoder returns the encoder for one query. A table has a query for each page range, and the first one's columns count.
+func (o *Output) NewEncoder(columns []column.Column) (Encoder, error) {
+	err := o.locked(func() error {
+		if o.file != nil {
+			return nil
+		}
+		o.columns = slices.Clone(columns) // later parts need them when this query is gone
+		return o.startPart()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return o.format.NewEncoder(columns, o), nil
+}
+
+// Encode gives a batch to one of the output's encoders, and says where a value stands that the format cannot hold.
+func (o *Output) Encode(e Encoder, batch *column.Batch) error {
+	rowsBefore := o.taken.Add(int64(batch.Len())) - int64(batch.Len())
+	err := e.Encode(batch)
+	bad, ok := errors.AsType[*ValueError](err)
+	if !ok {
+		return err
+	}
+	if bad.Row += rowsBefore; o.Table != "" {
+		return fmt.Errorf("export: %s, %w", o.Table, bad)
+	}
+	return fmt.Errorf("export: %w", bad)
+}
+
+// Write is for encoders. It writes a block, and starts the next part whenever the file leaves some of it.
+func (o *Output) Write(block Block) error {
+	return o.locked(func() error {
+		for left := block.Len(); left > 0; left = block.Len() {
+			if err := o.file.Write(block); err != nil {
+				return fmt.Errorf("export: %w", err)
+			}
+			written := int64(left - block.Len())
+			o.rows, o.partRows = o.rows+written, o.partRows+written
+			if block.Len() == 0 {
+				break
+			}
+			if err := o.endPart(End{}); err != nil {
+				return err
+			}
+			if err := o.startPart(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Finish ends the last file. It is called only if all went well.
+func (o *Output) Finish(end End) error { return o.locked(func() error { return o.endPart(end) }) }
+
+// locked gives the file to one connection at a time, and counts what it writes.
+func (o *Output) locked(do func() error) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.err != nil {
+		return o.err
+	}
+	rowsBefore := o.rows
+	if o.err = do(); o.rows > rowsBefore || o.dest.written > 0 {
+		o.meter.Add(o.rows-rowsBefore, o.dest.written)
+		o.dest.written = 0
+	}
+	return o.err
+}
+
+func (o *Output) startPart() (err error) {
+	if o.dest.w, err = o.parts.Next(); err != nil {
+		return err
+	}
+	o.file, o.partRows = o.format.NewFile(&o.dest, o.limit), 0
+	if err := o.file.Begin("", o.columns); err != nil {
+		return fmt.Errorf("export: %w", err)
+	}
+	return nil
+}
+
+func (o *Output) endPart(end End) error {
+	if o.file == nil {
+		return errors.New("export: there is no result to finish")
+	}
+	if err := o.file.Close(end); err != nil {
+		return fmt.Errorf("export: %w", err)
+	}
+	o.file = nil // a feed keeps its outputs, which must not keep their buffers
+	return o.parts.Done(o.partRows)
+}
+
+// A countingWriter counts bytes, and makes an error of a short write that has none.
+// It fails once ctx has ended, which stops a format that does its work in Close.
+type countingWriter struct {
+	ctx     context.Context
+	w       io.Writer
+	written int64
+}
+
+func (c *countingWriter) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := c.w.Write(p)
+	if err == nil && n < len(p) {
+		err = io.ErrShortWrite
+	}
+	c.written += int64(n)
+	return n, err
+}
