@@ -17,6 +17,7 @@ import (
 
 	"github.com/DATA-DOG/go-sqlmock"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/xuri/excelize/v2"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/pgxexport"
@@ -35,7 +36,7 @@ func TestHeaderAndWidths(t *testing.T) {
 	pgtest.Equal(t, "pane", fmt.Sprint(s.Pane), "{frozen 1}")
 	pgtest.Equal(t, "filter", s.Filter.Ref, "$A$1:$E$3")
 	pgtest.Equal(t, "dimension", s.Dimension, nil)
-	for i, least := range []float64{10, 40, 23, 100, 38} {
+	for i, least := range []float64{10, 40, 26, 100, 38} {
 		if c := s.Columns[i]; c.Min != i+1 || c.Width < least || c.Width > 1.3*least {
 			t.Errorf("column %d is listed as %d with width %v, want a little over %v", i+1, c.Min, c.Width, least)
 		}
@@ -203,4 +204,18 @@ func TestServeOverNativePgx(t *testing.T) {
 func TestOptions(t *testing.T) {
 	pgtest.Fails(t, export.Options{Format: xlsx.Format, Null: new("NULL")}.Validate(), "NULL is an empty cell")
 	pgtest.Fails(t, export.Options{Format: xlsx.Format, DecimalComma: true}.Validate(), "a decimal comma is not for the xlsx format")
+}
+
+func TestAnotherLibraryReadsTheWorkbook(t *testing.T) {
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=Asia/Kolkata")
+	var file bytes.Buffer
+	_, err := export.Query(t.Context(), &file, db, withHeader,
+		`SELECT 19.50 AS price, NULL AS gap, E'007 <\x01' AS code, true AS paid, timestamptz '2024-07-01 12:00Z' AS at`)
+	pgtest.Check(t, err)
+	book, err := excelize.OpenReader(&file)
+	pgtest.Check(t, err)
+	rows, err := book.GetRows("Sheet1")
+	pgtest.Check(t, err)
+	pgtest.Equal(t, "rows", fmt.Sprint(rows), "[[price gap code paid at] [19.50  007 <\x01 TRUE 2024-07-01 17:30:00+05:30]]")
+	pgtest.Check(t, book.Close())
 }
