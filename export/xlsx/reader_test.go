@@ -132,10 +132,10 @@ func (c cell) String() string {
 		whole, fraction, _ := strings.Cut(strconv.FormatFloat(shown, 'f', -1, 64), ".")
 		return "number " + strings.TrimSuffix(whole+"."+(fraction + decimals)[:max(len(decimals), len(fraction))], ".")
 	}
-	clock, zone, _ := strings.Cut(strings.TrimSuffix(c.numberFormat, `"`), `"`)
+	clock, zone, _ := strings.Cut(c.numberFormat, `\`)
 	layout := strings.NewReplacer("yyyy-mm-dd", time.DateOnly, "hh:mm:ss", time.TimeOnly).Replace(clock)
 	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).UnixMilli()
-	return "time " + time.UnixMilli(epoch+int64(math.Round(c.Value*86400e3))).UTC().Format(layout) + zone
+	return "time " + time.UnixMilli(epoch+int64(math.Round(c.Value*86400e3))).UTC().Format(layout) + strings.ReplaceAll(zone, `\`, "")
 }
 
 // lines returns a line for each row.

@@ -70,7 +70,8 @@ func (s *styles) xml() string {
 	defer s.mu.Unlock()
 	formats := slices.Clone(fixedFormats)
 	for _, zone := range s.zones {
-		formats = append(formats, timestampFormat+`"`+zone+`"`, timestampFormat+`.000"`+zone+`"`)
+		literal := `\` + strings.Join(strings.Split(zone, ""), `\`) // excelize misreads digits in quotes
+		formats = append(formats, timestampFormat+literal, timestampFormat+".000"+literal)
 	}
 	const builtInText, firstCustom = 49, 164
 	var codes, cells strings.Builder

@@ -58,10 +58,10 @@ func parseDateTime(c *column.Encoder, text []byte) (seconds, micros int64, zone 
 	if c.Type == column.Date {
 		printed = c.Style.AppendDate(printed[:0], int32((wall.Local-postgresEpoch)/day))
 	}
+	const maxZone = 16 // it goes into a number format, which is short
 	zone, same := bytes.CutPrefix(text, printed)
-	hasZone := (wall.HasOffset || c.Style != textcodec.ISO && wall.Abbreviation != "") && !bytes.ContainsFunc(zone, func(r rune) bool {
-		return r < ' ' || r > 'z' || r == '"' // it goes into a number format
-	})
+	hasZone := (wall.HasOffset || c.Style != textcodec.ISO && wall.Abbreviation != "") && len(zone) <= maxZone &&
+		!bytes.ContainsFunc(zone, func(r rune) bool { return r < ' ' || r > '~' })
 	return wall.Local, wall.Micros, zone, ok && same && (len(zone) == 0 || hasZone)
 }
 
