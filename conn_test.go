@@ -52,7 +52,7 @@ func (m *minimal) Next(dest []driver.Value) error {
 	return nil
 }
 
-func TestDriverWithNothingOptional(t *testing.T) {
+func TestDriverWithNothingOptionalBehavesAsBare(t *testing.T) {
 	use := func(m *minimal, db *sql.DB) string {
 		defer db.Close()
 		m.note(db.PingContext(ctx))

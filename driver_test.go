@@ -44,7 +44,7 @@ func mocked(t *testing.T, keys string, opts ...pgtext.Option) (*sql.DB, sqlmock.
 
 func oneValue(v driver.Value) *sqlmock.Rows { return sqlmock.NewRows([]string{"v"}).AddRow(v) }
 
-func TestTextFromGoValues(t *testing.T) {
+func TestAnyDriversValuesBecomeText(t *testing.T) {
 	db, mock := mocked(t, "")
 	for _, c := range []struct {
 		typeName string
@@ -77,7 +77,7 @@ func TestTextFromGoValues(t *testing.T) {
 	}
 }
 
-func TestExportOverMock(t *testing.T) {
+func TestExportOverAMockSendsOnlyItsQuery(t *testing.T) {
 	db, mock := mocked(t, "pgtext_mode=native")
 	mock.ExpectBegin()
 	mock.ExpectQuery("SELECT").WithArgs(7).WillReturnRows(
@@ -92,7 +92,7 @@ func TestExportOverMock(t *testing.T) {
 	pgtest.Equal(t, "stats", stats, export.Stats{Rows: 3, Bytes: int64(out.Len())})
 }
 
-func TestWhichModeCounts(t *testing.T) {
+func TestContextBeatsKeyBeatsOption(t *testing.T) {
 	text, native := pgtext.ContextWithMode(ctx, pgtext.Text), pgtext.ContextWithMode(ctx, pgtext.Native)
 	for _, c := range []struct {
 		option           pgtext.Mode
@@ -136,7 +136,7 @@ func TestAutoNeedsGo127(t *testing.T) {
 	pgtest.Equal(t, "time", typed, noon)
 }
 
-func TestBadSettings(t *testing.T) {
+func TestBadKeysAreErrors(t *testing.T) {
 	db, _ := mocked(t, "")
 	for dsn, want := range map[string]string{
 		"pgtext_mod=text": `unknown connection string key "pgtext_mod"`,

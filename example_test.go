@@ -3,6 +3,7 @@ package pgtext_test
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"log"
 	"log/slog"
@@ -36,6 +37,49 @@ func ExampleWrap() {
 	err = db.QueryRowContext(context.Background(), "SELECT at, paid FROM orders").Scan(&at, &paid)
 	fmt.Println(at, paid, err)
 	// Output: 1970-01-01 00:00:00+00 t <nil>
+}
+
+// nameConnector stands for a driver's connector, such as that of stdlib.GetConnector or pq.NewConnector.
+type nameConnector struct {
+	driver driver.Driver
+	name   string
+}
+
+func (c nameConnector) Connect(context.Context) (driver.Conn, error) { return c.driver.Open(c.name) }
+func (c nameConnector) Driver() driver.Driver                        { return c.driver }
+
+func ExampleWrapConnector() {
+	name := fmt.Sprint("example ", mocks.Add(1))
+	bare, mock, err := sqlmock.NewWithDSN(name)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer bare.Close()
+	db := sql.OpenDB(pgtext.WrapConnector(nameConnector{bare.Driver(), name}))
+	defer db.Close()
+
+	mock.ExpectQuery("SELECT").WillReturnRows(sqlmock.NewRows([]string{"total"}).AddRow(1e15))
+	printFirst(context.Background(), db, "SELECT total FROM orders")
+	// Output: string 1e+15
+}
+
+func ExampleUnwrap() {
+	db, _ := openMock()
+	defer db.Close()
+	conn, err := db.Conn(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer conn.Close()
+
+	err = conn.Raw(func(driverConn any) error {
+		fmt.Printf("%T\n", pgtext.Unwrap(driverConn)) // over pgx, a *stdlib.Conn
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: *sqlmock.sqlmock
 }
 
 // openMock stands for pgxtext.Open(dsn, opts...).

@@ -6,7 +6,8 @@ import (
 	"testing"
 )
 
-func TestWhatEachPackageLinks(t *testing.T) {
+func TestEachPackageLinksOnlyWhatItNeeds(t *testing.T) {
+	t.Parallel()
 	for pkg, allowed := range map[string][]string{
 		".": nil, "./textcodec": nil,
 		"./pqtext":           {"github.com/lib/pq"},

@@ -34,8 +34,8 @@ func WithByteValues() Option {
 }
 
 // WithServerText makes pgx always ask the server for text, instead of encoding binary results on the client.
-// It is slower, but needs no check of the zone data, and is exact even for a statement that changes TimeZone or
-// DateStyle while it runs. Other drivers ignore it. In a connection string it is pgtext_server_text=on.
+// It is slower, but needs no check of the zone data, and follows a function that changes TimeZone or DateStyle while
+// its statement runs. Other drivers ignore it. In a connection string it is pgtext_server_text=on.
 func WithServerText() Option {
 	return func(c *config) { c.serverText = true }
 }

@@ -17,7 +17,8 @@ type Shipment struct {
 	Tags   []string `bun:",array"`
 }
 
-func TestBun(t *testing.T) {
+func TestBunWritesAndScans(t *testing.T) {
+	t.Parallel()
 	eachSetup(t, func(t *testing.T, s setup) {
 		db := bun.NewDB(s.DB, pgdialect.New())
 		must := func(_ any, err error) { t.Helper(); check(t, err) }

@@ -26,7 +26,8 @@ type laterPurchase struct {
 
 func (laterPurchase) TableName() string { return "purchases" }
 
-func TestGORM(t *testing.T) {
+func TestGORMMigratesAndScans(t *testing.T) {
+	t.Parallel()
 	eachSetup(t, func(t *testing.T, s setup) {
 		config := postgres.Config{Conn: s.DB}
 		if s.driver == "pgtext-pq" {

@@ -24,7 +24,8 @@ func firstOrder(t *testing.T, s setup) string {
 	return pgtest.Value[string](t, s, "SELECT orders::text FROM orders")
 }
 
-func TestGoose(t *testing.T) {
+func TestGooseMigratesUpAndDown(t *testing.T) {
+	t.Parallel()
 	eachSetup(t, func(t *testing.T, s setup) {
 		provider, err := goose.NewProvider(goose.DialectPostgres, s.DB, fstest.MapFS{
 			"1_create.sql": {Data: []byte("-- +goose Up\n" + create)},
@@ -43,7 +44,8 @@ func TestGoose(t *testing.T) {
 	})
 }
 
-func TestGolangMigrate(t *testing.T) {
+func TestGolangMigrateStepsAndReportsErrors(t *testing.T) {
+	t.Parallel()
 	eachSetup(t, func(t *testing.T, s setup) {
 		source, err := iofs.New(fstest.MapFS{
 			"1_create.up.sql": {Data: []byte(create)}, "2_alter.up.sql": {Data: []byte(alter)}, "2_alter.down.sql": {Data: []byte(undo)},

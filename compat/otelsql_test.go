@@ -18,7 +18,8 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-func TestOtelsql(t *testing.T) {
+func TestTextTagsAndExportsWorkThroughOtelsql(t *testing.T) {
+	t.Parallel()
 	eachSetup(t, func(t *testing.T, s setup) {
 		spans := tracetest.NewSpanRecorder()
 		db, err := otelsql.Open(s.driver, s.dsn, otelsql.WithTracerProvider(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans))))

@@ -9,7 +9,8 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-func TestSqlx(t *testing.T) {
+func TestSqlxBindsAndScans(t *testing.T) {
+	t.Parallel()
 	eachSetup(t, func(t *testing.T, s setup) {
 		sqlx.BindDriver(s.driver, sqlx.DOLLAR)
 		db := sqlx.NewDb(s.DB, s.driver)

@@ -20,8 +20,8 @@ type scanPlan struct {
 	formats pgx.QueryResultFormatsByOID
 	// zoneName is the session's TimeZone before the statement, if the client prints in it.
 	zoneName string
-	// textTimes says that times may come as text that pgx cannot decode, where the bare driver would get binary.
-	textTimes bool
+	// unreadableTimes says that times may come as text that pgx cannot decode, where the bare driver would get binary.
+	unreadableTimes bool
 }
 
 // Scan asks for binary only where pgx's stdlib does, so that both decode the same bytes. It asks for less if the
@@ -68,7 +68,7 @@ func (s *session) plan(ctx context.Context, call backend.Call, opts options) (p 
 		}
 		p.formats = localTimes
 	}
-	p.textTimes = setsConfig || p.Known&column.DateStyle == 0 || p.Style != textcodec.ISO
+	p.unreadableTimes = setsConfig || p.Known&column.DateStyle == 0 || p.Style != textcodec.ISO
 	return p, err
 }
 

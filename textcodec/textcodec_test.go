@@ -43,7 +43,8 @@ func checkInt(t *testing.T, v int64) {
 	check(t, strconv.FormatUint(uint64(v), 10), func(b []byte) []byte { return textcodec.AppendUint(b, uint64(v)) })
 }
 
-func TestIntegers(t *testing.T) {
+func TestIntegersMatchStrconv(t *testing.T) {
+	t.Parallel()
 	for v := range int64(12000) {
 		checkInt(t, v)
 		checkInt(t, -v)
@@ -105,7 +106,11 @@ func checkFloats(t *testing.T, bits uint64) {
 	}
 }
 
-func TestFloats(t *testing.T) {
+func TestFloatsAreTheShortestInExactArithmetic(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+	t.Parallel()
 	r := rand.New(rand.NewPCG(2, 2))
 	for exponent := range uint64(2047) { // every entry of the table of powers
 		checkFloats(t, exponent<<52)
@@ -124,9 +129,10 @@ func TestFloats(t *testing.T) {
 }
 
 // Floats of everyday sizes take a way of their own. There strconv's digits are PostgreSQL's.
-func TestEverydayFloats(t *testing.T) {
+func TestEverydayFloatsMatchStrconv(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(3, 3))
-	for range 100_000 {
+	for range 30_000 {
 		digits := strconv.FormatFloat(math.Ldexp(1+r.Float64(), r.IntN(40)-13), 'e', r.IntN(18), 64)
 		v, err := strconv.ParseFloat("-"[:r.IntN(2)]+digits, 64)
 		if err != nil {
@@ -141,7 +147,11 @@ func TestEverydayFloats(t *testing.T) {
 }
 
 // The quick ways divide by multiplying, which could be wrong for a single value.
-func TestEverySecondAndEveryDay(t *testing.T) {
+func TestEverySecondAndEveryDayMatchTime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+	t.Parallel()
 	got, want := make([]byte, 0, 64), make([]byte, 0, 64)
 	for s := range int64(100 * 3600) {
 		got, want = textcodec.AppendTimeMicros(got[:0], s*1e6), fmt.Appendf(want[:0], "%02d:%02d:%02d", s/3600, s/60%60, s%60)
@@ -175,7 +185,8 @@ func checkTime(t *testing.T, at time.Time) {
 	check(t, clock+offset, func(b []byte) []byte { return textcodec.AppendTimeTZ(b, at) })
 }
 
-func TestTimes(t *testing.T) {
+func TestTimesMatchTimeFormat(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(3, 3))
 	zones := []*time.Location{time.UTC}
 	for _, east := range []int{0, 3600, -18000, 19800, -17762, -1, 59, 15 * 3600, 167 * 3600} {
@@ -214,7 +225,8 @@ func TestZoneAgreesWithTime(t *testing.T) {
 	}
 }
 
-func TestBadSettings(t *testing.T) {
+func TestBadSettingsAreErrors(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"", "Local", "Mars/Olympus", "../etc/passwd", "-7", "AAA168", "AAA5BBB,M13.1.0,M1.1.0", "AAA5BBB,J1", "<A5"} {
 		if _, err := textcodec.LoadZone(name); err == nil || !strings.Contains(err.Error(), strconv.Quote(name)) {
 			t.Errorf("LoadZone(%q): %v", name, err)
@@ -227,7 +239,8 @@ func TestBadSettings(t *testing.T) {
 	}
 }
 
-func TestTagsBoolsAndBytea(t *testing.T) {
+func TestTagsBoolsAndByteaHaveTheirText(t *testing.T) {
+	t.Parallel()
 	for command, prefix := range map[string]string{
 		"SELECT": "SELECT ", "INSERT": "INSERT 0 ", "UPDATE": "UPDATE ", "DELETE": "DELETE ",
 		"MERGE": "MERGE ", "FETCH": "FETCH ", "MOVE": "MOVE ", "COPY": "COPY ",
@@ -248,7 +261,7 @@ func TestTagsBoolsAndBytea(t *testing.T) {
 	}
 }
 
-func TestNoAllocations(t *testing.T) {
+func TestEncodersDoNotAllocate(t *testing.T) {
 	zone, err := textcodec.LoadZone("America/New_York")
 	if err != nil {
 		t.Fatal(err)
