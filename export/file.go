@@ -2,9 +2,13 @@ package export
 
 import (
 	"context"
+	"fmt"
 	"io"
 
-	"github.com/pgtext/pgtext/internal/outfile"
+	"github.com/pgtext/pgtext/internal/atomicfile"
+	"github.com/pgtext/pgtext/internal/compress"
+	"github.com/pgtext/pgtext/internal/feed"
+	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
@@ -15,28 +19,56 @@ import (
 //	})
 //
 // The file gets its name only once it is whole and synced. If write fails or panics, the disk fills or ctx ends,
-// an earlier file of that name is untouched and nothing is left behind. A killed process leaves a hidden file
-// beside it, named .NAME.*.tmp. A replaced file's permission bits are kept, and its owner if the process may.
+// an earlier file of that name is untouched and nothing is left behind. The hidden files of a killed process are
+// removed by the next export to that folder. Nobody may read the new file who could not read the one that it replaces.
 // A symbolic link is followed. A device or a pipe is written directly.
 //
-// A file that a rename cannot replace, such as a mount point or a file in a read-only folder, is refused before
-// write is called, where the system tells.
-//
-// A name that ends in .gz, .zst or .zstd is compressed, on other goroutines than the one that writes.
+// A name that ends in .gz, .zst or .zstd is compressed, on other goroutines than the one that writes. An export to
+// the writer fails if the name promises something else, such as a workbook for CSV.
 func WriteFile(ctx context.Context, name string, write func(w io.Writer) (Stats, error)) (Stats, error) {
-	set := outfile.NewSet(ctx)
-	set.OneAtATime = true
-	defer set.Discard()
-	f, err := set.Create(name)
+	target, err := atomicfile.Find(name)
 	if err != nil {
 		return Stats{}, err
 	}
-	stats, err := write(struct{ io.Writer }{f}) // hides Close, which write might call after a failure
+	set := atomicfile.NewSet(ctx)
+	file, err := set.Create(target, nil)
+	w := compress.NewBackground(file, compress.For(name), true)
+	defer w.Discard()
+	defer set.Discard() // first, to free a write that is waiting for a pipe
+	if err != nil {
+		return Stats{}, err
+	}
+	stats, err := write(namedWriter{w, func(traits format.Traits) error { return checkName(ctx, name, traits) }})
 	if err == nil {
-		err = f.Close()
+		if err = w.Close(); err != nil {
+			err = fmt.Errorf("export: %w", err)
+		}
 	}
 	if err != nil {
 		return stats, source.WithContextError(ctx, err)
 	}
-	return stats, set.Publish()
+	file.Close()
+	return stats, set.Publish(nil, nil)
+}
+
+// A namedWriter checks what is exported to it. It has no Close, which write might call after a failure.
+type namedWriter struct {
+	io.Writer
+	check func(format.Traits) error
+}
+
+// Declare implements format.Declarer.
+func (w namedWriter) Declare(traits format.Traits) (utf8 bool, _ error) {
+	return false, w.check(traits)
+}
+
+// checkName refuses a name that promises another format, or a compression that pgtext lacks.
+func checkName(ctx context.Context, name string, traits format.Traits) error {
+	if err := compress.CheckName(name); err != nil {
+		return fmt.Errorf("export: %w", err)
+	}
+	if feed.TakesAnyFormat(ctx) {
+		return nil
+	}
+	return traits.CheckFileName(compress.Trim(name))
 }

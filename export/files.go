@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/outfile"
+	"github.com/pgtext/pgtext"
+	"github.com/pgtext/pgtext/internal/feed"
+	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
@@ -14,7 +16,8 @@ import (
 //
 // No file gets its name before all are whole, so after a failure the last run's files and manifest are untouched.
 // A file that looks like a part of one of the tables, but that this run does not replace, would double rows.
-// It is removed if the old manifest lists it. Otherwise the export fails.
+// It is removed if the old manifest lists it. Otherwise the export fails, as it does rather than replace a file that
+// another manifest lists.
 type Files struct {
 	// Pattern is the name of the files, such as feed/{table}-{part}.csv.zst. Missing folders are made, and the
 	// extension chooses the compression, as for [WriteFile].
@@ -36,7 +39,14 @@ func (f Files) Validate(opts Options) error {
 	if err != nil {
 		return err
 	}
-	return outfile.Layout(f).Check(chosen.Traits())
+	return f.check(context.Background(), chosen.Traits())
+}
+
+func (f Files) check(ctx context.Context, traits format.Traits) error {
+	if feed.Layout(f).Cuts() && !traits.Parts {
+		return fmt.Errorf("export: the %s format cannot be cut into parts, since it is written only at the end", traits.Name)
+	}
+	return cmp.Or(feed.Layout(f).Check(), checkName(ctx, f.Pattern, traits))
 }
 
 // QueryFiles is [Query] into files. Each part is a whole file with its own header, and the parts sort by name in the
@@ -49,40 +59,34 @@ func QueryFiles(ctx context.Context, files Files, db Queryer, opts Options, quer
 	if err != nil {
 		return Manifest{}, err
 	}
-	if strings.Contains(files.Pattern, outfile.TableMark) {
-		return Manifest{}, fmt.Errorf("export: a query has no name to put for %s in %s", outfile.TableMark, files.Pattern)
+	if strings.Contains(files.Pattern, feed.TableMark) {
+		return Manifest{}, fmt.Errorf("export: a query has no name to put for %s in %s", feed.TableMark, files.Pattern)
 	}
-	feed, err := j.openFeed(ctx, files)
+	run, err := j.openFeed(ctx, files)
 	if err != nil {
 		return Manifest{}, err
 	}
-	defer feed.Discard()
-	outs, err := feed.AddTables([]string{"query"})
-	if err != nil {
+	defer run.Discard()
+	if err := run.addTables(ctx, []string{"query"}); err != nil {
 		return Manifest{}, err
 	}
 
 	q := j.query(query, args)
 	q.Describe = true
-	result, err := j.run(ctx, outs[0].Output, source.Of(db), q)
+	result, err := j.run(ctx, run.outs[0], source.Of(db), q)
 	if err == nil {
-		types := make([]string, len(result.Columns))
-		for i, c := range result.Columns {
-			types[i] = cmp.Or(c.TypeName, "unknown")
-		}
-		outs[0].Describe(types, result.Settings)
-		err = j.finish(outs[0].Output, result)
+		err = j.finish(run.outs[0], result)
 	}
-	var stats Stats
+	var tag pgtext.Tag
 	if err == nil {
-		err = stats.Tag.UnmarshalText([]byte(result.Tag))
+		err = tag.UnmarshalText([]byte(result.Tag))
 	}
 	if err != nil {
 		return Manifest{Stats: j.stats()}, err
 	}
-	m, err := j.publish(feed)
+	m, err := run.publish(run.manifest(result.Settings))
 	if err == nil {
-		m.Stats.Tag = stats.Tag
+		m.Stats.Tag = tag
 	}
 	return m, err
 }

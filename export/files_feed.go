@@ -1,73 +1,76 @@
 package export
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"time"
 
-	"github.com/pgtext/pgtext/internal/outfile"
+	"github.com/pgtext/pgtext/internal/feed"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
-// A feed is the files of a run that has not been published yet.
-type feed struct {
-	*outfile.Feed
+// A feedRun joins a job to the files of a run that has not been published yet.
+type feedRun struct {
+	*feed.Feed
+	job       *job
+	files     Files
 	startedAt time.Time
+
+	tables []*feed.Table
+	outs   []*format.Output // one for each table
 }
 
-// openFeed comes before any query. Unless it fails, the feed's Discard must be called.
-func (j *job) openFeed(ctx context.Context, files Files) (*feed, error) {
-	f, err := outfile.NewFeed(ctx, outfile.Layout(files), j.format, j.meter)
-	if err != nil {
+// openFeed comes before any query. Unless it fails, the run's Discard must be called.
+func (j *job) openFeed(ctx context.Context, files Files) (*feedRun, error) {
+	if err := files.check(ctx, j.traits); err != nil {
 		return nil, err
 	}
-	return &feed{Feed: f, startedAt: time.Now()}, nil
+	f, err := feed.Open(ctx, feed.Layout(files), feed.List[Manifest])
+	return &feedRun{Feed: f, job: j, files: files, startedAt: time.Now()}, err
 }
 
-// publish gives the files their names once each table has finished, and writes the manifest.
-func (j *job) publish(f *feed) (Manifest, error) {
-	m, err := j.manifest(f)
-	var data []byte
-	if err == nil {
-		data, err = m.encode()
+func (r *feedRun) addTables(ctx context.Context, names []string) (err error) {
+	r.tables, err = r.AddTables(names)
+	for _, t := range r.tables {
+		out := format.NewParts(ctx, r.job.format, r.job.meter, format.Limit{Rows: r.files.MaxRows, Bytes: r.files.MaxBytes}, t)
+		out.Table = t.Name
+		r.outs = append(r.outs, out)
 	}
+	return err
+}
+
+// manifest describes a run whose outputs have finished.
+func (r *feedRun) manifest(settings map[string]string) Manifest {
+	m := Manifest{
+		Version: manifestVersion, StartedAt: r.startedAt.UTC().Truncate(time.Second), Format: r.job.traits.Name,
+		Options: map[string]any{}, Settings: map[string]string{}, Tables: []ManifestTable{},
+	}
+	maps.Copy(m.Options, r.job.traits.Options)
+	maps.Copy(m.Settings, settings)
+	for i, t := range r.tables {
+		table := ManifestTable{Name: t.Name, Columns: []ManifestColumn{}}
+		for _, c := range r.outs[i].Columns() {
+			table.Columns = append(table.Columns, ManifestColumn{Name: c.Name, Type: cmp.Or(c.TypeName, "unknown")})
+		}
+		for _, part := range t.Parts {
+			table.Files = append(table.Files, ManifestFile(part))
+			table.Rows += part.Rows
+		}
+		m.Tables = append(m.Tables, table)
+	}
+	return m
+}
+
+// publish gives the files their names, and stores the manifest. With an error, it returns only the Stats.
+func (r *feedRun) publish(m Manifest) (Manifest, error) {
+	data, err := m.encode()
 	if err == nil {
-		err = f.Publish(data)
+		err = r.Publish(data)
 	}
 	if err != nil {
 		m = Manifest{}
 	}
-	m.Stats = j.stats()
+	m.Stats = r.job.stats()
 	return m, err
-}
-
-// manifest describes a feed whose tables have finished.
-func (j *job) manifest(f *feed) (Manifest, error) {
-	m := Manifest{
-		Version: outfile.ManifestVersion, StartedAt: f.startedAt.UTC().Truncate(time.Second), Format: j.traits.Name,
-		Options: map[string]any{}, Settings: map[string]string{}, Tables: []ManifestTable{},
-	}
-	maps.Copy(m.Options, j.traits.Options)
-	for _, parts := range f.Tables() {
-		for name, value := range parts.Settings {
-			if other, ok := m.Settings[name]; ok && other != value {
-				return m, fmt.Errorf("export: %s is %q for %s but %q for another table, and a manifest states it once for all",
-					name, value, parts.Table, other)
-			}
-			m.Settings[name] = value
-		}
-		if len(parts.Types) != len(parts.Columns()) {
-			return m, fmt.Errorf("export: %s has %d columns, but %d types are known", parts.Table, len(parts.Columns()), len(parts.Types))
-		}
-		table := ManifestTable{Name: parts.Table, Columns: []ManifestColumn{}}
-		for i := range parts.Columns() {
-			table.Columns = append(table.Columns, ManifestColumn{Name: parts.Columns()[i].Name, Type: parts.Types[i]})
-		}
-		for _, file := range parts.Files {
-			table.Files = append(table.Files, ManifestFile(file))
-			table.Rows += file.Rows
-		}
-		m.Tables = append(m.Tables, table)
-	}
-	return m, nil
 }

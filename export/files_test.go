@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/outfile"
+	"github.com/pgtext/pgtext/internal/feed/load"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
@@ -45,7 +45,7 @@ func TestQueryFiles(t *testing.T) {
 			pgtest.Equal(t, "the zone", m.Settings["TimeZone"], pgtest.Value[string](t, db, "SHOW TimeZone"))
 			pgtest.Equal(t, "the start is recent", time.Since(m.StartedAt) < time.Hour, true)
 
-			verified, _, err := outfile.Verify(t.Context(), files.Manifest)
+			verified, _, err := load.Verify(t.Context(), files.Manifest)
 			pgtest.Check(t, err)
 			pgtest.Equal(t, "files verified", verified, len(table.Files))
 			stored := export.Manifest{Stats: m.Stats}

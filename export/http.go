@@ -1,8 +1,14 @@
 package export
 
 import (
+	"cmp"
+	"context"
 	"io"
 	"net/http"
+
+	"github.com/pgtext/pgtext/internal/compress"
+	"github.com/pgtext/pgtext/internal/format"
+	"github.com/pgtext/pgtext/internal/httpout"
 )
 
 // Serve answers r with what write writes. It is to a response what [WriteFile] is to a file.
@@ -18,6 +24,9 @@ import (
 // A name that ends in .gz, .zst or .zstd is compressed. Other text is sent with a Content-Encoding of gzip or zstd to
 // a client that accepts it, unless w's header has one already. For a HEAD request, write is not called.
 //
+// An export to write's writer fails if the name promises something else, such as a workbook for CSV. Unless w's header
+// has a Cache-Control, the response forbids caches to store it.
+//
 // If Serve fails with Stats.Bytes at 0, it has not touched w, and the caller answers with a status of its choice.
 // If it fails later, it has aborted the response, so that no client takes a cut-off file for a whole one.
 // Where w offers no way to do that, as behind middleware that has no Unwrap method, it panics with
@@ -26,23 +35,38 @@ import (
 // The response streams, except over HTTP/1.0, where only a Content-Length can show a client that a body was cut.
 // There it is gathered in a temporary file first.
 func Serve(w http.ResponseWriter, r *http.Request, filename string, write func(io.Writer) (Stats, error)) (Stats, error) {
-	res := &response{w: w, r: r, mayCompress: true}
-	if filename != "" {
-		res.filename = safeFilename(filename)
+	res := httpout.New(w, r, filename)
+	var stats Stats
+	sent, err := res.Send(func() (err error) {
+		stats, err = write(response{res})
+		return err
+	})
+	switch {
+	case err == nil:
+	case sent == 0:
+		stats = Stats{Serial: stats.Serial, Notice: stats.Notice}
+	default:
+		stats.Bytes = max(stats.Bytes, sent) // never 0, whatever write has counted
 	}
-	if r.Method == http.MethodHead {
-		res.plan(nil).setHeaders(w.Header())
-		return Stats{}, nil
+	return stats, err
+}
+
+// A response takes its type from the export that is written to it.
+type response struct{ *httpout.Response }
+
+// Declare implements format.Declarer. The type of a compressed file promises no character set.
+func (res response) Declare(traits format.Traits) (utf8 bool, _ error) {
+	if err := checkName(context.Background(), res.Filename(), traits); err != nil {
+		return false, err
 	}
-	return res.send(write)
+	res.ContentType = cmp.Or(res.ContentType, traits.ContentType)
+	return compress.For(res.Filename()) == nil, nil
 }
 
 // Download answers r with the result of a query, as a file for the browser to save under filename.
-// A client that leaves cancels the query.
-//
-// It is [Serve] with [Query], and fails as Serve does, with three differences. An empty name stands for "export".
-// It never compresses, whatever the name or the client. It runs the query for a HEAD request too.
+// It is [Serve] around [Query], and an empty name stands for "export". A client that leaves cancels the query.
 func Download(w http.ResponseWriter, r *http.Request, filename string, db Queryer, opts Options, query string, args ...any) (Stats, error) {
-	res := &response{w: w, r: r, filename: safeFilename(filename)}
-	return res.send(func(w io.Writer) (Stats, error) { return Query(r.Context(), w, db, opts, query, args...) })
+	return Serve(w, r, cmp.Or(filename, "export"), func(w io.Writer) (Stats, error) {
+		return Query(r.Context(), w, db, opts, query, args...)
+	})
 }

@@ -15,7 +15,8 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-const failsLate = "SELECT 1 / (200000 - g) FROM generate_series(1, 200000) g"
+// Its rows are too varied to fit in a compressor.
+const failsLate = "SELECT md5(g::text), 1 / (60000 - g) FROM generate_series(1, 60000) g"
 
 // A site serves whichever query and file name the test has set.
 type site struct {
@@ -111,23 +112,44 @@ func TestDownloadFileNames(t *testing.T) {
 	}
 }
 
-func TestDownloadToAStalledClient(t *testing.T) {
+func TestServeReturnsWhileTheClientReadsNothing(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
-	ended := make(chan error)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The context ends once no write has got through for a while.
-		stalled, cancel := context.WithCancel(r.Context())
-		defer cancel()
-		timer := time.AfterFunc(time.Hour, cancel)
-		opts := export.Options{Progress: func(export.Progress) { timer.Reset(200 * time.Millisecond) }}
-		_, err := export.Download(w, r.WithContext(stalled), "a.csv", db, opts, pgtest.Endless)
-		ended <- err
-	}))
-	defer server.Close()
-	response, err := (&site{Server: server}).get("")
-	check(t, err)
-	defer response.Body.Close()
-	if <-ended == nil {
-		t.Error("an endless download succeeded")
+	for _, kind := range []string{"the request's context", "the export's context", "opaque middleware", "HTTP/2"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			ended := make(chan bool)
+			server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				defer close(ended)
+				// The context ends once no write has got through for a while.
+				stalled, cancel := context.WithCancel(r.Context())
+				defer cancel()
+				timer := time.AfterFunc(time.Hour, cancel)
+				opts := export.Options{Progress: func(export.Progress) { timer.Reset(200 * time.Millisecond) }}
+				switch kind {
+				case "the request's context":
+					r, stalled = r.WithContext(stalled), context.Background()
+				case "opaque middleware":
+					w = &struct{ http.ResponseWriter }{w}
+				}
+				_, err := export.Serve(w, r, "a.csv", func(w io.Writer) (export.Stats, error) {
+					return export.Query(stalled, w, db, opts, pgtest.Endless)
+				})
+				pgtest.Equal(t, "an endless download fails", err != nil, true)
+			}))
+			if server.EnableHTTP2 = kind == "HTTP/2"; server.EnableHTTP2 {
+				server.StartTLS()
+			} else {
+				server.Start()
+			}
+			defer server.Close()
+			request, err := http.NewRequestWithContext(ctx, http.MethodGet, server.URL, nil)
+			check(t, err)
+			request.Header.Set("Accept-Encoding", "identity")
+			response, err := server.Client().Do(request)
+			check(t, err)
+			defer response.Body.Close()
+			<-ended
+		})
 	}
 }

@@ -3,8 +3,13 @@ package export
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"time"
 )
+
+const manifestVersion = 1
 
 // A Manifest describes the files of one run. [Files.Manifest] stores it as JSON, which encoding/json reads back into
 // this type. Later releases only add keys.
@@ -17,9 +22,11 @@ type Manifest struct {
 	Format string `json:"format"`
 	// Options are those that a reader of the files needs, such as "delimiter". Each is a string or a bool.
 	Options map[string]any `json:"options"`
-	// Settings are the session's TimeZone, DateStyle, IntervalStyle and client_encoding.
+	// Settings are those of the session that change how a value prints, such as TimeZone and extra_float_digits.
 	Settings map[string]string `json:"settings"`
-	Tables   []ManifestTable   `json:"tables"`
+	// Snapshot says which transactions the tables' rows come from, as pg_current_snapshot prints it.
+	Snapshot string          `json:"snapshot,omitempty"`
+	Tables   []ManifestTable `json:"tables"`
 
 	// Stats are those of the whole run. They are not stored.
 	Stats Stats `json:"-"`
@@ -31,6 +38,8 @@ type ManifestTable struct {
 	Name    string           `json:"name"`
 	Columns []ManifestColumn `json:"columns"`
 	Rows    int64            `json:"rows"`
+	// Filtered says that rows may have been left out, by a Where, a shard or row security.
+	Filtered bool `json:"filtered,omitempty"`
 	// Files are in the order of their names. There is at least one.
 	Files []ManifestFile `json:"files"`
 
@@ -57,7 +66,30 @@ type ManifestFile struct {
 	SHA256 string `json:"sha256"`
 }
 
-func (m *Manifest) encode() ([]byte, error) {
+// Paths returns the path of each file, in order. It fails for a manifest that a loader must not act on: one of a later
+// version, one that lacks its tables or their files, or one with a path that leaves its folder.
+func (m Manifest) Paths() (paths []string, _ error) {
+	switch {
+	case m.Version > manifestVersion:
+		return nil, fmt.Errorf("it has version %d, which needs a later release of pgtext", m.Version)
+	case m.Version < 1 || m.Tables == nil:
+		return nil, errors.New(`it lacks "version" or "tables"`)
+	}
+	for _, table := range m.Tables {
+		if len(table.Files) == 0 {
+			return nil, fmt.Errorf("table %q has no files", table.Name)
+		}
+		for _, file := range table.Files {
+			if !filepath.IsLocal(filepath.FromSlash(file.Path)) {
+				return nil, fmt.Errorf("the path %q is not inside its folder", file.Path)
+			}
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths, nil
+}
+
+func (m Manifest) encode() ([]byte, error) {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/outfile"
+	"github.com/pgtext/pgtext/internal/feed/load"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
@@ -14,7 +14,7 @@ import (
 const sampleManifest = "testdata/manifest-v1/manifest.json"
 
 func TestVersion1ManifestStillOpens(t *testing.T) {
-	files, _, err := outfile.Verify(t.Context(), sampleManifest)
+	files, _, err := load.Verify(t.Context(), sampleManifest)
 	pgtest.Check(t, err)
 	pgtest.Equal(t, "files verified", files, 3)
 

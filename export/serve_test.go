@@ -108,7 +108,7 @@ func TestServeHeadersFollowWhatIsWritten(t *testing.T) {
 		write         writeFunc
 		headers, body string
 	}{
-		{"a.json", csv, "[text/csv; charset=utf-8] [gzip] [Accept-Encoding] [attachment; filename=a.json]", rows},
+		{"a.tsv", csv, "[text/csv; charset=utf-8] [gzip] [Accept-Encoding] [attachment; filename=a.tsv]", rows},
 		{"", prefixed, "[text/csv; charset=utf-8] [gzip] [Accept-Encoding] []", "sep=,\n" + rows},
 		{"", querying(db, export.Text, "SELECT WHERE false"), "[text/plain; charset=utf-8] [gzip] [Accept-Encoding] []", ""},
 		{"", querying(db, export.JSON, "SELECT 1 AS a WHERE false"), "[application/json] [gzip] [Accept-Encoding] []", "[]\n"},
@@ -162,15 +162,63 @@ func TestServeRunsNothingForHead(t *testing.T) {
 	pgtest.Equal(t, "body", w.Body.String(), "")
 }
 
-func TestDownloadNeverCompresses(t *testing.T) {
+func TestDownloadCompressesAndRunsNoQueryForHead(t *testing.T) {
 	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
-	for _, method := range []string{http.MethodGet, http.MethodHead} {
-		w := recordResponse(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			stats, err := export.Download(w, r, "a.csv.gz", db, export.Options{}, "SELECT 1")
-			pgtest.Check(t, err)
-			pgtest.Equal(t, method+": rows", stats.Rows, 1)
-		}), method, "gzip")
-		pgtest.Equal(t, method, describeHeaders(w.Header())+w.Body.String(), "[text/csv; charset=utf-8] [] [] [attachment; filename=a.csv.gz]1\n")
+	for method, want := range map[string]string{http.MethodGet: "1\n", http.MethodHead: ""} {
+		for name, headers := range map[string]string{
+			"a.csv.gz": "[application/gzip] [] [] [attachment; filename=a.csv.gz]",
+			"a.csv":    " [gzip] [Accept-Encoding] [attachment; filename=a.csv]",
+		} {
+			w := recordResponse(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				stats, err := export.Download(w, r, name, db, export.Options{}, "SELECT 1")
+				pgtest.Check(t, err)
+				pgtest.Equal(t, method+": bytes", stats.Bytes, int64(len(want)))
+			}), method, "gzip")
+			pgtest.Equal(t, describeHeaders(w.Header()), strings.HasSuffix(describeHeaders(w.Header()), headers), true)
+			body, _ := decodeBody(w.Body, "gzip") // "" for HEAD
+			pgtest.Equal(t, method+" "+name, body, want)
+		}
+	}
+}
+
+func TestNoCacheMixesUpDownloads(t *testing.T) {
+	for _, c := range []struct{ control, tag, accept, want string }{
+		{"", "", "", "private, no-store "},
+		{"max-age=60", `"v1"`, "", `max-age=60 "v1"`},
+		{"", `"v1"`, "gzip", `private, no-store W/"v1"`},
+		{"", `W/"v1"`, "zstd", `private, no-store W/"v1"`},
+	} {
+		for _, method := range []string{http.MethodGet, http.MethodHead} {
+			h := recordResponse(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				for name, value := range map[string]string{"Cache-Control": c.control, "ETag": c.tag} {
+					if value != "" {
+						w.Header().Set(name, value)
+					}
+				}
+				serving("a.csv", ownBytes("1\n", nil))(w, r)
+			}), method, c.accept).Header()
+			pgtest.Equal(t, fmt.Sprint(method, c), h.Get("Cache-Control")+" "+h.Get("ETag"), c.want)
+		}
+	}
+}
+
+func TestANameThatPromisesSomethingElseIsRefused(t *testing.T) {
+	db, dir := pgtest.Open(t, "pgtext", pgtest.DSN(t)), t.TempDir()
+	const query, table = "SELECT 1 / 0", "missing" // neither is reached
+	for _, base := range []string{"a.xlsx", "a.PARQUET", "a.json", "a.jsonl.gz", "a.csv.xz", "a.zip", "a.csv.gz.zst"} {
+		name, opts, spec := filepath.Join(dir, base), export.Options{}, export.TableSpec{Name: table}
+		_, file := export.WriteFile(t.Context(), name, querying(db, export.CSV, query))
+		_, files := export.QueryFiles(t.Context(), export.Files{Pattern: name}, db, opts, query)
+		_, tables := export.Tables(t.Context(), export.Files{Pattern: name}, db, opts, spec)
+		_, fixed := export.TableFiles(t.Context(), []string{name}, db, opts, spec)
+		w := httptest.NewRecorder()
+		_, download := export.Download(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), base, db, opts, query)
+		for _, err := range []error{file, files, tables, fixed, download, export.Files{Pattern: name}.Validate(opts)} {
+			pgtest.Fails(t, err, strings.TrimSuffix(base, ".gz"))
+		}
+		left, err := os.ReadDir(dir)
+		pgtest.Check(t, err)
+		pgtest.Equal(t, base+": files, headers and bytes", len(left)+len(w.Header())+w.Body.Len(), 0)
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/pgtext/pgtext/internal/feed"
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/internal/outfile"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
@@ -39,6 +39,7 @@ func Table(ctx context.Context, w io.Writer, db *sql.DB, opts Options, spec Tabl
 
 // TableFiles is [Table] into one file for each name. Each file has the header, and may have no rows.
 // The files are written as by [WriteFile], and get their names, one after another, once all are whole.
+// Missing folders are made.
 func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, spec TableSpec) (Stats, error) {
 	j, err := newOneTableJob(opts, nil, spec)
 	if err != nil {
@@ -47,15 +48,19 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 	if len(names) == 0 {
 		return Stats{}, errors.New("export: no file is named")
 	}
-	set := outfile.NewSet(ctx)
-	set.OneAtATime = len(names) == 1
-	defer set.Discard()
-	files, outs := make([]*outfile.File, len(names)), make([]*format.Output, len(names))
-	for i, name := range names {
-		if files[i], err = set.Create(name); err != nil {
+	for _, name := range names {
+		if err := checkName(ctx, name, j.traits); err != nil {
 			return Stats{}, err
 		}
-		outs[i] = format.NewOutput(ctx, j.format, j.meter, files[i])
+	}
+	files, parts, err := feed.OpenNames(ctx, names, feed.List[Manifest])
+	if err != nil {
+		return Stats{}, err
+	}
+	defer files.Discard()
+	outs := make([]*format.Output, len(names))
+	for i, part := range parts {
+		outs[i] = format.NewParts(ctx, j.format, j.meter, format.Limit{}, part)
 	}
 
 	j.scanOpts.Parts, j.scanOpts.Jobs = len(names), cmp.Or(spec.Jobs, min(len(names), maxJobs))
@@ -64,16 +69,13 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 	}
 	defer j.scan.Close()
 	err = j.read(func(task tablescan.Task) *format.Output { return outs[task.Index] }, func(task tablescan.Task) error {
-		if err := outs[task.Index].Finish(format.End{}); err != nil {
-			return err
-		}
-		return files[task.Index].Close()
+		return outs[task.Index].Finish(format.End{})
 	})
 	if err == nil {
 		err = j.checkNotEmpty()
 	}
 	if err == nil {
-		err = set.Publish()
+		err = files.Publish(nil)
 	}
 	return j.stats(), err
 }

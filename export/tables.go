@@ -4,12 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/internal/outfile"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
@@ -21,50 +19,58 @@ import (
 // The largest Jobs of the specs is the number of connections for all the tables. They take the largest table first,
 // and split it if it is large. A Snapshot or Settings in any spec hold for all, and must not disagree.
 //
-// FailIfEmpty refuses a named table without rows, and an export without any. With an error, no file has been
-// replaced, and only the Stats of the Manifest are set.
+// FailIfEmpty refuses a named table without rows, and an export without any. With an error, only the Stats
+// of the Manifest are set. No file has been replaced then, unless the renames at the end failed halfway: the error says
+// so, and the old manifest is gone.
 func Tables(ctx context.Context, files Files, db *sql.DB, opts Options, specs ...TableSpec) (Manifest, error) {
 	j, err := newTableJob(opts, nil, specs...)
 	if err != nil {
 		return Manifest{}, err
 	}
-	feed, err := j.openFeed(ctx, files)
+	run, err := j.openFeed(ctx, files)
 	if err != nil {
 		return Manifest{}, err
 	}
-	defer feed.Discard()
+	defer run.Discard()
 	if err := j.open(ctx, db); err != nil {
 		return Manifest{}, err
 	}
 	defer j.scan.Close()
-	if err := j.readInto(feed); err != nil {
+	if err := j.readInto(ctx, run); err != nil {
 		return Manifest{Stats: j.stats()}, err
 	}
-
-	m, err := j.publish(feed)
-	for i := range m.Tables {
-		m.Tables[i].Serial = j.scan.Tables[i].Serial
+	m := run.manifest(j.scan.Settings())
+	for i, t := range j.scan.Tables {
+		table := &m.Tables[i]
+		table.Serial = t.Serial
+		for c, name := range t.Types(column.Names(run.outs[i].Columns())) {
+			table.Columns[c].Type = name
+		}
 	}
+	m, err = run.publish(m)
 	m.Stats = j.stats()
 	return m, err
 }
 
 // readInto gives each table its files in the feed, and finishes them as soon as its last task is done.
-func (j *tableJob) readInto(feed *feed) error {
+func (j *tableJob) readInto(ctx context.Context, run *feedRun) error {
 	names := make([]string, len(j.scan.Tables))
 	for i, t := range j.scan.Tables {
 		names[i] = t.Name
 	}
-	outs, err := feed.AddTables(names)
-	if err != nil {
+	if err := run.addTables(ctx, names); err != nil {
 		return err
 	}
-	tasksDone := make([]atomic.Int64, len(outs))
-	err = j.read(func(task tablescan.Task) *format.Output { return outs[task.Table.Index].Output }, func(task tablescan.Task) error {
-		if t := task.Table; tasksDone[t.Index].Add(1) == int64(t.Tasks) {
-			return j.finishTable(t, outs[t.Index])
+	tasksDone := make([]atomic.Int64, len(names))
+	err := j.read(func(task tablescan.Task) *format.Output { return run.outs[task.Table.Index] }, func(task tablescan.Task) error {
+		t, out := task.Table, run.outs[task.Table.Index]
+		if tasksDone[t.Index].Add(1) < int64(t.Tasks) {
+			return nil
 		}
-		return nil
+		if j.opts.FailIfEmpty && t.IsNamed() && out.Rows() == 0 {
+			return fmt.Errorf("%w in %s", errEmpty, t.Name)
+		}
+		return out.Finish(format.End{})
 	})
 	if err != nil {
 		return err
@@ -73,17 +79,5 @@ func (j *tableJob) readInto(feed *feed) error {
 		return err
 	}
 	j.meter.SetFraction(1) // the planner may have expected more rows
-	return nil
-}
-
-func (j *tableJob) finishTable(t *tablescan.Table, out *outfile.Parts) error {
-	if err := out.Finish(format.End{}); err != nil {
-		return err
-	}
-	out.Describe(t.Types(column.Names(out.Columns())), j.scan.Settings())
-	hasRows := slices.ContainsFunc(out.Files, func(f outfile.FileEntry) bool { return f.Rows > 0 })
-	if j.opts.FailIfEmpty && t.IsNamed() && !hasRows {
-		return fmt.Errorf("%w in %s", errEmpty, t.Name)
-	}
 	return nil
 }

@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/xlsx"
+	"github.com/pgtext/pgtext/internal/feed"
 )
 
 func (j *job) toStdout() bool { return j.output == "" || j.output == "-" || j.output == "/dev/stdout" }
@@ -27,12 +24,11 @@ func (j *job) files() (_ export.Files, ok bool) {
 }
 
 // partNames returns a name for each job, or nil if the output is one stream.
-func (j *job) partNames() (names []string) {
-	for i := 1; i <= j.jobs && strings.Contains(j.output, partMark); i++ {
-		number := fmt.Sprintf("%0*d", len(strconv.Itoa(j.jobs)), i) // padded, so that the names sort
-		names = append(names, filepath.Clean(strings.ReplaceAll(j.output, partMark, number)))
+func (j *job) partNames() []string {
+	if !strings.Contains(j.output, partMark) {
+		return nil
 	}
-	return names
+	return feed.PartNames(j.output, j.jobs)
 }
 
 // checkOutput finds the mistakes in -o that show before anything runs.
@@ -51,11 +47,16 @@ func (j *job) checkOutput() error {
 	case j.isQuery() && several && strings.Contains(j.output, tableMark):
 		return errors.New("a query has no name to put for " + tableMark + " in -o")
 	case several:
+		if j.given("format") {
+			files.Pattern += "." // the extension promises nothing then
+		}
 		return files.Validate(j.opts)
 	case j.opts.Format == xlsx.Format && j.toStdout() && isTerminal(os.Stdout):
 		return errors.New("a workbook cannot be shown on a terminal: add -o FILE")
+	case j.partNames() != nil:
+		return feed.CheckParts(j.output, j.jobs)
 	}
-	return j.checkLeftoverParts()
+	return nil
 }
 
 func isSameFile(a, b string) bool {
@@ -64,29 +65,15 @@ func isSameFile(a, b string) bool {
 	return err == nil && os.SameFile(first, second) && second.Mode().IsRegular()
 }
 
-// checkLeftoverParts refuses to leave the parts of a run with other --jobs to be read along with this one's.
-func (j *job) checkLeftoverParts() error {
-	names := j.partNames()
-	if names == nil {
-		return nil
-	}
-	pattern := filepath.Clean(j.output)
-	isPart := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?")), regexp.QuoteMeta(partMark), `\d+`) + "$")
-	found, _ := filepath.Glob(strings.ReplaceAll(pattern, partMark, "*")) // a name that is no valid pattern finds none
-	for _, name := range found {
-		if isPart.MatchString(name) && !slices.Contains(names, name) {
-			return fmt.Errorf("%s looks like a part from a run with other --jobs, and would double rows: remove it", name)
-		}
-	}
-	return nil
-}
-
 // write gives an export the one stream that it goes to.
 func (j *job) write(ctx context.Context, to func(io.Writer) (export.Stats, error)) (export.Stats, error) {
 	if j.toStdout() {
 		return to(stdout{})
 	}
-	return export.WriteFile(ctx, j.output, to)
+	if err := feed.CheckUnlisted([]string{j.output}, "", feed.List[export.Manifest]); err != nil {
+		return export.Stats{}, err
+	}
+	return export.WriteFile(feed.WithAnyFormat(ctx), j.output, to)
 }
 
 // stdout tells its own broken pipe from that of a connection to the server.

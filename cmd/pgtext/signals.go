@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pgtext/pgtext/internal/outfile"
+	"github.com/pgtext/pgtext/internal/atomicfile"
 )
 
 // watchSignals returns a context that the first signal ends. A second signal ends the process, whatever it is doing.
@@ -43,6 +43,6 @@ func exitIfStuck(ctx context.Context) (release func() bool) {
 // exitNow removes the temporary files that deferred calls would have removed, and exits.
 func exitNow() {
 	time.AfterFunc(5*time.Second, func() { os.Exit(exitInterrupted) }) // the file system may be what hangs
-	outfile.RemoveTemporaries()
+	atomicfile.RemoveTemporaries()
 	os.Exit(exitInterrupted)
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgtext/pgtext/internal/outfile"
+	"github.com/pgtext/pgtext/internal/feed/load"
 )
 
 func newVerifyCommand() *cobra.Command {
@@ -21,7 +21,7 @@ It needs no database. Exit status: 0 all files match, 1 one does not or the mani
 			if len(args) != 1 {
 				return errors.New("give the name of one manifest")
 			}
-			files, bytes, err := outfile.Verify(cmd.Context(), args[0])
+			files, bytes, err := load.Verify(cmd.Context(), args[0])
 			if err != nil {
 				return failure{err}
 			}

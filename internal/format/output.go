@@ -163,6 +163,11 @@ type countingWriter struct {
 	written int64
 }
 
+// A contextWriter can give up a write that is waiting, as for a client that reads nothing.
+type contextWriter interface {
+	WriteContext(ctx context.Context, p []byte) (int, error)
+}
+
 func (c *countingWriter) Write(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
@@ -170,7 +175,11 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 	if err := c.ctx.Err(); err != nil {
 		return 0, err
 	}
-	n, err := c.w.Write(p)
+	write := c.w.Write
+	if w, ok := c.w.(contextWriter); ok {
+		write = func(p []byte) (int, error) { return w.WriteContext(c.ctx, p) }
+	}
+	n, err := write(p)
 	if err == nil && n < len(p) {
 		err = io.ErrShortWrite
 	}

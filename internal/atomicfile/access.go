@@ -1,0 +1,69 @@
+package atomicfile
+
+import (
+	"io/fs"
+	"os"
+)
+
+// An Access says who may use a file.
+type Access struct {
+	mode     fs.FileMode
+	uid, gid int    // -1 for the process's own
+	acl      string // as the system stores it, or "" for none
+}
+
+// AccessOf returns an access that lets in nobody whom one of these files or folders keeps out.
+// It returns nil if none of them exists.
+func AccessOf(paths ...string) (a *Access) {
+	for _, path := range paths {
+		a = a.narrow(path)
+	}
+	return a
+}
+
+// narrow returns what both a, which may be nil, and the file at path allow.
+func (a *Access) narrow(path string) *Access {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+		return a
+	}
+	b := &Access{mode: info.Mode().Perm(), acl: readACL(path)}
+	b.uid, b.gid = ownerOf(info)
+	if info.IsDir() { // it allows all or nothing of what is in it
+		if b.mode = b.mode & 0o111 * 7; b.mode == 0o777 && b.acl == "" {
+			return a
+		}
+	}
+	if a == nil {
+		return b
+	}
+	both := *a
+	if a.gid != b.gid || a.acl != b.acl {
+		both, *b = a.withoutGroups(), b.withoutGroups()
+	}
+	if both.mode &= b.mode; a.uid != b.uid {
+		both.uid = -1
+	}
+	return &both
+}
+
+// withoutGroups returns what a allows whichever group and ACL a file has: apart from the owner, what everybody may do.
+func (a *Access) withoutGroups() Access {
+	everybody := a.mode >> 3 & a.mode & 0o7
+	if a.acl != "" { // it may keep somebody out
+		everybody = 0
+	}
+	return Access{mode: a.mode&0o700 | everybody<<3 | everybody, uid: a.uid, gid: -1}
+}
+
+// giveTo gives a private file this access, or as much of it as lets in nobody else.
+func (a *Access) giveTo(file *os.File) {
+	given := *a
+	if a.gid >= 0 && file.Chown(-1, a.gid) != nil {
+		given = a.withoutGroups()
+	}
+	if writeACL(file, given.acl) == nil {
+		_ = file.Chmod(given.mode) // some file systems have no modes
+	}
+	_ = file.Chown(a.uid, -1) // only root may, and the writer has the rows anyway
+}

@@ -1,0 +1,67 @@
+package atomicfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"time"
+)
+
+// Lock waits until nobody else, in any process, holds the lock file at path. The system ends the lock of a killed
+// process, so a lock file that is left behind does no harm.
+func Lock(ctx context.Context, path string) (release func(), _ error) {
+	for {
+		file, err := tryLock(path, os.O_RDWR|os.O_CREATE, 0o666) // NFS locks only what is open for writing
+		if _, statErr := os.Lstat(path); errors.Is(err, fs.ErrPermission) && statErr == nil {
+			if file, err = tryLock(path, os.O_RDONLY, 0); errors.Is(err, fs.ErrNotExist) { // another user's run made it
+				continue
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("export: cannot lock %s: %w", path, WithoutPath(err))
+		}
+		if file != nil {
+			return func() { unlock(file) }, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+// tryLock opens and locks a file. It returns nil, and no error, if somebody else has the lock.
+func tryLock(path string, flag int, mode fs.FileMode) (locked *os.File, _ error) {
+	err := temporaries.change(func() error {
+		file, err := os.OpenFile(path, flag|lockFlags, mode)
+		if err != nil {
+			return err
+		}
+		got, err := lockFile(file)
+		// The last holder removes the file before it lets go, and a lock on a removed file keeps nobody out.
+		opened, _ := file.Stat()
+		if named, _ := os.Stat(path); got && os.SameFile(opened, named) {
+			locked = file
+			temporaries.add(path)
+			return nil
+		}
+		if _ = file.Close(); err != nil && flag&os.O_EXCL != 0 { // this file system has no locks
+			_ = os.Remove(path)
+		}
+		return err
+	})
+	return locked, err
+}
+
+// unlock removes a locked file and ends its lock.
+func unlock(file *os.File) {
+	removed := temporaries.remove(file.Name())
+	_ = file.Close()                           // nothing in it is wanted any more
+	if !removed && runtime.GOOS == "windows" { // which removes no file that anybody has open
+		_ = os.Remove(file.Name())
+	}
+}

@@ -1,0 +1,63 @@
+package atomicfile
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+)
+
+// A set lists its temporary files in a record, which it keeps locked. So a record that can be locked is a killed
+// run's. Records are numbered from 0 in each folder, which finds them without reading a folder that may be huge.
+
+// note adds a temporary file to the set's record. A set that cannot have one goes on without.
+func (s *Set) note(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.record == nil {
+		s.Home = cmp.Or(s.Home, filepath.Dir(path))
+		s.record = newRecord(s.Home)
+	}
+	if rel, err := filepath.Rel(s.Home, path); err == nil && s.record != nil {
+		_, _ = fmt.Fprintf(s.record, "%q\n", rel) // a full disk fails the file itself
+	}
+}
+
+// newRecord clears away the killed runs of a folder, and takes the first number that is free.
+func newRecord(folder string) (record *os.File) {
+	const maxGap = 16 // runs that have ended leave gaps in the numbers
+	for n, gap := 0, 0; gap < maxGap; n++ {
+		path := filepath.Join(folder, fmt.Sprintf(".pgtext.%d.tmp", n))
+		if _, err := os.Lstat(path); err != nil {
+			gap++
+		} else if dead, _ := tryLock(path, os.O_RDWR, 0); dead != nil { // another user's is left to that user
+			removeListed(dead)
+			unlock(dead)
+		}
+		if record == nil {
+			var err error
+			if record, err = tryLock(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
+				return nil
+			}
+		}
+	}
+	return record
+}
+
+var isTemporary = regexp.MustCompile(fmt.Sprintf(`(?s)^\..+\.[A-Z2-7]{%d}\.tmp$`, tokenSize))
+
+func removeListed(record *os.File) {
+	if info, err := record.Stat(); err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	for lines := bufio.NewScanner(record); lines.Scan(); {
+		if path, _ := strconv.Unquote(lines.Text()); isTemporary.MatchString(filepath.Base(path)) {
+			_ = os.Remove(filepath.Join(filepath.Dir(record.Name()), path)) // it may have got its name
+		}
+	}
+}

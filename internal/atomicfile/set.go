@@ -1,0 +1,205 @@
+// Package atomicfile writes files that appear whole or not at all.
+//
+// A [File] is written under a temporary name beside its target. Its [Set] renames all its files once all are whole.
+// renameio syncs, closes and renames in one step, but a set closes thousands of files long before it renames the first.
+package atomicfile
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// maxSyncs is how many closed files may be waiting for the disk. A file system serves several with one commit of its
+// journal, and the limit bounds the open files.
+const maxSyncs = 16
+
+// A Set is files that get their names together. Several goroutines may create and write them.
+type Set struct {
+	// Home is the folder in which the set lists its temporary files, so that a later set can remove them if the
+	// process is killed. The default is the folder of the first file.
+	Home string
+
+	ctx   context.Context
+	token string // is in each temporary name
+	syncs errgroup.Group
+	keep  bool // the files may be the only copy of their rows
+
+	mu      sync.Mutex
+	files   []*File
+	folders []string // that the set has made, each after its parent
+	record  *os.File
+	syncErr error
+}
+
+// NewSet returns an empty set, which cannot be published once ctx has ended. Discard must be called.
+func NewSet(ctx context.Context) *Set {
+	s := &Set{ctx: ctx, token: rand.Text()[:tokenSize]}
+	s.syncs.SetLimit(maxSyncs)
+	return s
+}
+
+// Create starts a file. Nobody may read it who could not read the one that it replaces, or whom limit keeps out.
+// limit may be nil.
+func (s *Set) Create(t Target, limit *Access) (*File, error) {
+	f := &File{set: s, target: t}
+	if err := f.open(limit); err != nil {
+		return nil, t.Fail(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.files = append(s.files, f)
+	return f, s.syncErr // there is no point in going on
+}
+
+func (s *Set) syncAndClose(f *File) {
+	s.syncs.Go(func() (err error) {
+		if f.temporary != "" {
+			err = f.file.Sync()
+		}
+		if err = errors.Join(err, f.file.Close()); err != nil {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			err = f.target.Fail(err)
+			s.syncErr = err
+		}
+		return err
+	})
+}
+
+// Wait returns nil once every file is on the disk, unless the context has ended. Each must have been closed.
+func (s *Set) Wait() error {
+	if err := s.syncs.Wait(); err != nil {
+		return err
+	}
+	for _, f := range s.files {
+		if !f.closed {
+			return fmt.Errorf("export: %s is not whole", f.target.name)
+		}
+	}
+	return s.ctx.Err()
+}
+
+// Publish waits for the files, takes the context's [Steps], calls before, and gives the files their names.
+// last gets its name only when the others' are on the disk. Both arguments may be nil.
+func (s *Set) Publish(before func() error, last *File) error {
+	if err := s.Wait(); err != nil {
+		return err
+	}
+	if err := s.checkTargets(); err != nil {
+		return err
+	}
+	if err := s.takeSteps(); err != nil {
+		return s.tellWhatIsKept(err)
+	}
+	err := temporaries.change(func() error {
+		if before != nil {
+			if err := before(); err != nil {
+				return err
+			}
+		}
+		others := slices.DeleteFunc(slices.Clone(s.files), func(f *File) bool { return f == last })
+		if err := s.rename(others); err != nil || last == nil {
+			return err
+		}
+		return s.rename([]*File{last})
+	})
+	if err != nil {
+		return s.tellWhatIsKept(fmt.Errorf("export: %w", err))
+	}
+	return nil
+}
+
+// checkTargets looks again for what would stop the renames halfway, since the export may have taken hours.
+func (s *Set) checkTargets() error {
+	for _, f := range s.files {
+		if f.temporary == "" {
+			continue
+		}
+		if _, err := os.Lstat(f.temporary); err != nil {
+			return f.target.Fail(errors.New("its temporary file is gone"))
+		}
+		if now, err := os.Lstat(f.target.Path); err == nil && now.IsDir() {
+			return f.target.Fail(errDirectory)
+		}
+	}
+	return nil
+}
+
+// rename gives whole files their names, and makes that last through a loss of power.
+func (s *Set) rename(files []*File) error {
+	for i, f := range files {
+		if f.temporary == "" {
+			continue
+		}
+		if err := f.move(f.target.Path); err != nil {
+			if len(files) > 1 {
+				err = fmt.Errorf("after %d of %d files had been replaced: %w", i, len(files), err)
+			}
+			return err
+		}
+		f.temporary = ""
+	}
+	s.syncNames(files)
+	return nil
+}
+
+// syncNames syncs the folders that hold the files, and those that hold the set's new folders.
+func (s *Set) syncNames(files []*File) {
+	paths := slices.Clone(s.folders)
+	for _, f := range files {
+		if !f.target.InPlace {
+			paths = append(paths, f.target.Path)
+		}
+	}
+	SyncParents(paths...)
+}
+
+// SyncParents syncs the folder of each path. It reports no error, since not every system can sync a folder.
+func SyncParents(paths ...string) {
+	folders := map[string]bool{}
+	for _, path := range paths {
+		folders[filepath.Dir(path)] = true
+	}
+	var syncs errgroup.Group
+	syncs.SetLimit(maxSyncs)
+	for path := range folders {
+		syncs.Go(func() error {
+			folder, err := os.Open(path)
+			if err != nil {
+				return err
+			}
+			return errors.Join(folder.Sync(), folder.Close())
+		})
+	}
+	_ = syncs.Wait()
+}
+
+// Discard removes whatever has not been published or kept, and the folders that were made for it.
+// A write that is waiting for a pipe fails.
+func (s *Set) Discard() {
+	_ = s.syncs.Wait() // Publish reports this error, and otherwise another has come first
+	for _, f := range s.files {
+		if !f.closed {
+			f.stopWatch()
+			_ = f.file.Close() // nothing in it is wanted
+		}
+		if f.temporary != "" && !s.keep {
+			temporaries.remove(f.temporary)
+		}
+	}
+	if s.record != nil {
+		unlock(s.record)
+	}
+	for _, path := range slices.Backward(s.folders) {
+		temporaries.remove(path) // only if it is empty
+	}
+	s.files, s.folders, s.record = nil, nil, nil
+}

@@ -1,0 +1,137 @@
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/atomicfile"
+)
+
+// maxNamed is the most files that an error names.
+const maxNamed = 32
+
+// earlier is what earlier runs have left that this one replaces or removes, as paths in the feed.
+type earlier struct {
+	listed  map[string]bool // as lastRun returns them
+	byTable map[*Table][]string
+}
+
+// findEarlier refuses a file that a reader would take for a part of one of the tables, unless this run replaces it
+// or the last run's manifest lists it.
+func (f *Feed) findEarlier(replaces func(path, number string) bool) (e earlier, err error) {
+	if e.listed, err = f.lastRun(); err != nil {
+		return e, err
+	}
+	paths, err := f.pattern.find(f.folder)
+	if err != nil {
+		return e, err
+	}
+	tables := map[string]*Table{}
+	for _, t := range f.tables {
+		tables[t.fileName] = t
+	}
+	e.byTable = map[*Table][]string{}
+	var foreign []string
+	for _, path := range paths {
+		isPart, known := false, e.listed[path]
+		for name, number := range f.pattern.readings(path) {
+			if t := tables[name]; t != nil {
+				e.byTable[t] = append(e.byTable[t], path)
+				isPart, known = true, known || replaces(path, number)
+			}
+		}
+		if isPart && !known {
+			foreign = append(foreign, f.name(path))
+		}
+	}
+	if len(foreign) == 1 {
+		return e, fmt.Errorf("export: %s looks like a part from another run, and would double rows: remove it", foreign[0])
+	}
+	if len(foreign) > maxNamed {
+		foreign = append(foreign[:maxNamed], fmt.Sprintf("and %d more", len(foreign)-maxNamed))
+	}
+	if foreign != nil {
+		return e, fmt.Errorf("export: each of these looks like a part from another run, and would double rows: remove %s", strings.Join(foreign, ", "))
+	}
+	return e, nil
+}
+
+// prepareToReplace refuses the earlier files that this run cannot replace, however many parts it comes to have.
+// Rows move between parts, so it gives each table the access that all its old files allow. A new table gets what all
+// the feed's old files allow, and that is returned.
+func (f *Feed) prepareToReplace() (*atomicfile.Access, error) {
+	unlock, err := f.lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	e, err := f.findEarlier(func(_, number string) bool {
+		return number == "" || number == partNumber(1, 1) || f.layout.Cuts() && len(number) >= minPartDigits
+	})
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]bool{}
+	maps.Copy(all, e.listed)
+	for t, paths := range e.byTable {
+		for _, path := range paths {
+			all[path] = true
+		}
+		if _, err := f.target(f.pattern.path(t.fileName, partNumber(1, 1))); err != nil {
+			return nil, err
+		}
+		t.access = f.accessOf(paths)
+	}
+	paths := slices.Sorted(maps.Keys(all))
+	access := f.accessOf(paths)
+	for _, t := range f.tables {
+		if t.access == nil {
+			t.access = access
+		}
+	}
+	for i, path := range paths {
+		paths[i] = f.name(path)
+	}
+	return access, CheckUnlisted(paths, f.layout.Manifest, f.list)
+}
+
+// accessOf counts the folders that a table or a part has to itself, since a new one will not be as closed.
+func (f *Feed) accessOf(paths []string) *atomicfile.Access {
+	var names, folders []string
+	for _, p := range paths {
+		names = append(names, f.name(p))
+		for dir, marks := path.Dir(p), pattern(path.Dir(string(f.pattern))); marks.has(TableMark) || marks.has(PartMark); {
+			folders = append(folders, f.name(dir))
+			dir, marks = path.Dir(dir), pattern(path.Dir(string(marks)))
+		}
+	}
+	return atomicfile.AccessOf(append(names, folders...)...)
+}
+
+// lastRun returns the paths that this run may remove: those of the old manifest, and of a journal that a killed run
+// has left. Paths that this run's pattern could not give are left out, since the user chose new names to keep them.
+func (f *Feed) lastRun() (map[string]bool, error) {
+	if f.layout.Manifest == "" {
+		return nil, nil
+	}
+	listed, err := f.list(f.layout.Manifest)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errEmptyFile) { // mktemp and touch leave one
+		return nil, fmt.Errorf("export: %w: remove it, or choose another name", err)
+	}
+	journal, err := readSmallFile(f.name(f.journal()))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("export: cannot read %s: %w", f.name(f.journal()), atomicfile.WithoutPath(err))
+	}
+	paths := map[string]bool{}
+	for _, path := range append(listed, strings.Split(string(journal), "\x00")...) {
+		if f.pattern.fits(path) && path != lockName && path != f.journal() {
+			paths[path] = true
+		}
+	}
+	return paths, nil
+}

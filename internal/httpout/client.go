@@ -1,0 +1,80 @@
+package httpout
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"net"
+	"net/http"
+	"reflect"
+	"time"
+)
+
+var longAgo = time.Unix(1, 0)
+
+// A client writes to the ResponseWriter. It sets the headers at the first write, so that an error page is not offered
+// as the file.
+type client struct {
+	w       http.ResponseWriter
+	ctx     context.Context
+	plan    responsePlan
+	started bool
+}
+
+func (c *client) start() {
+	if !c.started {
+		c.started = true
+		c.plan.setHeaders(c.w.Header())
+	}
+}
+
+func (c *client) Write(p []byte) (int, error) {
+	c.start()
+	// A client that has stopped reading would hold the write past the end of the context.
+	freed := make(chan struct{})
+	stop := context.AfterFunc(c.ctx, func() {
+		defer close(freed)
+		failWrites(c.w)
+	})
+	defer func() {
+		if !stop() {
+			<-freed // w must not be used once the handler has returned
+		}
+	}()
+	n, err := c.w.Write(p)
+	if err == nil && n < len(p) {
+		err = io.ErrShortWrite
+	}
+	return n, err
+}
+
+// failWrites ends a write that is waiting, and fails later ones. A handler cannot return while one waits, so this looks
+// behind middleware that embeds the ResponseWriter and has no Unwrap method, as much of it does.
+func failWrites(w http.ResponseWriter) {
+	for w != nil && http.NewResponseController(w).SetWriteDeadline(longAgo) != nil {
+		outer := reflect.Indirect(reflect.ValueOf(w))
+		if outer.Kind() != reflect.Struct || !outer.FieldByName("ResponseWriter").IsValid() {
+			return
+		}
+		w, _ = reflect.TypeAssert[http.ResponseWriter](outer.FieldByName("ResponseWriter"))
+	}
+}
+
+// abort makes the transfer fail, and reports whether it could. That is better than a panic: the caller can log the
+// error, and middleware that recovers panics cannot finish the response.
+func (c *client) abort() bool {
+	failWrites(c.w) // Hijack would wait to send what is buffered
+	control := http.NewResponseController(c.w)
+	conn, _, err := control.Hijack()
+	if err != nil {
+		return control.SetWriteDeadline(longAgo) == nil // resets an HTTP/2 stream
+	}
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn() // no close_notify, which would vouch for the end
+	}
+	if tcp, ok := conn.(*net.TCPConn); ok && c.plan.needsLength {
+		_ = tcp.SetLinger(0) // a reset shows the cut even if middleware has dropped the length
+	}
+	_ = conn.Close()
+	return true
+}

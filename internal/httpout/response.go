@@ -1,0 +1,162 @@
+// Package httpout sends an export as an HTTP response, which ends whole, untouched or aborted.
+package httpout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+
+	"github.com/pgtext/pgtext/internal/compress"
+)
+
+// holdBack is how much of a response is kept from the client at first, so that an early error can get an error page.
+const holdBack = 64 << 10
+
+// A Response is the writer of one download. Bytes pass from it through a compressor and a spool, each only if it
+// is needed, to the client.
+type Response struct {
+	// ContentType may be set before the first write, by one who knows what is written.
+	ContentType string
+
+	w        http.ResponseWriter
+	r        *http.Request
+	filename string // "" for no attachment
+
+	held    []byte
+	written int64
+	err     error // of the first write that failed
+
+	body       io.Writer // nil while bytes are held back
+	compressor *compress.Writer
+	spool      *os.File
+	client     client
+}
+
+// New returns the response to r, for the browser to save under filename unless that is empty.
+func New(w http.ResponseWriter, r *http.Request, filename string) *Response {
+	if filename != "" {
+		filename = safeFilename(filename)
+	}
+	return &Response{w: w, r: r, filename: filename, client: client{w: w, ctx: r.Context()}}
+}
+
+// Filename returns the name as the client gets it.
+func (res *Response) Filename() string { return res.filename }
+
+// Send has write write the body, except for a HEAD request, and ends the response. With an error, sent is 0 if the
+// response is untouched. Otherwise it has been aborted, if need be by a panic with http.ErrAbortHandler.
+func (res *Response) Send(write func() error) (sent int64, err error) {
+	if res.r.Method == http.MethodHead {
+		res.plan(nil).setHeaders(res.w.Header())
+		return 0, nil
+	}
+	returned := false
+	defer func() {
+		if res.spool != nil {
+			_ = res.spool.Close()           // nothing in it is wanted any more
+			_ = os.Remove(res.spool.Name()) // Windows removes no open file
+		}
+		if !returned && res.client.started { // middleware may recover the panic, and must not end the response
+			res.client.abort()
+		}
+	}()
+	if err = write(); err == nil {
+		if err = res.finish(); err != nil {
+			err = fmt.Errorf("export: %w", err)
+		}
+	}
+	returned = true
+	if !res.client.started { // what was written is lost in a buffer
+		return 0, err
+	}
+	if err != nil && !res.client.abort() {
+		panic(http.ErrAbortHandler)
+	}
+	return max(res.written, 1), err
+}
+
+// WriteContext is Write, but gives up when ctx ends, as well as when the request's context does.
+func (res *Response) WriteContext(ctx context.Context, p []byte) (int, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(res.r.Context(), cancel)()
+	res.client.ctx = ctx
+	defer func() { res.client.ctx = res.r.Context() }()
+	return res.Write(p)
+}
+
+func (res *Response) Write(p []byte) (n int, _ error) {
+	if res.body == nil && res.err == nil {
+		if len(res.held)+len(p) < holdBack {
+			res.held = append(res.held, p...)
+			res.written += int64(len(p))
+			return len(p), nil
+		}
+		res.err = res.open(p)
+	}
+	if res.err == nil {
+		n, res.err = res.body.Write(p)
+		res.written += int64(n)
+	}
+	return n, res.err
+}
+
+// open decides how the response is sent, and passes on what has been held back. next is what is written after that.
+func (res *Response) open(next []byte) (err error) {
+	sample := res.held
+	if len(sample) == 0 {
+		sample = next
+	}
+	plan := res.plan(sample)
+	res.client.plan, res.body = plan, &res.client
+	if plan.needsLength {
+		if res.spool, err = os.CreateTemp("", "pgtext-"); err != nil {
+			return fmt.Errorf("a response without chunks needs a temporary file: %w", err)
+		}
+		_ = os.Remove(res.spool.Name()) // so that not even a killed process leaves it behind
+		res.body = res.spool
+	}
+	if plan.compression != nil {
+		res.compressor = plan.compression.NewWriter(res.body)
+		res.body = res.compressor
+	}
+	if len(res.held) > 0 {
+		_, err = res.body.Write(res.held)
+	}
+	res.held = nil
+	return err
+}
+
+// finish ends a response whose export has succeeded.
+func (res *Response) finish() error {
+	if res.body == nil && res.err == nil {
+		res.err = res.open(nil)
+	}
+	if res.err != nil { // write may have ignored it
+		return res.err
+	}
+	if res.compressor != nil {
+		if err := res.compressor.Close(); err != nil {
+			return err
+		}
+	}
+	res.err = errResponseEnded
+	if res.spool == nil {
+		res.client.start() // for an empty body
+		return nil
+	}
+	size, err := res.spool.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	res.client.plan.length = strconv.FormatInt(size, 10)
+	res.client.start()
+	_, err = io.Copy(&res.client, io.NewSectionReader(res.spool, 0, size))
+	return err
+}
+
+var errResponseEnded = errors.New("the response has ended")
