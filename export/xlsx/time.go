@@ -2,7 +2,6 @@ package xlsx
 
 import (
 	"bytes"
-	"math"
 	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -11,9 +10,8 @@ import (
 
 // A cell's time is a count of days, and these are in seconds since 1970.
 const (
-	day           = 24 * 60 * 60
-	excelEpoch    = -25569 * day // 30 December 1899
-	postgresEpoch = 10957 * day  // 1 January 2000
+	day        = 24 * 60 * 60
+	excelEpoch = -25569 * day // 30 December 1899
 	// Excel takes 1900 for a leap year, so programs disagree on the days before 1 March.
 	firstTime = excelEpoch + 61*day
 	endOfTime = excelEpoch + 2958466*day // 1 January 10000
@@ -21,7 +19,8 @@ const (
 
 // addDateTime adds a date, or the clock time of a timestamp, and returns its width: 0 if a cell cannot hold it.
 func (e *encoder) addDateTime(c *column.Encoder, text []byte) (width int) {
-	seconds, micros, zone, ok := parseDateTime(c, text)
+	clock, zone, ok := parseDateTime(c, text)
+	seconds := clock.Unix()
 	if !ok || seconds < firstTime || seconds >= endOfTime {
 		return 0
 	}
@@ -38,73 +37,53 @@ func (e *encoder) addDateTime(c *column.Encoder, text []byte) (width int) {
 		}
 		width += len(zone)
 	}
-	e.addDays(s, seconds-excelEpoch, micros)
+	e.addDays(s, seconds-excelEpoch, clock.Nanosecond())
 	return width
 }
 
-// parseDateTime returns the clock time in text, in seconds since 1970, and the zone that follows it.
-func parseDateTime(c *column.Encoder, text []byte) (seconds, micros int64, zone []byte, ok bool) {
-	if !c.FromGoValue && c.Style == textcodec.ISO && len(text) >= len(time.DateOnly) && text[4] == '-' {
-		midnight := time.Date(number(text[:4]), time.Month(number(text[5:7])), number(text[8:10]), 0, 0, 0, 0, time.UTC)
-		if ok = len(text) == len(time.DateOnly); !ok {
-			seconds, micros, zone, ok = parseClock(text[len(time.DateOnly)+1:])
-		}
-		return midnight.Unix() + seconds, micros, zone, ok && !bytes.HasSuffix(text, []byte(" BC"))
-	}
+// The layouts of a date and of a timestamp in each DateStyle. A year BC or of five digits does not fit them.
+var layouts = [...]struct{ date, timestamp string }{
+	textcodec.ISO:         {time.DateOnly, time.DateTime},
+	textcodec.SQLMDY:      {"01/02/2006", "01/02/2006 15:04:05"},
+	textcodec.SQLDMY:      {"02/01/2006", "02/01/2006 15:04:05"},
+	textcodec.PostgresMDY: {"01-02-2006", "Mon Jan 02 15:04:05 2006"},
+	textcodec.PostgresDMY: {"02-01-2006", "Mon 02 Jan 15:04:05 2006"},
+	textcodec.German:      {"02.01.2006", "02.01.2006 15:04:05"},
+}
 
-	// Other text is printed again and compared. It may not be in the column's style, and a guess could swap day and month.
-	wall, ok := column.ParseWallTime(string(text), c.Style)
-	printed := c.Style.AppendTimestamp(make([]byte, 0, 48), (wall.Local-postgresEpoch)*1e6+wall.Micros)
-	if c.Type == column.Date {
-		printed = c.Style.AppendDate(printed[:0], int32((wall.Local-postgresEpoch)/day))
+// parseDateTime returns the clock time in text, as if in UTC, and the zone that follows it.
+// Text in another style than the column's is not ok, since a guess could swap the day and the month.
+func parseDateTime(c *column.Encoder, text []byte) (clock time.Time, zone []byte, ok bool) {
+	layout, end, alphabet := layouts[c.Style].timestamp, len(text), "+-:0123456789"
+	switch sign := bytes.LastIndexAny(text, "+-"); {
+	case c.Type == column.Date:
+		layout = layouts[c.Style].date
+	case c.Style == textcodec.ISO && sign > len(time.DateOnly):
+		end = sign
+	case c.Style != textcodec.ISO && c.Type == column.TimestampTZ:
+		end, alphabet = max(0, bytes.LastIndexByte(text, ' ')), alphabet+" ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	}
 	const maxZone = 16 // it goes into a number format, which is short
-	zone, same := bytes.CutPrefix(text, printed)
-	hasZone := (wall.HasOffset || c.Style != textcodec.ISO && wall.Abbreviation != "") && len(zone) <= maxZone &&
-		!bytes.ContainsFunc(zone, func(r rune) bool { return r < ' ' || r > '~' })
-	return wall.Local, wall.Micros, zone, ok && same && (len(zone) == 0 || hasZone)
+	clock, err := time.Parse(layout, string(text[:end]))
+	zone = text[end:]
+	return clock, zone, err == nil && len(zone) <= maxZone && len(bytes.TrimLeft(zone, alphabet)) == 0
 }
 
-// parseClock reads a time of day before 24:00:00, which a cell would show as 00:00:00.
-func parseClock(text []byte) (seconds, micros int64, rest []byte, ok bool) {
-	if len(text) < len(time.TimeOnly) || text[2] != ':' || text[5] != ':' {
-		return 0, 0, nil, false
-	}
-	hour, minute, second := number(text[:2]), number(text[3:5]), number(text[6:8])
-	if rest = text[8:]; len(rest) > 1 && rest[0] == '.' {
-		var fraction []byte
-		fraction, rest = cutDigits(rest[1:])
-		fraction = fraction[:min(6, len(fraction))]
-		micros = int64(number(fraction)) * int64(math.Pow10(6-len(fraction)))
-	}
-	return int64(hour*3600 + minute*60 + second), micros, rest, hour < 24 && minute < 60 && second < 60
-}
-
-// number reads a few digits. For anything else it returns more than any field of a time can be.
-func number(digits []byte) (n int) {
-	for _, c := range digits {
-		if c-'0' > 9 {
-			return 99999
-		}
-		n = n*10 + int(c-'0')
-	}
-	return n
-}
-
-// addTime adds a time of day, and returns its width: 0 if a cell cannot hold it.
+// addTime adds a time of day, and returns its width: 0 for 24:00:00, which a cell would show as 00:00:00.
 func (b *block) addTime(text []byte) (width int) {
-	seconds, micros, rest, ok := parseClock(text)
-	if !ok || len(rest) > 0 {
+	t, err := time.Parse(time.TimeOnly, string(text))
+	if err != nil || text[2] != ':' { // Parse takes an hour of one digit too
 		return 0
 	}
-	b.addDays(timeStyle, seconds, micros)
+	hour, minute, second := t.Clock()
+	b.addDays(timeStyle, int64(hour*3600+minute*60+second), t.Nanosecond())
 	return len("hh:mm:ss.000")
 }
 
 // addDays adds a time as days, in the style s or in the one after it that shows milliseconds.
 // It cuts the time to those, since rounding could show it in the next day, or the next year.
-func (b *block) addDays(s style, seconds, micros int64) {
-	millis := micros / 1000
+func (b *block) addDays(s style, seconds int64, nanos int) {
+	millis := int64(nanos / 1e6)
 	b.startCell(s+style(min(millis, 1)), startValue)
 	b.xml = textcodec.AppendInt(b.xml, seconds/day)
 	if millis += seconds % day * 1000; millis > 0 {
