@@ -3,7 +3,8 @@
 //
 //	stats, err := export.Query(ctx, os.Stdout, db, export.Options{Header: true}, "SELECT * FROM orders WHERE day = $1", day)
 //
-// An export has a source, a format and an output, and any of each goes with any of the others.
+// An export has a source, a format and an output. Any format goes with any source and output, except that a workbook
+// and an aligned table cannot be cut into parts. A set of files needs a query or tables, rather than [Rows].
 //
 //   - The source is a query ([Query]), a table that several connections can read ([Table]), or rows that the program
 //     has from any driver ([Rows]). [HoldSnapshot] lets several machines share a table. Package pgxexport takes
