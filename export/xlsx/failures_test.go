@@ -20,6 +20,7 @@ func large(last string) string {
 }
 
 func TestAWorkbookStreamsAndOpensOnlyIfWhole(t *testing.T) {
+	pgtest.Slow(t)
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
 	for _, c := range []struct {

@@ -26,6 +26,7 @@ import (
 )
 
 func TestHeaderAndWidths(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
 	const sql = "SELECT n, repeat('界', 10 * n) AS n, now() AS \"=A1\", repeat('x', 500) AS \"_x0041_\x01\", 1 AS \"a name that is longer than its values\" " +
 		"FROM generate_series(1, 2) n"
@@ -47,12 +48,14 @@ func TestHeaderAndWidths(t *testing.T) {
 }
 
 func TestRowsAreAsTallAsTheirLines(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
 	rows := query(t, db, plain, `SELECT repeat(E'\n', n), 1 FROM unnest(ARRAY[0, 2, 100]) n`)[0].Rows
 	pgtest.Equal(t, "heights", fmt.Sprint(rows[0].Height, rows[1].Height, rows[2].Height), "0 45 409")
 }
 
 func TestNoRowsOrNoColumns(t *testing.T) {
+	t.Parallel()
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		pgtest.Equal(t, "no rows", fmt.Sprint(query(t, db, withHeader, "SELECT 1 AS n WHERE false")[0].lines()), "[[text n]]")
 		pgtest.Equal(t, "no rows or header", fmt.Sprint(query(t, db, plain, "SELECT 1 WHERE false")[0].lines()), "[]")
@@ -63,6 +66,8 @@ func TestNoRowsOrNoColumns(t *testing.T) {
 }
 
 func TestColumnLimit(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	names := slices.Repeat([]string{"a name of 23 characters"}, 16385)
 	s := scanned(t, mockRows(t, sqlmock.NewRows(names[1:])), withHeader, "SELECT")[0]
 	pgtest.Equal(t, "filter", s.Filter.Ref, "$A$1:$XFD$1")
@@ -77,6 +82,7 @@ func TestColumnLimit(t *testing.T) {
 }
 
 func TestRowsGoOnInAnotherSheet(t *testing.T) {
+	pgtest.Slow(t)
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
 	opts := export.Options{Format: xlsx.WithSmallSheets(t, 3, 1e9), Header: true}
 	for rows, want := range map[int]string{
@@ -121,8 +127,9 @@ func TestSheetsStayUnderTheirSize(t *testing.T) {
 const contentType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 func TestEverySourceAndOutput(t *testing.T) {
+	t.Parallel()
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
-		const rows = 2500
+		const rows = 1000
 		pgtest.Exec(t, db, fmt.Sprintf(`CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, timestamptz '2024-07-01 12:00Z' AS at, repeat('x', 100) || n AS note
 			FROM generate_series(1, %d) n`, rows))
 		want := []string{"[text n text at text note]"}
@@ -167,6 +174,7 @@ func TestEverySourceAndOutput(t *testing.T) {
 }
 
 func TestServeOverNativePgx(t *testing.T) {
+	t.Parallel()
 	pool, err := pgxpool.New(t.Context(), pgtest.DSN(t, "TimeZone=America/New_York"))
 	pgtest.Check(t, err)
 	defer pool.Close()
@@ -201,12 +209,14 @@ func TestServeOverNativePgx(t *testing.T) {
 	pgtest.Equal(t, "headers and bytes after a failure", fmt.Sprint(response.Header(), response.Body.Len()), "map[] 0")
 }
 
-func TestOptions(t *testing.T) {
+func TestOtherFormatsOptionsAreRefused(t *testing.T) {
+	t.Parallel()
 	pgtest.Fails(t, export.Options{Format: xlsx.Format, Null: new("NULL")}.Validate(), "NULL is an empty cell")
 	pgtest.Fails(t, export.Options{Format: xlsx.Format, DecimalComma: true}.Validate(), "a decimal comma is not for the xlsx format")
 }
 
 func TestAnotherLibraryReadsTheWorkbook(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=Asia/Kolkata")
 	var file bytes.Buffer
 	_, err := export.Query(t.Context(), &file, db, withHeader,

@@ -54,7 +54,8 @@ func scanned(t *testing.T, db *sql.DB, opts export.Options, sql string) []sheet 
 	return readWorkbook(t, file.Bytes())
 }
 
-func TestValues(t *testing.T) {
+func TestEachValueIsATypedCellOrItsText(t *testing.T) {
+	t.Parallel()
 	cases := [][2]string{
 		{`0`, "number 0"}, {`'-32768'::int2`, "number -32768"}, {`7::oid`, "number 7"},
 		{`999999999999999`, "number 999999999999999"}, {`1000000000000000`, "text 1000000000000000"}, {`-12345678901234567`, "text -12345678901234567"},
@@ -93,6 +94,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestNullLeavesACellEmpty(t *testing.T) {
+	t.Parallel()
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		rows := query(t, db, plain, `VALUES (NULL::int, NULL::text), (NULL, '')`)[0].Rows
 		pgtest.Equal(t, "cells", fmt.Sprint(rows[0].Cells, rows[1].Cells), "[empty empty] [empty text ]")
@@ -100,6 +102,7 @@ func TestNullLeavesACellEmpty(t *testing.T) {
 }
 
 func TestTimesInEveryDateStyle(t *testing.T) {
+	t.Parallel()
 	const times = `SELECT timestamptz '1900-03-02Z' + n * interval '4 years 17 days 03:07:11.123457' AS t FROM generate_series(1, 2000, 7) n`
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=Asia/Kathmandu"))
 	want := pgtest.Value[string](t, conn, `SELECT string_agg(replace(format('[time %s time %2$s+ZONE time %2$s time %s]', to_char(t, 'YYYY-MM-DD'),
@@ -114,6 +117,7 @@ func TestTimesInEveryDateStyle(t *testing.T) {
 
 // LibreOffice shows such a time as the second before.
 func TestNoTimeIsJustUnderItsSecond(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
 	for _, row := range query(t, db, plain, `SELECT timestamp '1899-12-30' + s * interval '1 second', s
 		FROM generate_series(1e7::int8, 8e10::int8, 40000003) s`)[0].Rows {
@@ -124,6 +128,7 @@ func TestNoTimeIsJustUnderItsSecond(t *testing.T) {
 }
 
 func TestNumbersAreTheNearestDoubleAndShowTheServersText(t *testing.T) {
+	t.Parallel()
 	const numbers = `SELECT round(sin(n)::numeric * 10::numeric ^ (n % 23 - 5), n % 19) AS x, n FROM generate_series(1, 700) n`
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		for _, row := range query(t, db, plain, `SELECT x, x::text, f, f::text, x::float4, x::float4::text
@@ -147,6 +152,7 @@ func TestNumbersAreTheNearestDoubleAndShowTheServersText(t *testing.T) {
 }
 
 func TestQuotientsAddUpAndOneNoticeSaysThatDigitsWereDropped(t *testing.T) {
+	t.Parallel()
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		pgtest.Exec(t, db, "CREATE TABLE t AS SELECT x / 3.0 AS third, x / 7.0 AS seventh, x / 3::float8 AS float, x / 2.0 AS half FROM unnest(ARRAY[3, 10, 20]) x")
 		var file bytes.Buffer
@@ -166,6 +172,7 @@ func TestQuotientsAddUpAndOneNoticeSaysThatDigitsWereDropped(t *testing.T) {
 }
 
 func TestInstantsInARepeatedHourLookDifferent(t *testing.T) {
+	t.Parallel()
 	const times = `SELECT timestamptz '2024-11-03 05:30Z' + s * interval '1 second' FROM unnest(ARRAY[0, 3600, 3600.5]) s`
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		for name, sheets := range map[string][]sheet{"Query": query(t, db, plain, times), "Rows": scanned(t, db, plain, times)} {
@@ -175,6 +182,7 @@ func TestInstantsInARepeatedHourLookDifferent(t *testing.T) {
 }
 
 func TestTimesStayTextPastTheFormatsThatExcelHolds(t *testing.T) {
+	t.Parallel()
 	rows := sqlmock.NewRows([]string{"at"})
 	for minutes := range 100 {
 		rows.AddRow(time.Date(2024, 1, 1, 0, 0, 0, 0, time.FixedZone("", 60*minutes)))
@@ -184,6 +192,7 @@ func TestTimesStayTextPastTheFormatsThatExcelHolds(t *testing.T) {
 }
 
 func TestRandomTextComesBack(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{"_", "_x", "x", "005F", "0041", "_x0041_", "_x005f_", "x000D_", "_x0041", "_x1", "_x5f", "_x41", " ", "\t", "\n", "\r", "\x01", "\x1f", "\x7f", "\u0085",
 		"&", "<", "]]>", "é", "😀", "\ufdd0", "\ufdd9", "\ufdda", "\ufdef", "\ufdf2", "\ufffd", "\ufffe", "\uffff"}
@@ -201,6 +210,7 @@ func TestRandomTextComesBack(t *testing.T) {
 }
 
 func TestTextThatIsTooLong(t *testing.T) {
+	t.Parallel()
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		for _, long := range []string{`repeat('x', 32768)`, `repeat('😀', 16384)`, `repeat('x', 1000000)`, `repeat('x', 16383)::bytea`, `repeat('x', 1000000)::bytea`} {
 			stats, err := export.Query(t.Context(), io.Discard, db, withHeader, `SELECT n, CASE n WHEN 3 THEN `+long+` END AS body FROM generate_series(1, 5) n`)
@@ -211,6 +221,7 @@ func TestTextThatIsTooLong(t *testing.T) {
 }
 
 func TestRowThatComesInPieces(t *testing.T) {
+	t.Parallel()
 	var columns, want []string
 	for letter := range strings.SplitSeq("abcdefghijkl", "") {
 		columns, want = append(columns, "repeat('"+letter+"', 30000)"), append(want, "text "+strings.Repeat(letter, 30000))
@@ -229,12 +240,14 @@ func mockRows(t *testing.T, rows *sqlmock.Rows) *sql.DB {
 }
 
 func TestGoValuesThatChangeTheirType(t *testing.T) {
+	t.Parallel()
 	db := mockRows(t, sqlmock.NewRows([]string{"x"}).AddRow(1).AddRow("2\x00").AddRow(2.5).AddRow(true).AddRow(time.Unix(0, 0).UTC()).AddRow([]byte{0xff}))
 	pgtest.Equal(t, "rows", strings.Join(scanned(t, db, plain, "SELECT")[0].lines(), ""),
 		"[number 1][text 2\x00][number 2.5][bool true][time 1970-01-01 00:00:00+00][text \\xff]")
 }
 
 func TestTextThatIsNotOfItsTypeStaysText(t *testing.T) {
+	t.Parallel()
 	for typeName, texts := range map[string][]string{
 		"INT8": {"007", "", "1x", "0x10", "1e", "+1", "1."}, "BOOL": {"yes"}, "TIME": {"4:05", "25:00:00", "4:05:06"},
 		"DATE": {"03/02/2021", "2021-02-30", "soon", ""}, "TIMESTAMP": {"03/02/2021 04:05:06", "2021-02-03T04:05:06Z", "2021-02-03 04:05:06 PM"},

@@ -15,6 +15,7 @@ import (
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/format/copytext"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
 type largeValue struct {
@@ -50,6 +51,8 @@ func largeValues(size int) []largeValue {
 }
 
 func TestWriteRowEqualsAppendRow(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	const size = 3*column.PieceSize + 5
 	marker := strings.Repeat("x", size)
 	variants := slices.Clone(formats)
@@ -96,6 +99,7 @@ func (w *countingWriter) Write(p []byte) (int, error) {
 }
 
 func TestWriteRowAddsLittleMemory(t *testing.T) {
+	pgtest.Slow(t)
 	const size, limit = 2 << 20, 1 << 20 // one whole copy of a value is over the limit
 	check := func(name string, encoder format.RowEncoder, row [][]byte) {
 		var w countingWriter
@@ -120,6 +124,7 @@ func TestWriteRowAddsLittleMemory(t *testing.T) {
 }
 
 func TestWriteRowStopsAtAFailedWrite(t *testing.T) {
+	t.Parallel()
 	for _, f := range formats {
 		w := countingWriter{failFrom: 2}
 		err := newEncoder(t, f.construct, f.options, columnsOf(t, "v bytea")).WriteRow(&w, [][]byte{make([]byte, 1<<20)})

@@ -183,6 +183,7 @@ func TestRowsAllocateNothing(t *testing.T) {
 
 // A source does not look inside a row, so each format must find its faults.
 func TestMalformedRowsAreRefused(t *testing.T) {
+	t.Parallel()
 	columns := columnsOf(t, "a text, b text")
 	encoders := map[string]format.RowEncoder{}
 	for _, f := range formats {

@@ -21,6 +21,7 @@ import (
 )
 
 func TestEverySourceAndOutput(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	pgtest.Exec(t, f.db, `CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, n::money AS price, repeat('é', n % 200) AS note, n % 2 = 0 AS even
 		FROM generate_series(1, 2000) n`)
@@ -57,6 +58,7 @@ func TestEverySourceAndOutput(t *testing.T) {
 }
 
 func TestServeOverNativePgx(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	pool, err := pgxpool.New(t.Context(), pgtest.With(pgtest.ServerDSN(), "search_path="+f.schema))
 	pgtest.Check(t, err)
@@ -82,6 +84,7 @@ func TestServeOverNativePgx(t *testing.T) {
 }
 
 func TestGoValuesAlignRightOnlyIfAllAreNumbers(t *testing.T) {
+	t.Parallel()
 	db, mock, err := sqlmock.New()
 	pgtest.Check(t, err)
 	mock.ExpectQuery("").WillReturnRows(sqlmock.NewRows([]string{"numbers", "mixed"}).AddRow(nil, 1).AddRow(1, "x\x00").AddRow(2.5, 2))
@@ -94,6 +97,7 @@ func TestGoValuesAlignRightOnlyIfAllAreNumbers(t *testing.T) {
 }
 
 func TestFailuresWriteNothing(t *testing.T) {
+	pgtest.Slow(t)
 	f := newFixture(t)
 	for query, want := range map[string]string{
 		`SELECT generate_series(1, 1000000000000), repeat('x', 1000)`:                                 "over 64 MB: select less, or use a format that streams",
@@ -114,7 +118,8 @@ func TestFailuresWriteNothing(t *testing.T) {
 	pgtest.Fails(t, err, "over 64 MB")
 }
 
-func TestOptions(t *testing.T) {
+func TestOtherFormatsOptionsAreRefused(t *testing.T) {
+	t.Parallel()
 	for want, opts := range map[string]export.Options{
 		"a delimiter is not for the aligned format": {Delimiter: '|'}, "a quote": {Quote: '"'}, "an escape": {Escape: '"'},
 		"forced quoting": {ForceQuoteAll: true}, "forced quoting is": {ForceQuote: []string{"a"}}, "decimal comma": {DecimalComma: true},

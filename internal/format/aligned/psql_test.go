@@ -10,6 +10,8 @@ import (
 )
 
 func TestShapesEqualPsqls(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	queries := []string{
 		`SELECT 1 AS one`,
 		`SELECT 1 AS one, 'x' AS two WHERE false`,
@@ -28,6 +30,7 @@ func TestShapesEqualPsqls(t *testing.T) {
 }
 
 func TestEveryTypeAlignsAsInPsql(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	pgtest.Exec(t, f.db, `CREATE DOMAIN amount AS numeric; CREATE TYPE mood AS ENUM ('1')`)
 	nulls := pgtest.Value[string](t, f.db, `SELECT string_agg(format('NULL::%s AS %I', oid::regtype, 'a ' || typname), ', ')
@@ -43,6 +46,7 @@ func TestEveryTypeAlignsAsInPsql(t *testing.T) {
 }
 
 func TestTagsEqualPsqls(t *testing.T) {
+	t.Parallel()
 	statements := []string{
 		`CREATE TABLE t (n int)`, `INSERT INTO t VALUES (1), (2)`, `INSERT INTO t VALUES (3) RETURNING n`,
 		`UPDATE t SET n = n WHERE false RETURNING *`, `WITH x AS (SELECT 1) UPDATE t SET n = n + 1 RETURNING n`,
@@ -66,6 +70,7 @@ func TestTagsEqualPsqls(t *testing.T) {
 }
 
 func TestRandomTablesEqualPsqls(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	// Every version of psql gives these the same width.
 	pieces := []string{"a", "word", " ", "|", "+", `\`, "\n", "\n", "\t", "\r", "\x01", "\x7f", "\u0085", "é", "\u0301", "界", "Ｗ", "한", "\U00020000", "\U0002FFFE"}

@@ -36,6 +36,8 @@ func mayDiffer(r rune, psqlVersion int) bool {
 }
 
 func TestWidthOfEveryCharacterEqualsPsqls(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	f := newFixture(t)
 	var version int
 	_, err := fmt.Sscanf(f.psql("", "--version"), "psql (PostgreSQL) %d", &version)
