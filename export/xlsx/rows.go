@@ -9,6 +9,9 @@ import (
 	"github.com/pgtext/pgtext/textcodec"
 )
 
+// blockSize is large because the first block is the sample for the column widths.
+const blockSize = 1 << 20
+
 // A block is the XML of some rows. Only the sheet knows their numbers, so each row lacks its start, <row r="1".
 // Cells follow one another and need no address.
 type block struct {
@@ -54,18 +57,12 @@ type encoder struct {
 	format  *workbookFormat
 	out     *format.Output
 	columns []column.Column
-	rounded []bool // for each column, whether the format knows that it has lost digits
 	text    []byte // printed from a binary value
-
-	zoneStyles map[string]style // what the format has answered, which spares its lock
 }
 
 // NewEncoder implements format.Format.
 func (f *workbookFormat) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
-	return &encoder{
-		block: block{widths: make([]int, len(columns))}, format: f, out: out, columns: columns,
-		rounded: make([]bool, len(columns)), zoneStyles: map[string]style{},
-	}
+	return &encoder{block: block{widths: make([]int, len(columns))}, format: f, out: out, columns: columns}
 }
 
 func (e *encoder) Encode(batch *column.Batch) error {
@@ -77,7 +74,7 @@ func (e *encoder) Encode(batch *column.Batch) error {
 			}
 			return width, err
 		})
-		if row++; err != nil || len(e.xml) < format.BlockSize {
+		if row++; err != nil || len(e.xml) < blockSize {
 			return err
 		}
 		return e.out.Write(&e.block)
@@ -93,7 +90,10 @@ func (e *encoder) addValue(i int, raw []byte) (width int, err error) {
 	switch {
 	case raw == nil:
 		e.xml = append(e.xml, "<c/>"...)
-		return 0, nil
+		if c.Type.Class == column.DateTime { // or a later value would be shown as ####
+			width = len(timestampFormat + "+00")
+		}
+		return width, nil
 	case len(raw) > 64*maxCharacters: // no text is that much shorter than its binary form, so it need not be printed
 		return 0, errTooLong
 	case c.Binary:
@@ -105,8 +105,7 @@ func (e *encoder) addValue(i int, raw []byte) (width int, err error) {
 	switch t := c.Type; {
 	case t.IsNumber():
 		var rounded bool
-		if width, rounded = e.addNumber(text, t.Class == column.Float); rounded && !e.rounded[i] {
-			e.rounded[i] = true
+		if width, rounded = e.addNumber(text, t.Class == column.Float); rounded {
 			e.format.noteRounded(c.Name)
 		}
 	case t == column.Bool && string(text) == "t":

@@ -5,17 +5,9 @@ import (
 	"math"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/textcodec"
 )
-
-// A sheet's column widths come before its rows, so this much of their XML is held back to be measured.
-const sampleBytes = 1 << 20
-
-// A result is the rows of one query or table, which fill one sheet or several.
-type result struct {
-	header, sample block
-	sheet          *sheet // the last of them; nil while the sample is being taken
-}
 
 type sheet struct {
 	name        string
@@ -23,45 +15,41 @@ type sheet struct {
 	filter      string // the cells that it covers, or "" for none
 }
 
-func newResult(columns []column.Column, withHeader bool) (*result, error) {
-	r := &result{sample: block{widths: make([]int, len(columns))}}
-	if !withHeader || len(columns) == 0 {
-		return r, nil
+func (b *workbook) Begin(_ string, columns []column.Column) error {
+	b.endResult()
+	b.header, b.sheet = &block{widths: make([]int, len(columns))}, nil
+	if !b.format.header || len(columns) == 0 {
+		return nil
 	}
-	r.header.widths = r.sample.widths
-	return r, r.header.addRow(func(i int) (int, error) {
+	return b.header.addRow(func(i int) (int, error) {
 		const filterButton = 2
-		width, err := r.header.addText([]byte(columns[i].Name), headerStyle)
+		width, err := b.header.addText([]byte(columns[i].Name), headerStyle)
 		return width + filterButton, err
 	})
 }
 
-// add copies the rows of another block.
-func (b *block) add(other *block) {
-	for _, end := range other.ends {
-		b.ends = append(b.ends, len(b.xml)+end)
+// Write lets a result's first block decide the column widths, which must come before the rows.
+func (b *workbook) Write(next format.Block) error {
+	rows, _ := next.(*block)
+	if b.sheet == nil {
+		for i := range min(len(rows.widths), len(b.header.widths)) {
+			b.header.widths[i] = max(b.header.widths[i], rows.widths[i])
+		}
+		b.startSheet()
 	}
-	b.xml = append(b.xml, other.xml...)
-	for i := range min(len(b.widths), len(other.widths)) {
-		b.widths[i] = max(b.widths[i], other.widths[i])
-	}
+	b.writeRows(rows)
+	rows.xml, rows.ends = rows.xml[:0], rows.ends[:0]
+	return b.flush()
 }
 
-func (b *workbook) writeSample() {
-	sample := &b.result.sample
-	b.startSheet()
-	b.writeRows(sample)
-	sample.xml, sample.ends = nil, nil
-}
-
+// endResult gives a result without rows its sheet too.
 func (b *workbook) endResult() {
-	if b.result == nil {
-		return
+	if b.header != nil && b.sheet == nil {
+		b.startSheet()
 	}
-	if b.result.sheet == nil {
-		b.writeSample()
+	if b.sheet != nil {
+		b.endSheet()
 	}
-	b.endSheet()
 }
 
 // writeRows numbers rows, and starts another sheet before one that does not fit.
@@ -69,11 +57,11 @@ func (b *workbook) writeRows(rows *block) {
 	start := 0
 	for _, end := range rows.ends {
 		size := int64(len(`<row r="1048576"`) + end - start)
-		if s := b.result.sheet; s.rows > 0 && !b.format.sheetLimit.Allows(s.rows+1, s.bytes+size) {
+		if s := b.sheet; s.rows > 0 && !b.format.sheetLimit.Allows(s.rows+1, s.bytes+size) {
 			b.endSheet()
 			b.startSheet()
 		}
-		s := b.result.sheet
+		s := b.sheet
 		s.rows, s.bytes = s.rows+1, s.bytes+size
 		_, _ = b.part.Write(append(textcodec.AppendInt(append(b.part.AvailableBuffer(), `<row r="`...), s.rows), '"'))
 		_, _ = b.part.Write(rows.xml[start:end]) // part keeps its error for flush
@@ -83,22 +71,21 @@ func (b *workbook) writeRows(rows *block) {
 
 // startSheet adds a sheet with the column widths and the header.
 func (b *workbook) startSheet() {
-	r := b.result
-	r.sheet = &sheet{name: fmt.Sprint("Sheet", len(b.sheets)+1)}
-	b.sheets = append(b.sheets, r.sheet)
+	b.sheet = &sheet{name: fmt.Sprint("Sheet", len(b.sheets)+1)}
+	b.sheets = append(b.sheets, b.sheet)
 	b.startPart(fmt.Sprintf("xl/worksheets/sheet%d.xml", len(b.sheets)), `<worksheet xmlns="`+mainSchema+`">`)
-	if r.header.Len() > 0 {
+	if b.header.Len() > 0 {
 		b.printf(`<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`)
 	}
-	if len(r.sample.widths) > 0 {
+	if len(b.header.widths) > 0 {
 		b.printf("<cols>")
-		for i, characters := range r.sample.widths {
+		for i, characters := range b.header.widths {
 			b.printf(`<col min="%d" max="%[1]d" width="%g" customWidth="1"/>`, i+1, columnWidth(characters))
 		}
 		b.printf("</cols>")
 	}
 	b.printf("<sheetData>")
-	b.writeRows(&r.header)
+	b.writeRows(b.header)
 }
 
 // columnWidth returns a width in digits of the default font.
@@ -113,13 +100,13 @@ func columnWidth(characters int) float64 {
 // endSheet puts the filter over the sheet's rows. It is a plain filter, since Excel repairs a table whose names repeat.
 func (b *workbook) endSheet() {
 	b.printf("</sheetData>")
-	if r := b.result; r.header.Len() > 0 {
+	if b.header.Len() > 0 {
 		letters := ""
-		for n := len(r.header.widths); n > 0; n = (n - 1) / 26 {
+		for n := len(b.header.widths); n > 0; n = (n - 1) / 26 {
 			letters = string(rune('A'+(n-1)%26)) + letters
 		}
-		r.sheet.filter = fmt.Sprintf("$A$1:$%s$%d", letters, r.sheet.rows)
-		b.printf(`<autoFilter ref="%s"/>`, r.sheet.filter)
+		b.sheet.filter = fmt.Sprintf("$A$1:$%s$%d", letters, b.sheet.rows)
+		b.printf(`<autoFilter ref="%s"/>`, b.sheet.filter)
 	}
 	b.printf("</worksheet>")
 }

@@ -54,7 +54,7 @@ type styles struct {
 func (s *styles) withZone(zone []byte) (_ style, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.Index(s.zones, string(zone))
+	i := slices.IndexFunc(s.zones, func(known string) bool { return known == string(zone) })
 	if i < 0 {
 		if i = len(s.zones); len(fixedFormats)+2*i+2 > maxFormats {
 			return 0, false

@@ -29,11 +29,8 @@ func (e *encoder) addDateTime(c *column.Encoder, text []byte) (width int) {
 	case c.Type == column.Date:
 		s, width = dateStyle, len(time.DateOnly)
 	case len(zone) > 0: // or two instants in the hour that a zone repeats would look the same
-		if s, ok = e.zoneStyles[string(zone)]; !ok {
-			if s, ok = e.format.styles.withZone(zone); !ok {
-				return 0
-			}
-			e.zoneStyles[string(zone)] = s
+		if s, ok = e.format.styles.withZone(zone); !ok {
+			return 0
 		}
 		width += len(zone)
 	}

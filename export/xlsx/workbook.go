@@ -10,7 +10,6 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 )
 
@@ -40,8 +39,9 @@ type workbook struct {
 	part    *bufio.Writer // to the archive's last part
 	err     error         // the first from starting a part; part keeps that of a write
 
-	result *result
 	sheets []*sheet
+	header *block // of the current result, with its columns' widths; it has no row if the format has no header
+	sheet  *sheet // the last of that result; nil before its first rows
 }
 
 // NewFile implements format.Format.
@@ -78,25 +78,6 @@ func (b *workbook) flush() error {
 		b.err = b.part.Flush()
 	}
 	return b.err
-}
-
-func (b *workbook) Begin(_ string, columns []column.Column) (err error) {
-	b.endResult()
-	if b.result, err = newResult(columns, b.format.header); err != nil {
-		return err
-	}
-	return b.flush()
-}
-
-func (b *workbook) Write(rows format.Block) error {
-	block, _ := rows.(*block)
-	if r := b.result; r.sheet != nil {
-		b.writeRows(block)
-	} else if r.sample.add(block); len(r.sample.xml) >= sampleBytes {
-		b.writeSample()
-	}
-	block.xml, block.ends = block.xml[:0], block.ends[:0]
-	return b.flush()
 }
 
 func (b *workbook) Close(format.End) error {

@@ -17,7 +17,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -47,7 +46,7 @@ type workbookFormat struct {
 	styles     styles
 
 	mu      sync.Mutex
-	rounded map[string]bool // the quoted names of the columns in which digits were dropped
+	rounded map[string]bool // the names of the columns in which digits were dropped
 }
 
 func newFormat(o format.Options) (format.Format, error) {
@@ -81,7 +80,7 @@ func (f *workbookFormat) CheckColumns(names []string) error {
 func (f *workbookFormat) noteRounded(column string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.rounded[strconv.Quote(column)] = true
+	f.rounded[column] = true
 }
 
 // Notice implements format.Noticer.
@@ -91,6 +90,6 @@ func (f *workbookFormat) Notice() string {
 	if len(f.rounded) == 0 {
 		return ""
 	}
-	return "a cell keeps 15 digits of a number, so digits were dropped in " + strings.Join(slices.Sorted(maps.Keys(f.rounded)), ", ") +
-		": cast a column to text to keep them all"
+	return fmt.Sprintf(`a cell keeps 15 digits of a number, so digits were dropped in "%s": cast a column to text to keep them all`,
+		strings.Join(slices.Sorted(maps.Keys(f.rounded)), `", "`))
 }
