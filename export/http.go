@@ -56,11 +56,11 @@ type response struct{ *httpout.Response }
 
 // Declare implements format.Declarer. The type of a compressed file promises no character set.
 func (res response) Declare(traits format.Traits) (utf8 bool, _ error) {
-	if err := checkName(context.Background(), res.Filename(), traits); err != nil {
+	if err := checkName(context.Background(), res.Filename, traits); err != nil {
 		return false, err
 	}
 	res.ContentType = cmp.Or(res.ContentType, traits.ContentType)
-	return compress.For(res.Filename()) == nil, nil
+	return compress.For(res.Filename) == nil, nil
 }
 
 // Download answers r with the result of a query, as a file for the browser to save under filename.

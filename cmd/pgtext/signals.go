@@ -40,9 +40,9 @@ func exitIfStuck(ctx context.Context) (release func() bool) {
 	})
 }
 
-// exitNow removes the temporary files that deferred calls would have removed, and exits.
+// exitNow exits once the temporary files are gone, whose removal the end of the context has started.
 func exitNow() {
 	time.AfterFunc(5*time.Second, func() { os.Exit(exitInterrupted) }) // the file system may be what hangs
-	atomicfile.RemoveTemporaries()
+	atomicfile.Settle()
 	os.Exit(exitInterrupted)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 )
 
@@ -28,28 +29,21 @@ func WithSteps(ctx context.Context, steps Steps) context.Context {
 	return context.WithValue(ctx, stepsKey{}, steps)
 }
 
-func (s *Set) takeSteps() error {
-	steps, _ := s.ctx.Value(stepsKey{}).(Steps)
-	if steps.Check != nil {
-		if err := steps.Check(); err != nil {
-			return err
-		}
-	}
-	if steps.Commit == nil {
-		return nil
-	}
+func (s *Set) commit(commit func() error) error {
 	for _, f := range s.files {
 		if f.temporary == "" {
 			continue
 		}
 		dir, base := splitShort(f.target.Path)
-		if err := temporaries.change(func() error { return f.move(dir + base + "." + s.token + ".kept") }); err != nil {
+		kept := dir + base + "." + s.token + ".kept"
+		if err := os.Rename(f.temporary, kept); err != nil {
 			return f.target.Fail(err)
 		}
+		f.temporary = kept
 	}
 	s.syncNames(s.files)
-	s.keep = true // even if Commit panics
-	err := steps.Commit()
+	s.keep = true // even if it panics
+	err := commit()
 	s.keep = err == nil || errors.Is(err, ErrUnknownOutcome)
 	return err
 }

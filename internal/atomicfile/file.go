@@ -1,13 +1,15 @@
 package atomicfile
 
 import (
-	"context"
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
-	"time"
 )
 
 // A File is one file of a [Set], for one goroutine at a time to write.
@@ -17,44 +19,29 @@ type File struct {
 	temporary string // "" if the file is written in place, or has got its name
 	file      *os.File
 	size      int64
-	stopWatch func() bool
 	closed    bool
 }
 
-// open opens the target itself, or a temporary file beside it.
-func (f *File) open(limit *Access) (err error) {
-	if f.target.InPlace {
-		f.file, err = openInPlace(f.set.ctx, f.target.name)
-	} else {
-		f.file, err = f.createTemporary(limit.narrow(f.target.Path))
-	}
-	if err == nil {
-		// This frees a write to a pipe that nobody reads. Ordinary files have no deadlines, and do not block.
-		f.stopWatch = context.AfterFunc(f.set.ctx, func() { _ = f.file.SetWriteDeadline(time.Now()) })
-	}
-	return err
-}
-
-func (f *File) createTemporary(access *Access) (*os.File, error) {
+func (f *File) createTemporary(access *Access) error {
 	mode := fs.FileMode(0o666)
 	if access != nil {
 		mode = 0o600 // whoever opened it now could go on reading it
 	}
 	path := temporaryName(f.target.Path, f.set.token)
 	f.set.note(path)
-	file, err := temporaries.create(path, mode)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	switch {
 	case errors.Is(err, fs.ErrExist):
-		return nil, ErrSameFile
+		return ErrSameFile
 	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
-		return nil, f.target.suggestRedirect(fmt.Errorf("its folder is not writable (%w)", WithoutPath(err)))
+		return f.target.suggestRedirect(fmt.Errorf("its folder is not writable (%w)", WithoutPath(err)))
 	case err != nil:
-		return nil, err
+		return err
 	}
-	if f.temporary = path; access != nil {
+	if f.file, f.temporary = file, path; access != nil {
 		access.giveTo(file)
 	}
-	return file, nil
+	return nil
 }
 
 // writebackSize is how often the disk is told to start on what has been written, which leaves little for the last sync.
@@ -67,7 +54,7 @@ func (f *File) Write(p []byte) (int, error) {
 		startWriteback(f.file)
 	}
 	if err != nil {
-		return n, f.target.writeError(err)
+		return n, f.target.writeError(cmp.Or(f.set.ctx.Err(), err)) // its end closes the file
 	}
 	return n, nil
 }
@@ -75,7 +62,6 @@ func (f *File) Write(p []byte) (int, error) {
 // Close ends a file that is whole, and returns its size. It is synced while the caller goes on.
 func (f *File) Close() int64 {
 	f.closed = true
-	f.stopWatch()
 	f.set.syncAndClose(f)
 	return f.size
 }
@@ -91,12 +77,23 @@ func (f *File) Retarget(t Target) error {
 	return nil
 }
 
-// move renames the temporary file, which RemoveTemporaries then leaves alone.
-func (f *File) move(path string) error {
-	if err := os.Rename(f.temporary, path); err != nil {
-		return err
+// temporaryName returns .NAME.TOKEN.tmp, beside target.
+//
+// The files of a set share one token. So two names that the file system takes for one, whether by their case, their
+// accents or a mount, also have one temporary name, and creating the second fails.
+func temporaryName(target, token string) string {
+	dir, base := splitShort(target)
+	return dir + "." + base + "." + token + ".tmp"
+}
+
+const tokenSize = 10
+
+// splitShort splits a path, and shortens its last element to leave room within the usual limit of 255 bytes.
+func splitShort(path string) (dir, base string) {
+	const longest = 200
+	if dir, base = filepath.Split(path); len(base) > longest {
+		sum := sha256.Sum256([]byte(strings.ToLower(base)))
+		base = fmt.Sprintf("%s~%x", strings.ToValidUTF8(base[:longest], ""), sum[:8])
 	}
-	temporaries.forget(f.temporary)
-	f.temporary = path
-	return nil
+	return dir, base
 }

@@ -35,33 +35,27 @@ func Lock(ctx context.Context, path string) (release func(), _ error) {
 }
 
 // tryLock opens and locks a file. It returns nil, and no error, if somebody else has the lock.
-func tryLock(path string, flag int, mode fs.FileMode) (locked *os.File, _ error) {
-	err := temporaries.change(func() error {
-		file, err := os.OpenFile(path, flag|lockFlags, mode)
-		if err != nil {
-			return err
-		}
-		got, err := lockFile(file)
-		// The last holder removes the file before it lets go, and a lock on a removed file keeps nobody out.
-		opened, _ := file.Stat()
-		if named, _ := os.Stat(path); got && os.SameFile(opened, named) {
-			locked = file
-			temporaries.add(path)
-			return nil
-		}
-		if _ = file.Close(); err != nil && flag&os.O_EXCL != 0 { // this file system has no locks
-			_ = os.Remove(path)
-		}
-		return err
-	})
-	return locked, err
+func tryLock(path string, flag int, mode fs.FileMode) (*os.File, error) {
+	file, err := os.OpenFile(path, flag|lockFlags, mode)
+	if err != nil {
+		return nil, err
+	}
+	got, err := lockFile(file)
+	// The last holder removes the file before it lets go, and a lock on a removed file keeps nobody out.
+	opened, _ := file.Stat()
+	if named, _ := os.Stat(path); got && os.SameFile(opened, named) {
+		return file, nil
+	}
+	if _ = file.Close(); err != nil && flag&os.O_EXCL != 0 { // this file system has no locks
+		_ = os.Remove(path)
+	}
+	return nil, err
 }
 
 // unlock removes a locked file and ends its lock.
 func unlock(file *os.File) {
-	removed := temporaries.remove(file.Name())
-	_ = file.Close()                           // nothing in it is wanted any more
-	if !removed && runtime.GOOS == "windows" { // which removes no file that anybody has open
+	err := os.Remove(file.Name())
+	if _ = file.Close(); err != nil && runtime.GOOS == "windows" { // which removes no file that anybody has open
 		_ = os.Remove(file.Name())
 	}
 }

@@ -17,8 +17,6 @@ import (
 
 // note adds a temporary file to the set's record. A set that cannot have one goes on without.
 func (s *Set) note(path string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if s.record == nil {
 		s.Home = cmp.Or(s.Home, filepath.Dir(path))
 		s.record = newRecord(s.Home)

@@ -5,6 +5,7 @@
 package atomicfile
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -27,10 +28,11 @@ type Set struct {
 	// process is killed. The default is the folder of the first file.
 	Home string
 
-	ctx   context.Context
-	token string // is in each temporary name
-	syncs errgroup.Group
-	keep  bool // the files may be the only copy of their rows
+	ctx       context.Context
+	token     string // is in each temporary name
+	stopWatch func() bool
+	syncs     errgroup.Group
+	keep      bool // the files may be the only copy of their rows
 
 	mu      sync.Mutex
 	files   []*File
@@ -43,20 +45,31 @@ type Set struct {
 func NewSet(ctx context.Context) *Set {
 	s := &Set{ctx: ctx, token: rand.Text()[:tokenSize]}
 	s.syncs.SetLimit(maxSyncs)
+	s.stopWatch = context.AfterFunc(ctx, s.removeAll)
 	return s
 }
 
 // Create starts a file. Nobody may read it who could not read the one that it replaces, or whom limit keeps out.
 // limit may be nil.
-func (s *Set) Create(t Target, limit *Access) (*File, error) {
+func (s *Set) Create(t Target, limit *Access) (_ *File, err error) {
 	f := &File{set: s, target: t}
-	if err := f.open(limit); err != nil {
-		return nil, t.Fail(err)
+	if t.InPlace {
+		f.file, err = openInPlace(s.ctx, t.name)
+	} else {
+		limit = limit.narrow(t.Path)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.files = append(s.files, f)
-	return f, s.syncErr // there is no point in going on
+	if !t.InPlace && s.ctx.Err() == nil {
+		err = f.createTemporary(limit)
+	}
+	if f.file != nil {
+		s.files = append(s.files, f)
+	}
+	if err != nil {
+		return nil, t.Fail(err)
+	}
+	return f, cmp.Or(s.ctx.Err(), s.syncErr) // there is no point in going on
 }
 
 func (s *Set) syncAndClose(f *File) {
@@ -76,41 +89,39 @@ func (s *Set) syncAndClose(f *File) {
 
 // Wait returns nil once every file is on the disk, unless the context has ended. Each must have been closed.
 func (s *Set) Wait() error {
-	if err := s.syncs.Wait(); err != nil {
-		return err
-	}
-	for _, f := range s.files {
-		if !f.closed {
-			return fmt.Errorf("export: %s is not whole", f.target.name)
-		}
-	}
-	return s.ctx.Err()
+	err := s.syncs.Wait()
+	return cmp.Or(s.ctx.Err(), err)
 }
 
 // Publish waits for the files, takes the context's [Steps], calls before, and gives the files their names.
 // last gets its name only when the others' are on the disk. Both arguments may be nil.
 func (s *Set) Publish(before func() error, last *File) error {
-	if err := s.Wait(); err != nil {
-		return err
+	steps, _ := s.ctx.Value(stepsKey{}).(Steps)
+	err := s.Wait()
+	if err == nil && steps.Check != nil {
+		err = steps.Check()
 	}
-	if err := s.checkTargets(); err != nil {
-		return err
+	if err != nil || !s.stopWatch() {
+		return cmp.Or(err, s.ctx.Err())
 	}
-	if err := s.takeSteps(); err != nil {
+	if err = s.checkTargets(); err == nil && steps.Commit != nil {
+		err = s.commit(steps.Commit)
+	}
+	if err != nil {
 		return s.tellWhatIsKept(err)
 	}
-	err := temporaries.change(func() error {
-		if before != nil {
-			if err := before(); err != nil {
-				return err
-			}
-		}
-		others := slices.DeleteFunc(slices.Clone(s.files), func(f *File) bool { return f == last })
-		if err := s.rename(others); err != nil || last == nil {
-			return err
-		}
-		return s.rename([]*File{last})
-	})
+
+	settling.RLock()
+	defer settling.RUnlock()
+	if before != nil {
+		err = before()
+	}
+	if err == nil {
+		err = s.rename(slices.DeleteFunc(slices.Clone(s.files), func(f *File) bool { return f == last }))
+	}
+	if err == nil && last != nil {
+		err = s.rename([]*File{last})
+	}
 	if err != nil {
 		return s.tellWhatIsKept(fmt.Errorf("export: %w", err))
 	}
@@ -120,10 +131,10 @@ func (s *Set) Publish(before func() error, last *File) error {
 // checkTargets looks again for what would stop the renames halfway, since the export may have taken hours.
 func (s *Set) checkTargets() error {
 	for _, f := range s.files {
-		if f.temporary == "" {
-			continue
+		if !f.closed {
+			return f.target.Fail(errors.New("it is not whole"))
 		}
-		if _, err := os.Lstat(f.temporary); err != nil {
+		if _, err := os.Lstat(f.temporary); err != nil && f.temporary != "" {
 			return f.target.Fail(errors.New("its temporary file is gone"))
 		}
 		if now, err := os.Lstat(f.target.Path); err == nil && now.IsDir() {
@@ -139,7 +150,7 @@ func (s *Set) rename(files []*File) error {
 		if f.temporary == "" {
 			continue
 		}
-		if err := f.move(f.target.Path); err != nil {
+		if err := os.Rename(f.temporary, f.target.Path); err != nil {
 			if len(files) > 1 {
 				err = fmt.Errorf("after %d of %d files had been replaced: %w", i, len(files), err)
 			}
@@ -180,26 +191,4 @@ func SyncParents(paths ...string) {
 		})
 	}
 	_ = syncs.Wait()
-}
-
-// Discard removes whatever has not been published or kept, and the folders that were made for it.
-// A write that is waiting for a pipe fails.
-func (s *Set) Discard() {
-	_ = s.syncs.Wait() // Publish reports this error, and otherwise another has come first
-	for _, f := range s.files {
-		if !f.closed {
-			f.stopWatch()
-			_ = f.file.Close() // nothing in it is wanted
-		}
-		if f.temporary != "" && !s.keep {
-			temporaries.remove(f.temporary)
-		}
-	}
-	if s.record != nil {
-		unlock(s.record)
-	}
-	for _, path := range slices.Backward(s.folders) {
-		temporaries.remove(path) // only if it is empty
-	}
-	s.files, s.folders, s.record = nil, nil, nil
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/atomicfile"
@@ -86,12 +87,14 @@ func TestRowsAreInTheTableOrInAFile(t *testing.T) {
 func TestTheNextRunRemovesAKilledRunsFilesUnlessItWasCommitting(t *testing.T) {
 	t.Parallel()
 	if childDir != "" {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
 		kill := func() error { return syscall.Kill(os.Getpid(), syscall.SIGKILL) }
 		steps := map[string]atomicfile.Steps{
 			"writing": {Check: kill}, "committing": {Commit: kill},
-			"exiting": {Commit: func() error { atomicfile.RemoveTemporaries(); return kill() }},
+			"exiting": {Commit: func() error { cancel(); time.Sleep(20 * time.Millisecond); atomicfile.Settle(); return kill() }},
 		}[os.Getenv("PGTEXT_TEST_WHEN")]
-		t.Fatal(writers[os.Getenv("PGTEXT_TEST_KIND")](atomicfile.WithSteps(t.Context(), steps), childDir, "new"))
+		t.Fatal(writers[os.Getenv("PGTEXT_TEST_KIND")](atomicfile.WithSteps(ctx, steps), childDir, "new"))
 	}
 	for kind, write := range writers {
 		for when, want := range map[string]string{"writing": "", "committing": "head\nnew\n", "exiting": "head\nnew\n"} {

@@ -3,6 +3,7 @@
 package feed_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -79,34 +80,31 @@ func TestKillDuringTheRenames(t *testing.T) {
 	}
 }
 
-func TestRemoveTemporaries(t *testing.T) {
+func TestACancelRemovesTheFilesOfAStuckRun(t *testing.T) {
 	t.Parallel()
-	if childDir == "" {
-		dir := t.TempDir()
-		mustPassInChild(t, dir, "TMPDIR="+dir)
-		pgtest.Equal(t, "what is left", tree(t, dir), "a-0001.csv m.json")
-		return
-	}
-	check(t, runFeed(rowPerPart(childDir), "1", 1, "a"))
-	f, err := openFeed(t.Context(), rowPerPart(filepath.Join(childDir, "new", "deep")))
+	dir := t.TempDir()
+	check(t, runFeed(rowPerPart(dir), "1", 1, "a"))
+	ctx, cancel := context.WithCancel(t.Context())
+	f, err := openFeed(ctx, rowPerPart(filepath.Join(dir, "new", "deep")))
 	check(t, err)
+	defer f.Discard()
 	check(t, fill(f, "1", 3, "a"))
-
-	atomicfile.RemoveTemporaries()
-	pgtest.Fails(t, publishFeed(f), "about to exit")
-	pgtest.Fails(t, runFeed(rowPerPart(childDir), "1", 1, "late"), "about to exit")
+	cancel()
+	pgtest.Eventually(t, "the new folder to go", func() bool { _, err := os.Stat(dir + "/new"); return err != nil })
+	pgtest.Fails(t, publishFeed(f), "canceled")
+	pgtest.Equal(t, "what is left", tree(t, dir), "a-0001.csv m.json")
 }
 
-func TestRemoveTemporariesLetsTheRenamesEnd(t *testing.T) {
+func TestSettleLetsTheRenamesEnd(t *testing.T) {
 	t.Parallel()
 	if childDir == "" {
 		dir := t.TempDir()
 		mustPassInChild(t, dir)
 		pgtest.Equal(t, "files", verify(t, dir), 200)
-		pgtest.Equal(t, "entries in the folder", len(strings.Fields(tree(t, dir))), 201)
+		pgtest.Equal(t, "temporary parts", strings.Contains(tree(t, dir), ".a-"), false)
 		return
 	}
-	whenChanged(filepath.Join(childDir, "a-0001.csv"), func() { atomicfile.RemoveTemporaries(); syscall.Exit(0) })
+	whenChanged(filepath.Join(childDir, "a-0001.csv"), func() { atomicfile.Settle(); syscall.Exit(0) })
 	check(t, runFeed(rowPerPart(childDir), "1", 200, "a"))
 }
 

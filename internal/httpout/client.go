@@ -12,36 +12,23 @@ import (
 
 var longAgo = time.Unix(1, 0)
 
-// A client writes to the ResponseWriter. It sets the headers at the first write, so that an error page is not offered
-// as the file.
-type client struct {
-	w       http.ResponseWriter
-	ctx     context.Context
-	plan    responsePlan
-	started bool
-}
-
-func (c *client) start() {
-	if !c.started {
-		c.started = true
-		c.plan.setHeaders(c.w.Header())
-	}
-}
-
-func (c *client) Write(p []byte) (int, error) {
-	c.start()
+// send writes to the client.
+func (res *Response) send(p []byte) (int, error) {
+	res.start()
 	// A client that has stopped reading would hold the write past the end of the context.
-	freed := make(chan struct{})
-	stop := context.AfterFunc(c.ctx, func() {
-		defer close(freed)
-		failWrites(c.w)
-	})
-	defer func() {
-		if !stop() {
-			<-freed // w must not be used once the handler has returned
-		}
-	}()
-	n, err := c.w.Write(p)
+	for _, ctx := range []context.Context{res.r.Context(), res.exportCtx} {
+		freed := make(chan struct{})
+		stop := context.AfterFunc(ctx, func() {
+			defer close(freed)
+			failWrites(res.w)
+		})
+		defer func() {
+			if !stop() {
+				<-freed // w must not be used once the handler has returned
+			}
+		}()
+	}
+	n, err := res.w.Write(p)
 	if err == nil && n < len(p) {
 		err = io.ErrShortWrite
 	}
@@ -62,9 +49,9 @@ func failWrites(w http.ResponseWriter) {
 
 // abort makes the transfer fail, and reports whether it could. That is better than a panic: the caller can log the
 // error, and middleware that recovers panics cannot finish the response.
-func (c *client) abort() bool {
-	failWrites(c.w) // Hijack would wait to send what is buffered
-	control := http.NewResponseController(c.w)
+func (res *Response) abort() bool {
+	failWrites(res.w) // Hijack would wait to send what is buffered
+	control := http.NewResponseController(res.w)
 	conn, _, err := control.Hijack()
 	if err != nil {
 		return control.SetWriteDeadline(longAgo) == nil // resets an HTTP/2 stream
@@ -72,7 +59,7 @@ func (c *client) abort() bool {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn() // no close_notify, which would vouch for the end
 	}
-	if tcp, ok := conn.(*net.TCPConn); ok && c.plan.needsLength {
+	if tcp, ok := conn.(*net.TCPConn); ok && res.spool != nil {
 		_ = tcp.SetLinger(0) // a reset shows the cut even if middleware has dropped the length
 	}
 	_ = conn.Close()

@@ -11,72 +11,55 @@ import (
 	"unicode"
 
 	"github.com/pgtext/pgtext/internal/compress"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
-// A responsePlan says how a response is sent. Making one does not touch the ResponseWriter.
-type responsePlan struct {
-	contentType string // "" only for HEAD, if nothing tells it
-	filename    string
-	compression *compress.Codec
-	// negotiated says that the client's Accept-Encoding chose the compression, or chose none.
-	negotiated bool
-	// needsLength says that the body is not sent in chunks, so that a cut would look like its end.
-	needsLength bool
-	length      string // set once the spool is whole
-}
-
-// plan is given the first bytes of the body.
-func (res *Response) plan(sample []byte) responsePlan {
+// plan decides how the response is sent, from the first bytes of its body. It does not touch the ResponseWriter.
+func (res *Response) plan(sample []byte) {
 	h := res.w.Header()
-	p := responsePlan{
-		filename:    res.filename,
-		needsLength: !res.r.ProtoAtLeast(1, 1) || res.r.ProtoMajor == 1 && h.Get("Transfer-Encoding") == "identity",
+	if res.codec = compress.For(res.Filename); res.codec != nil {
+		res.ContentType = "application/" + res.codec.Name
+		return
 	}
-	if p.compression = compress.For(res.filename); p.compression != nil {
-		p.contentType = "application/" + p.compression.Name
-		return p
-	}
-	p.contentType = cmp.Or(res.ContentType, h.Get("Content-Type"), typesByExtension[strings.ToLower(path.Ext(res.filename))])
-	if p.contentType == "" && res.r.Method != http.MethodHead {
+	res.ContentType = cmp.Or(res.ContentType, h.Get("Content-Type"), typeOfFile(res.Filename))
+	if res.ContentType == "" && res.r.Method != http.MethodHead {
 		// Only these two are guessed, since a browser would run rows that look like HTML.
-		if p.contentType = "application/octet-stream"; strings.HasPrefix(http.DetectContentType(sample), "text/") {
-			p.contentType = "text/plain"
+		if res.ContentType = "application/octet-stream"; strings.HasPrefix(http.DetectContentType(sample), "text/") {
+			res.ContentType = "text/plain"
 		}
 	}
-	p.negotiated = h.Get("Content-Encoding") == "" && isText(p.contentType)
-	if p.negotiated {
-		p.compression = acceptedCompression(res.r.Header)
+	isText := strings.HasPrefix(res.ContentType, "text/") || strings.Contains(res.ContentType, "json")
+	if res.negotiated = isText && h.Get("Content-Encoding") == ""; res.negotiated {
+		res.codec = acceptedCompression(res.r.Header)
 	}
-	return p
 }
 
-func (p responsePlan) setHeaders(h http.Header) {
-	if p.contentType != "" {
-		h.Set("Content-Type", p.contentType)
+// start sets the headers. That waits for the first write, so that an error page is not offered as the file.
+func (res *Response) start() {
+	if res.started {
+		return
+	}
+	res.started = true
+	h := res.w.Header()
+	if res.ContentType != "" {
+		h.Set("Content-Type", res.ContentType)
 	}
 	h.Set("X-Content-Type-Options", "nosniff")
 	// An export is usually for one user, and a shared cache may store a response that does not say so.
 	if _, own := h["Cache-Control"]; !own {
 		h.Set("Cache-Control", "private, no-store")
 	}
-	if p.filename != "" {
-		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": p.filename}))
+	if res.Filename != "" {
+		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": res.Filename}))
 	}
-	if p.compression != nil {
-		h.Del("Content-Length")
-	}
-	// Middleware that has set an encoding will change the length. Its compressed stream has an end of its own.
-	if encoding := h.Get("Content-Encoding"); p.length != "" && (encoding == "" || encoding == "identity") {
-		h.Set("Content-Length", p.length)
-	}
-	if !p.negotiated {
-		return
-	}
-	if !slices.Contains(listItems(h, "Vary"), "accept-encoding") {
+	if res.negotiated && !slices.Contains(listItems(h, "Vary"), "accept-encoding") {
 		h.Add("Vary", "Accept-Encoding")
 	}
-	if p.compression != nil {
-		h.Set("Content-Encoding", p.compression.Name)
+	if res.codec != nil {
+		h.Del("Content-Length")
+	}
+	if res.codec != nil && res.negotiated {
+		h.Set("Content-Encoding", res.codec.Name)
 		// A strong tag stands for the bytes as they are sent, and the handler's is for those before the encoding.
 		if tag := h.Get("ETag"); tag != "" && !strings.HasPrefix(tag, "W/") {
 			h.Set("ETag", "W/"+tag)
@@ -84,16 +67,14 @@ func (p responsePlan) setHeaders(h http.Header) {
 	}
 }
 
-// typesByExtension is for output that no export has declared. It names no character set, since none was checked.
+// typeOfFile is for output that no export has declared. It names no character set, since none was checked.
 // The table of package mime is not used, because it differs between machines.
-var typesByExtension = map[string]string{
-	".csv": "text/csv", ".tsv": "text/tab-separated-values", ".txt": "text/plain",
-	".json": "application/json", ".jsonl": "application/x-ndjson", ".ndjson": "application/x-ndjson",
-	".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
-
-func isText(contentType string) bool {
-	return strings.HasPrefix(contentType, "text/") || strings.Contains(contentType, "json")
+func typeOfFile(name string) string {
+	t := map[string]string{".tsv": "text/tab-separated-values", ".txt": "text/plain"}[strings.ToLower(path.Ext(name))]
+	if kind := format.OfFile(name); t == "" && kind != nil {
+		t, _, _ = strings.Cut(kind.ContentType, ";")
+	}
+	return t
 }
 
 // acceptedCompression returns the compression that a client likes best, or nil. Of two equals it takes zstd.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/pgtext/pgtext/internal/compress"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
 // holdBack is how much of a response is kept from the client at first, so that an early error can get an error page.
@@ -19,21 +20,25 @@ const holdBack = 64 << 10
 // A Response is the writer of one download. Bytes pass from it through a compressor and a spool, each only if it
 // is needed, to the client.
 type Response struct {
+	// Filename is the name as the client gets it, or "" for no attachment.
+	Filename string
 	// ContentType may be set before the first write, by one who knows what is written.
 	ContentType string
 
-	w        http.ResponseWriter
-	r        *http.Request
-	filename string // "" for no attachment
+	w         http.ResponseWriter
+	r         *http.Request
+	exportCtx context.Context // of the write that is under way
 
 	held    []byte
 	written int64
 	err     error // of the first write that failed
 
+	codec      *compress.Codec
+	negotiated bool      // the client's Accept-Encoding chose the codec, or chose none
 	body       io.Writer // nil while bytes are held back
 	compressor *compress.Writer
 	spool      *os.File
-	client     client
+	started    bool // the ResponseWriter has been touched
 }
 
 // New returns the response to r, for the browser to save under filename unless that is empty.
@@ -41,17 +46,15 @@ func New(w http.ResponseWriter, r *http.Request, filename string) *Response {
 	if filename != "" {
 		filename = safeFilename(filename)
 	}
-	return &Response{w: w, r: r, filename: filename, client: client{w: w, ctx: r.Context()}}
+	return &Response{Filename: filename, w: w, r: r, exportCtx: context.Background()}
 }
-
-// Filename returns the name as the client gets it.
-func (res *Response) Filename() string { return res.filename }
 
 // Send has write write the body, except for a HEAD request, and ends the response. With an error, sent is 0 if the
 // response is untouched. Otherwise it has been aborted, if need be by a panic with http.ErrAbortHandler.
 func (res *Response) Send(write func() error) (sent int64, err error) {
 	if res.r.Method == http.MethodHead {
-		res.plan(nil).setHeaders(res.w.Header())
+		res.plan(nil)
+		res.start()
 		return 0, nil
 	}
 	returned := false
@@ -60,8 +63,8 @@ func (res *Response) Send(write func() error) (sent int64, err error) {
 			_ = res.spool.Close()           // nothing in it is wanted any more
 			_ = os.Remove(res.spool.Name()) // Windows removes no open file
 		}
-		if !returned && res.client.started { // middleware may recover the panic, and must not end the response
-			res.client.abort()
+		if !returned && res.started { // middleware may recover the panic, and must not end the response
+			res.abort()
 		}
 	}()
 	if err = write(); err == nil {
@@ -70,10 +73,10 @@ func (res *Response) Send(write func() error) (sent int64, err error) {
 		}
 	}
 	returned = true
-	if !res.client.started { // what was written is lost in a buffer
+	if !res.started { // what was written is lost in a buffer
 		return 0, err
 	}
-	if err != nil && !res.client.abort() {
+	if err != nil && !res.abort() {
 		panic(http.ErrAbortHandler)
 	}
 	return max(res.written, 1), err
@@ -81,11 +84,8 @@ func (res *Response) Send(write func() error) (sent int64, err error) {
 
 // WriteContext is Write, but gives up when ctx ends, as well as when the request's context does.
 func (res *Response) WriteContext(ctx context.Context, p []byte) (int, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(res.r.Context(), cancel)()
-	res.client.ctx = ctx
-	defer func() { res.client.ctx = res.r.Context() }()
+	res.exportCtx = ctx
+	defer func() { res.exportCtx = context.Background() }()
 	return res.Write(p)
 }
 
@@ -111,17 +111,18 @@ func (res *Response) open(next []byte) (err error) {
 	if len(sample) == 0 {
 		sample = next
 	}
-	plan := res.plan(sample)
-	res.client.plan, res.body = plan, &res.client
-	if plan.needsLength {
+	res.plan(sample)
+	res.body = format.WriterFunc(res.send)
+	// Without chunks, a cut would look like the end of the body, unless its length has been sent.
+	if !res.r.ProtoAtLeast(1, 1) || res.r.ProtoMajor == 1 && res.w.Header().Get("Transfer-Encoding") == "identity" {
 		if res.spool, err = os.CreateTemp("", "pgtext-"); err != nil {
 			return fmt.Errorf("a response without chunks needs a temporary file: %w", err)
 		}
 		_ = os.Remove(res.spool.Name()) // so that not even a killed process leaves it behind
 		res.body = res.spool
 	}
-	if plan.compression != nil {
-		res.compressor = plan.compression.NewWriter(res.body)
+	if res.codec != nil {
+		res.compressor = res.codec.NewWriter(res.body)
 		res.body = res.compressor
 	}
 	if len(res.held) > 0 {
@@ -145,17 +146,19 @@ func (res *Response) finish() error {
 		}
 	}
 	res.err = errResponseEnded
-	if res.spool == nil {
-		res.client.start() // for an empty body
+	// Middleware that has set an encoding will change the length. Its compressed stream has an end of its own.
+	encoding := res.w.Header().Get("Content-Encoding")
+	if res.start(); res.spool == nil {
 		return nil
 	}
 	size, err := res.spool.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return err
 	}
-	res.client.plan.length = strconv.FormatInt(size, 10)
-	res.client.start()
-	_, err = io.Copy(&res.client, io.NewSectionReader(res.spool, 0, size))
+	if encoding == "" || encoding == "identity" {
+		res.w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
+	}
+	_, err = io.Copy(format.WriterFunc(res.send), io.NewSectionReader(res.spool, 0, size))
 	return err
 }
 

@@ -9,3 +9,6 @@ func readACL(string) string { return "" }
 func writeACL(*os.File, string) error { return nil }
 
 func checkReplaceable(string) error { return nil }
+
+// Only Linux can start writing to the disk without waiting for it.
+func startWriteback(*os.File) {}

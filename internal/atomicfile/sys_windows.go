@@ -17,3 +17,5 @@ func lockFile(f *os.File) (bool, error) {
 	}
 	return err == nil, err
 }
+
+func ownerOf(os.FileInfo) (uid, gid int) { return -1, -1 }

@@ -10,3 +10,5 @@ import (
 const lockFlags = 0
 
 func lockFile(*os.File) (bool, error) { return false, errors.ErrUnsupported }
+
+func ownerOf(os.FileInfo) (uid, gid int) { return -1, -1 }

@@ -1,0 +1,65 @@
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// settling is held for reading by each set that is renaming or removing its files.
+var settling sync.RWMutex
+
+// Settle is for a process that has ended its context and must exit without running its deferred calls.
+// It waits for the sets that are renaming or removing their files, and lets no other start.
+func Settle() { settling.Lock() }
+
+// Discard removes whatever has not been published or kept, and the folders that were made for it.
+// A write that is waiting for a pipe fails.
+func (s *Set) Discard() {
+	s.stopWatch()
+	_ = s.syncs.Wait() // Publish reports this error, and otherwise another has come first
+	s.removeAll()
+}
+
+// removeAll also runs as soon as the context ends, since the export may be stuck.
+func (s *Set) removeAll() {
+	settling.RLock()
+	defer settling.RUnlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range s.files {
+		if _ = f.file.Close(); f.temporary != "" && !s.keep { // nothing in it is wanted
+			_ = os.Remove(f.temporary) // the error that led here matters more
+		}
+	}
+	if s.record != nil {
+		unlock(s.record)
+	}
+	for _, path := range slices.Backward(s.folders) {
+		_ = os.Remove(path) // only if it is empty
+	}
+	s.folders, s.record = nil, nil
+}
+
+// MakeFolder makes a folder and its parents, as far as they are missing.
+func (s *Set) MakeFolder(path string) error {
+	_, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) && filepath.Dir(path) != path {
+		if err := s.MakeFolder(filepath.Dir(path)); err != nil {
+			return err
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if err = os.Mkdir(path, 0o777); err == nil {
+			s.folders = append(s.folders, path)
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) { // another run may have been quicker
+		return fmt.Errorf("export: cannot make the folder %s: %w", path, WithoutPath(err))
+	}
+	return nil
+}
