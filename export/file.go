@@ -67,6 +67,9 @@ func checkName(ctx context.Context, name string, traits format.Traits) error {
 	if err := compress.CheckName(name); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
+	if traits.Kind == format.Parquet && compress.For(name) != nil {
+		return fmt.Errorf("export: Parquet is compressed inside, and no reader would open %s: name it %s", name, compress.Trim(name))
+	}
 	if feed.TakesAnyFormat(ctx) {
 		return nil
 	}

@@ -154,6 +154,7 @@ func TestCompressedPipeThatNobodyReads(t *testing.T) {
 }
 
 func TestOtherTargets(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	path := func(name string) string { return filepath.Join(dir, name) }
 	write := func(name, text string) error { _, err := export.WriteFile(ctx, name, writing(text, nil)); return err }

@@ -22,6 +22,8 @@ const cutRows = `SELECT g::int8 AS id, (g / 7.0)::numeric(12,2) AS total,
 	CASE g WHEN 2000 THEN repeat('large "row" ', 200000) ELSE repeat(E'a,\n', g % 40) END AS note FROM generate_series(1, 5000) g`
 
 func TestQueryFiles(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		want := oracle.CSV(cutRows)
 		for _, extension := range []string{".csv", ".csv.gz", ".csv.zst"} {
@@ -58,6 +60,7 @@ func TestQueryFiles(t *testing.T) {
 }
 
 func TestEachJSONPartIsAWholeArray(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
 	for limit := int64(20); limit < 45; limit++ {
 		dir := t.TempDir()
@@ -76,6 +79,7 @@ func TestEachJSONPartIsAWholeArray(t *testing.T) {
 }
 
 func TestFailedQueryFilesKeepTheLastRun(t *testing.T) {
+	t.Parallel()
 	db, dir := pgtest.Open(t, "pgtext", pgtest.DSN(t)), t.TempDir()
 	pgtest.Exec(t, db, "CREATE SEQUENCE runs")
 	files := export.Files{Pattern: dir + "/q-{part}.csv", MaxRows: 50000, Manifest: dir + "/m.json"}

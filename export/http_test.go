@@ -69,6 +69,8 @@ func (s *site) fetch(query string) (status int, header http.Header, body string,
 }
 
 func TestDownload(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		for _, kind := range []string{"HTTP/1.1", "TLS", "HTTP/2", "opaque middleware"} {
 			s := newSite(t, db, kind)
@@ -98,6 +100,7 @@ func TestDownload(t *testing.T) {
 }
 
 func TestDownloadFileNames(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, pgtest.Open(t, "pgtext", pgtest.DSN(t)), "HTTP/1.1")
 	for name, want := range map[string]string{
 		"Übersicht 2026.csv": "Übersicht 2026.csv", `a"; b=".csv`: `a"; b=".csv`, "a\r\nX-Other: 1": "a__X-Other: 1",

@@ -14,6 +14,7 @@ import (
 const sampleManifest = "testdata/manifest-v1/manifest.json"
 
 func TestVersion1ManifestStillOpens(t *testing.T) {
+	t.Parallel()
 	files, _, err := load.Verify(t.Context(), sampleManifest)
 	pgtest.Check(t, err)
 	pgtest.Equal(t, "files verified", files, 3)

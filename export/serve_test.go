@@ -98,6 +98,7 @@ type gzippingWriter struct {
 func (w gzippingWriter) Write(p []byte) (int, error) { return w.z.Write(p) }
 
 func TestServeHeadersFollowWhatIsWritten(t *testing.T) {
+	t.Parallel()
 	dsn := pgtest.DSN(t)
 	db, rows := pgtest.Open(t, "pgtext", dsn), pgtest.NewOracle(t, dsn).CSV(servedRows)
 	csv := querying(db, export.CSV, servedRows)
@@ -142,6 +143,7 @@ func TestServeHeadersFollowWhatIsWritten(t *testing.T) {
 }
 
 func TestServeNegotiates(t *testing.T) {
+	t.Parallel()
 	for accept, want := range map[string]string{
 		"": "", "br": "", "gzip": "gzip", "GZIP ; Q=0.5": "gzip", "gzip, deflate, br, zstd": "zstd", "zstd;q=0.1, gzip": "gzip",
 		"gzip;q=0": "", "gzip;q=0.000, zstd;q=0": "", "*": "gzip", "*, gzip;q=0": "", "*;q=0": "",
@@ -157,12 +159,14 @@ func TestServeNegotiates(t *testing.T) {
 }
 
 func TestServeRunsNothingForHead(t *testing.T) {
+	t.Parallel()
 	w := recordResponse(serving("a.csv", func(io.Writer) (export.Stats, error) { panic("write was called") }), http.MethodHead, "zstd")
 	pgtest.Equal(t, "headers", describeHeaders(w.Header()), "[text/csv] [zstd] [Accept-Encoding] [attachment; filename=a.csv]")
 	pgtest.Equal(t, "body", w.Body.String(), "")
 }
 
 func TestDownloadCompressesAndRunsNoQueryForHead(t *testing.T) {
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
 	for method, want := range map[string]string{http.MethodGet: "1\n", http.MethodHead: ""} {
 		for name, headers := range map[string]string{
@@ -182,6 +186,7 @@ func TestDownloadCompressesAndRunsNoQueryForHead(t *testing.T) {
 }
 
 func TestNoCacheMixesUpDownloads(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ control, tag, accept, want string }{
 		{"", "", "", "private, no-store "},
 		{"max-age=60", `"v1"`, "", `max-age=60 "v1"`},
@@ -203,6 +208,7 @@ func TestNoCacheMixesUpDownloads(t *testing.T) {
 }
 
 func TestANameThatPromisesSomethingElseIsRefused(t *testing.T) {
+	t.Parallel()
 	db, dir := pgtest.Open(t, "pgtext", pgtest.DSN(t)), t.TempDir()
 	const query, table = "SELECT 1 / 0", "missing" // neither is reached
 	for _, base := range []string{"a.xlsx", "a.PARQUET", "a.json", "a.jsonl.gz", "a.csv.xz", "a.zip", "a.csv.gz.zst"} {
@@ -224,6 +230,8 @@ func TestANameThatPromisesSomethingElseIsRefused(t *testing.T) {
 
 // Each failure must come out as an error page with no trace of the file, or as a failed transfer.
 func TestFailedServeNeverLooksWhole(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
 	const lateFailure = "SELECT md5(g::text), 1 / (50000 - g) FROM generate_series(1, 50000) g" // too varied to fit in a compressor
 	failure, noise := errors.New("failure"), pgtest.Value[string](t, db, "SELECT string_agg(md5(g::text), '') FROM generate_series(1, 20000) g")
