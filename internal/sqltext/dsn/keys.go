@@ -36,19 +36,20 @@ func quote(value string) string {
 }
 
 // Keys returns the keys that the connection string itself gives, which a driver's parser does not tell apart from
-// defaults. Of what comes before a URL's query it returns the user, the hosts and the ports.
+// defaults. They have libpq's names.
 func Keys(dsn string) map[string]string {
 	keys := map[string]string{}
 	if !IsURL(dsn) {
 		pairs, _ := keywordPairs(dsn)
 		for _, p := range pairs {
-			keys[p.Key] = p.Value
+			keys[libpqName(p.Key)] = p.Value
 		}
 		return keys
 	}
-	user, rest := cutUser(dsn)
+	userInfo, rest := cutUser(dsn)
+	user, password, _ := strings.Cut(userInfo, ":")
 	rest, query, _ := strings.Cut(rest, "?")
-	rest, _, _ = strings.Cut(rest, "/")
+	rest, database, _ := strings.Cut(rest, "/")
 	var hosts, ports []string
 	for host := range strings.SplitSeq(rest, ",") {
 		port := ""
@@ -57,27 +58,37 @@ func Keys(dsn string) map[string]string {
 		}
 		hosts, ports = append(hosts, strings.Trim(host, "[]")), append(ports, port)
 	}
-	for key, value := range map[string]string{"user": user, "host": strings.Join(hosts, ","), "port": strings.Join(ports, ",")} {
+	for key, value := range map[string]string{
+		"user": user, "password": password, "host": strings.Join(hosts, ","), "port": strings.Join(ports, ","), "dbname": database,
+	} {
 		if value != "" {
 			keys[key] = unescape(value)
 		}
 	}
 	for pair := range strings.SplitSeq(query, "&") {
-		if key, value, ok := strings.Cut(pair, "="); ok {
-			keys[unescape(strings.Trim(key, " "))] = unescape(strings.Trim(value, " "))
+		if pair == "ssl=true" {
+			keys["sslmode"] = "require"
+		} else if key, value, ok := strings.Cut(pair, "="); ok {
+			keys[libpqName(unescape(strings.Trim(key, " ")))] = unescape(strings.Trim(value, " "))
 		}
 	}
 	return keys
 }
 
-// cutUser returns a URL's user, and what follows the user and the password.
-func cutUser(dsn string) (user, rest string) {
+func libpqName(key string) string {
+	if key == "database" { // pgx takes both
+		return "dbname"
+	}
+	return key
+}
+
+// cutUser returns a URL's user:password, and what follows it.
+func cutUser(dsn string) (userInfo, rest string) {
 	_, rest, _ = strings.Cut(dsn, "://")
 	if i := strings.IndexAny(rest, "@/"); i >= 0 && rest[i] == '@' {
-		user, _, _ = strings.Cut(rest[:i], ":")
-		rest = rest[i+1:]
+		return rest[:i], rest[i+1:]
 	}
-	return user, rest
+	return "", rest
 }
 
 // keywordPairs returns the pairs of a key=value string, and the offset of the last value.

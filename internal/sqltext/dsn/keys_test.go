@@ -11,8 +11,9 @@ func TestKeys(t *testing.T) {
 	for dsn, want := range map[string]string{
 		"":                                     "map[]",
 		`host = a sslmode='re\'q' host=b x=`:   "map[host:b sslmode:re'q x:]",
-		"postgres:///db":                       "map[]",
-		"postgres://u:p?w@[::1]:1,b/db?a=%2Fx": "map[a:/x host:::1,b port:1, user:u]",
+		"postgres:///db?ssl=true":              "map[dbname:db sslmode:require]",
+		"database=db":                          "map[dbname:db]",
+		"postgres://u:p?w@[::1]:1,b/db?a=%2Fx": "map[a:/x dbname:db host:::1,b password:p?w port:1, user:u]",
 		"postgresql://[::1]?user=u":            "map[host:::1 user:u]",
 	} {
 		if got := fmt.Sprint(Keys(dsn)); got != want {
