@@ -12,17 +12,10 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/lib/pq"
 
+	"github.com/pgtext/pgtext/internal/psql"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
-
-// A statementError tells which statement of -c or -f has failed.
-type statementError struct {
-	error
-	statement
-}
-
-func (e statementError) Unwrap() error { return e.error }
 
 // serverError is what the errors of both drivers have in common.
 type serverError struct {
@@ -45,9 +38,9 @@ func asServerError(err error) serverError {
 func explain(err error) error {
 	server := asServerError(err)
 	var sql, place string
-	if e, ok := errors.AsType[statementError](err); ok {
-		sql = e.sql
-		place = pointAt(sql, server.position, func(line int) string { return fmt.Sprint("LINE ", e.line+line-1) })
+	if e, ok := errors.AsType[psql.StatementError](err); ok {
+		sql = e.SQL
+		place = pointAt(sql, server.position, func(line int) string { return fmt.Sprint("LINE ", e.Line+line-1) })
 		if server.code == "25006" { // read_only_sql_transaction
 			server.hint = "The export runs in a read-only transaction. Add --read-write to let the SQL write, even to a temporary table."
 		}
@@ -94,7 +87,7 @@ func pointAt(sql string, position int, labelFor func(line int) string) string {
 		return ""
 	}
 	before, after := string(runes[:position-1]), string(runes[position-1:])
-	label := labelFor(lineOf(before, len(before))) + ": "
+	label := labelFor(1+strings.Count(before, "\n")) + ": "
 	after, _, _ = strings.Cut(after, "\n")
 	before = before[strings.LastIndexByte(before, '\n')+1:]
 	// An excerpt could cut a password off from the words by which it is known.

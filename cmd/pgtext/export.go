@@ -1,13 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/feed"
+	"github.com/pgtext/pgtext/internal/psql"
+	"github.com/pgtext/pgtext/internal/psql/connect"
 )
 
 func newExportCommand() *cobra.Command {
@@ -20,7 +22,8 @@ func newExportCommand() *cobra.Command {
 It connects as psql does, and runs in a read-only transaction. Data goes to stdout, progress to stderr.
 A file gets its name only once it is whole.
 
-Exit status: 0 done, 1 the export failed, 2 bad usage, 130 interrupted, 141 the reader of stdout left.`,
+Exit status: 0 done, 1 the export failed, 2 bad usage, 3 it is not known whether --read-write was committed,
+130 interrupted, 141 the reader of stdout left.`,
 		Example: `  pgtext export -d shop -c 'SELECT * FROM orders WHERE day = $1' --param 2026-01-31
   pgtext export -h db1 -U reports -f report.sql -v month=2026-01 -o report.xlsx
   pgtext export -t 'sales."Odd t"' --columns id,total --where 'total > 0' -o odd.jsonl.gz
@@ -41,13 +44,13 @@ Exit status: 0 done, 1 the export failed, 2 bad usage, 130 interrupted, 141 the 
 	return cmd
 }
 
-// A job is an export whose flags have been checked. It has either statements or specs.
+// A job is an export whose flags have been checked. It has either a script or specs.
 type job struct {
 	*exportFlags
-	db         *database
+	db         *connect.DB
 	opts       export.Options
 	txSettings map[string]string
-	statements []statement
+	script     psql.Script
 	specs      []export.TableSpec
 }
 
@@ -55,19 +58,15 @@ func newJob(ctx context.Context, flags *exportFlags) (j *job, err error) {
 	if err := flags.check(); err != nil {
 		return nil, err
 	}
-	j = &job{exportFlags: flags}
-	if j.opts, err = flags.options(); err != nil {
+	opts, optionsErr := flags.options()
+	settings, settingsErr := flags.parseSettings()
+	vars, variablesErr := psql.ParseVariables(flags.variables)
+	if err := errors.Join(optionsErr, settingsErr, variablesErr); err != nil {
 		return nil, err
 	}
-	if j.txSettings, err = flags.parseSettings(); err != nil {
-		return nil, err
-	}
-	vars, err := parseVariables(flags.variables)
-	if err != nil {
-		return nil, err
-	}
+	j = &job{exportFlags: flags, opts: opts, txSettings: settings}
 	if flags.isQuery() {
-		j.statements, err = flags.readStatements(ctx, vars)
+		err = j.readScript(ctx, vars)
 	} else {
 		j.specs, err = flags.tableSpecs(vars, j.txSettings)
 	}
@@ -77,18 +76,15 @@ func newJob(ctx context.Context, flags *exportFlags) (j *job, err error) {
 	if err := j.checkOutput(); err != nil {
 		return nil, err
 	}
-	if warning := zoneWarning(cmp.Or(flags.connection.TimeZone, j.txSettings["timezone"])); warning != "" {
-		say("warning: %s", warning)
-	}
 	j.db, err = flags.connection.open(ctx)
 	return j, err
 }
 
 func (j *job) run(ctx context.Context) error {
 	if j.toStdout() {
-		defer exitIfStuck(j.db.aborted)()
+		defer exitIfStuck(j.db.Aborted)()
 	}
-	if err := j.db.logIn(ctx); err != nil {
+	if err := j.db.Pool.PingContext(ctx); err != nil { // a prompt for the password must come before any progress is drawn
 		return failure{explain(err)}
 	}
 	report := startReporter(j.toStdout(), j.quiet)
@@ -97,7 +93,7 @@ func (j *job) run(ctx context.Context) error {
 	if j.isQuery() {
 		run = j.exportQuery
 	}
-	result, err := run(ctx)
+	result, err := run(feed.WithAnyFormat(ctx)) // the name has chosen the format, or --format has overruled it
 	report.stop()
 	if errors.Is(err, errClosedPipe) {
 		return err

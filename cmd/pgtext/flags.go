@@ -11,29 +11,26 @@ import (
 )
 
 // These marks in the output's name stand for a part's number and a table's name.
-const (
-	partMark  = "{part}"
-	tableMark = "{table}"
-)
+const partMark, tableMark = "{part}", "{table}"
 
 // exportFlags holds the flags of "pgtext export" as they were typed.
 type exportFlags struct {
 	connection connectionFlags
 	given      func(flag string) bool
 
-	sources                     []sqlSource
-	params, variables, settings []string
-	readWrite                   bool
-	snapshot                    singleValue
+	sources             []sqlSource
+	params              []any
+	variables, settings []string
+	readWrite           bool
+	snapshot            string
 
 	tables, schemas, excluded []string
 	columns, where            []string
-	shard                     singleValue
+	shard                     string
 	jobs                      int
 
 	output, manifest   string
-	maxRows            int64
-	maxBytes           byteSize
+	maxRows, maxBytes  int64
 	failIfEmpty, quiet bool
 
 	format, delimiter, quote, escape, null           string
@@ -46,14 +43,14 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.SortFlags, f.given = false, flags.Changed
 	f.connection.add(cmd)
 
-	flags.VarP(sqlFlag{&f.sources, false}, "command", "c", "the query's `SQL`; with several statements, the last is exported")
-	flags.VarP(sqlFlag{&f.sources, true}, "file", "f", "read the SQL from this `file`, or - for stdin")
-	flags.StringArrayVar(&f.params, "param", nil, "`value` for $1, then for $2 and so on; repeat the flag")
+	flags.FuncP("command", "c", "the query's `SQL`; with several statements, the last is exported", f.addSource(false))
+	flags.FuncP("file", "f", "read the SQL from this `file`, or - for stdin", f.addSource(true))
+	flags.Func("param", "`value` for $1, then for $2 and so on; repeat the flag", func(v string) error { f.params = append(f.params, v); return nil })
 	flags.StringArrayVarP(&f.variables, "variable", "v", nil, "`name=value` for :name, :'name' and :\"name\", as in psql; also --set")
 	flags.StringArrayVar(&f.settings, "setting", nil, "`name=value` of a setting, such as role, for every connection")
 	flags.StringVar(&f.connection.TimeZone, "timezone", "", "print times in this `zone` (default the session's)")
 	flags.BoolVar(&f.readWrite, "read-write", false, "let the SQL write; it is committed once the output is whole")
-	flags.Var(&f.snapshot, "snapshot", "read from the snapshot with this `ID`, from \"pgtext snapshot\"")
+	flags.Func("snapshot", "read from the snapshot with this `ID`, from \"pgtext snapshot\"", setOnce(&f.snapshot))
 
 	flags.StringArrayVarP(&f.tables, "table", "t", nil, "export this table or view; the `name` is read as in SQL; repeat the flag for more")
 	flags.StringArrayVar(&f.schemas, "schema", nil, "export the tables of the schemas that match this `pattern`, as in pg_dump")
@@ -61,16 +58,16 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.columns, "columns", nil, "of a table, only these `columns`, with commas between")
 	flags.StringArrayVar(&f.where, "where", nil, "of a table, only the rows that meet this SQL `condition`; repeat it for AND")
 	flags.IntVarP(&f.jobs, "jobs", "j", 1, "read tables on `N` connections; rows come in no particular order")
-	flags.Var(&f.shard, "shard", "with --snapshot, export only share `i/n` of a table, counted from 1")
+	flags.Func("shard", "with --snapshot, export only share `i/n` of a table, counted from 1", setOnce(&f.shard))
 
 	flags.StringVarP(&f.output, "output", "o", "", "write this `file`, not stdout; it may hold "+tableMark+" and "+partMark+"; .gz and .zst compress")
 	flags.Int64Var(&f.maxRows, "max-rows", 0, "start a new part after `N` rows")
-	flags.Var(&f.maxBytes, "max-bytes", "start a new part at this `size` before compression, such as 256MB")
+	flags.Func("max-bytes", "start a new part at this `size` before compression, such as 256MB", f.setMaxBytes)
 	flags.StringVar(&f.manifest, "manifest", "", "list the files, with their rows and hashes, in this JSON `file`")
 	flags.BoolVar(&f.failIfEmpty, "fail-if-empty", false, "if there are no rows, exit 1 and keep the old file")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no progress and no summary")
 
-	flags.StringVar(&f.format, "format", "", "`name` of the format: "+formatNames()+" (default by the extension of -o, or csv)")
+	flags.StringVar(&f.format, "format", "", "`name` of the format: "+strings.Join(formatNames(), ", ")+" (default by the extension of -o, or csv)")
 	flags.BoolVar(&f.header, "header", false, "write the line of column names, which is the default")
 	flags.BoolVar(&f.noHeader, "no-header", false, "leave out the line of column names")
 	flags.StringVar(&f.delimiter, "delimiter", "", "`character` between fields, or tab (default a comma; a tab for text)")
@@ -87,7 +84,7 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 		}
 		return pflag.NormalizedName(name)
 	})
-	complete(cmd, "format", strings.Split(formatNames(), ", ")...)
+	complete(cmd, "format", formatNames()...)
 }
 
 func (f *exportFlags) isQuery() bool { return len(f.sources) > 0 }
@@ -103,7 +100,7 @@ func (f *exportFlags) check() error {
 	switch {
 	case f.given("output") && f.output == "":
 		return errors.New("-o needs a file name, or - for stdout")
-	case f.given("snapshot") && f.snapshot.value == "":
+	case f.given("snapshot") && f.snapshot == "":
 		return errors.New("--snapshot is empty")
 	case f.given("manifest") && (f.manifest == "" || f.manifest == "-"):
 		return errors.New("--manifest needs a file name")
@@ -132,12 +129,4 @@ func (f *exportFlags) check() error {
 		return errors.New("the parts of a query need --max-rows or --max-bytes")
 	}
 	return nil
-}
-
-func (f *exportFlags) args() []any {
-	args := make([]any, len(f.params))
-	for i, param := range f.params {
-		args[i] = param
-	}
-	return args
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,67 +10,30 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/export/xlsx"
+	"github.com/pgtext/pgtext/internal/compress"
+	"github.com/pgtext/pgtext/internal/format"
 )
 
-var formats = []struct {
-	name       string
-	format     export.Format
-	extensions []string // that choose it
-}{
-	{"csv", export.CSV, nil},
-	{"text", export.Text, nil},
-	{"spreadsheet", export.Spreadsheet, nil},
-	{"json", export.JSON, []string{".json"}},
-	{"jsonl", export.JSONLines, []string{".jsonl", ".ndjson"}},
-	{"xlsx", xlsx.Format, []string{".xlsx"}},
-	{"aligned", export.Aligned, nil},
-}
-
-// refusedExtensions promise a content that pgtext cannot write.
-var refusedExtensions = []string{".xz", ".bz2", ".zip", ".parquet"}
-
-func formatNames() string {
-	var names []string
-	for _, f := range formats {
-		names = append(names, f.name)
+func formatNames() (names []string) {
+	for _, kind := range format.Kinds {
+		if format.Linked[kind.ID] != nil {
+			names = append(names, kind.Name)
+		}
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
-// chooseFormat goes by --format, then by any of CSV's options, and then by the output's extension.
+// chooseFormat goes by --format, and then by the output's extension.
 func (f *exportFlags) chooseFormat() (export.Format, error) {
-	if f.given("format") {
-		for _, known := range formats {
-			if strings.EqualFold(known.name, f.format) {
-				return known.format, nil
-			}
-		}
-		return 0, fmt.Errorf("unknown format %q: want one of %s", f.format, formatNames())
+	name := f.format
+	if !f.given("format") {
+		name = cmp.Or(format.OfFile(compress.Trim(f.output)), format.CSV).Name
 	}
-	extension := contentExtension(f.output)
-	hasCSVOption := f.anyGiven("no-header", "delimiter", "null", "quote", "escape", "force-quote", "decimal-comma")
-	for _, known := range formats {
-		if slices.Contains(known.extensions, extension) {
-			if !hasCSVOption {
-				return known.format, nil
-			}
-			say("warning: %s gets CSV, since one of CSV's options is given. Say which you mean with --format", f.output)
-		}
+	kind := format.Named(name)
+	if kind == nil || format.Linked[kind.ID] == nil {
+		return 0, fmt.Errorf("cannot write the format %q: the formats are %s", name, strings.Join(formatNames(), ", "))
 	}
-	if slices.Contains(refusedExtensions, extension) && !hasCSVOption {
-		return 0, fmt.Errorf("cannot write a %s file: the formats are %s, and .gz and .zst compress", extension, formatNames())
-	}
-	return export.CSV, nil
-}
-
-// contentExtension returns a name's extension in lower case, looking under one that chooses a compression.
-func contentExtension(name string) string {
-	name = strings.ToLower(name)
-	if last := filepath.Ext(name); last == ".gz" || last == ".zst" || last == ".zstd" {
-		name = strings.TrimSuffix(name, last)
-	}
-	return filepath.Ext(name)
+	return export.Format(kind.ID), compress.CheckName(f.output)
 }
 
 func (f *exportFlags) options() (opts export.Options, err error) {
@@ -98,6 +62,10 @@ func (f *exportFlags) options() (opts export.Options, err error) {
 		return r
 	}
 	opts.Delimiter, opts.Quote, opts.Escape = character("delimiter", f.delimiter), character("quote", f.quote), character("escape", f.escape)
+	isCSV := opts.Format == export.CSV || opts.Format == export.Spreadsheet
+	if isCSV && !f.given("delimiter") && strings.EqualFold(filepath.Ext(compress.Trim(f.output)), ".tsv") {
+		opts.Delimiter = '\t'
+	}
 	if opts.ForceQuoteAll = slices.Contains(f.forceQuote, "*"); err == nil && !opts.ForceQuoteAll {
 		opts.ForceQuote, err = parseNameLists("force-quote", f.forceQuote)
 	}

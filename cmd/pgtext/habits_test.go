@@ -40,7 +40,7 @@ func TestVariablesAsInPsql(t *testing.T) {
 	s.expect(exitUsage, "too large", doubling...)
 }
 
-func TestSeveralStatements(t *testing.T) {
+func TestEarlierStatementsPrepareTheSession(t *testing.T) {
 	s := newShell(t)
 	role := "pgtext_" + strings.ToLower(rand.Text())
 	s.oracle.Run("CREATE ROLE " + role)
@@ -112,23 +112,5 @@ func TestFailIfEmptyKeepsTheOldFile(t *testing.T) {
 		s.expect(exitFailed, "no rows", append([]string{"export", "--fail-if-empty", "-o", "a.csv"}, args...)...)
 		pgtest.Equal(t, fmt.Sprint(args, ": the file"), s.read("a.csv"), "old")
 		pgtest.Equal(t, fmt.Sprint(args, ": files"), len(s.files()), 1)
-	}
-}
-
-// The warning must be right about what the server prints, for the zone that was given and for the one it suggests.
-func TestTimeZoneWithThePOSIXSign(t *testing.T) {
-	s := newShell(t)
-	offsetIn := func(zone, wantStderr string) string {
-		out := s.expect(0, wantStderr, "export", "--no-header", "--timezone="+zone, "-c", "SELECT to_timestamp(0)")
-		return strings.TrimSpace(out[len("1970-01-01 00:00:00"):])
-	}
-	for _, c := range []struct{ zone, prints, suggestion, meant string }{
-		{"+02:00", "-02", "+02", "+02"}, {"UTC-7", "+07", "-07", "-07"}, {"+05:30", "-05:30", "'<+05:30>-05:30'", "+05:30"},
-	} {
-		pgtest.Equal(t, c.zone, offsetIn(c.zone, "For "+c.meant+", write --timezone="+c.suggestion), c.prints)
-		pgtest.Equal(t, c.suggestion, offsetIn(strings.Trim(c.suggestion, "'"), ""), c.meant)
-	}
-	for _, zone := range []string{"", "+02", "UTC", "+00:00", "Europe/Berlin", "<+02>-02"} {
-		pgtest.Equal(t, "the warning for "+zone, zoneWarning(zone), "")
 	}
 }

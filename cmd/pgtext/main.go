@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
@@ -18,6 +19,7 @@ import (
 const (
 	exitFailed      = 1
 	exitUsage       = 2
+	exitUnknown     = 3 // a commit may or may not have gone through
 	exitInterrupted = 130
 	exitClosedPipe  = 141
 )
@@ -45,10 +47,10 @@ func run(ctx context.Context) int {
 	switch {
 	case err == nil:
 		return 0
-	case ctx.Err() != nil:
-		if errors.Is(err, errCommit) {
-			say("%v", err)
-		}
+	case errors.Is(err, atomicfile.ErrUnknownOutcome):
+		say("%v", err)
+		return exitUnknown
+	case ctx.Err() != nil && !errors.As(err, new(*atomicfile.KeptError)):
 		say("interrupted")
 		return exitInterrupted
 	case errors.Is(err, errClosedPipe):

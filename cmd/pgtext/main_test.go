@@ -20,7 +20,7 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-func TestExport(t *testing.T) {
+func TestFlagsShapeTheOutput(t *testing.T) {
 	s := newShell(t)
 	s.oracle.Run(`CREATE TABLE "Odd t" AS SELECT g AS n, g * 1.5 AS "Half", NULL AS nothing FROM generate_series(1, 2) g; CREATE VIEW v AS SELECT 1 AS n`)
 	for _, driver := range drivers {
@@ -42,8 +42,8 @@ func TestExport(t *testing.T) {
 	}
 
 	s.expect(0, "2 rows", "export", "-t", `"Odd t"`, "--columns", "n", "-j", "2", "-o", "p-{part}.csv")
-	pgtest.Equal(t, "parts", s.read("p-1.csv")+s.read("p-2.csv"), "n\n1\n2\nn\n")
-	s.expect(exitUsage, "p-2.csv looks like a part", "export", "-t", "v", "-o", "p-{part}.csv")
+	pgtest.Equal(t, "parts", s.read("p-0001.csv")+s.read("p-0002.csv"), "n\n1\n2\nn\n")
+	s.expect(exitUsage, "p-0002.csv", "export", "-t", "v", "-o", "p-{part}.csv")
 	check(t, os.WriteFile(filepath.Join(s.dir, "q.sql"), []byte("SELECT 1"), 0o600))
 	s.expect(exitUsage, "overwrite the query file", "export", "-f", "q.sql", "-o", "./q.sql")
 }
@@ -56,12 +56,12 @@ func TestTheLastValueOfAFlagHolds(t *testing.T) {
 		"--delimiter", ";", "--null", "a", "--quote", "a", "--escape", "a", "--timezone", "UTC", "-o", "first.csv"}
 	s.expect(0, "", append(defaults, "-d", s.dsn, "--driver", "pq", "-j", "1", "--format", "csv",
 		"--delimiter", "|", "--null", "NULL", "--quote", "'", "--escape", "'", "--timezone", "Asia/Tokyo", "-o", "last-{part}.csv")...)
-	pgtest.Equal(t, "the file", s.read("last-1.csv"), "at|nothing\n1970-01-01 09:00:00+09|NULL\n")
+	pgtest.Equal(t, "the file", s.read("last-0001.csv"), "at|nothing\n1970-01-01 09:00:00+09|NULL\n")
 	pgtest.Equal(t, "the number of files", len(s.files()), 1)
 	s.expect(0, "", "snapshot", "-t", "t", "--for", "1h", "--for", "1ms")
 }
 
-func TestFailures(t *testing.T) {
+func TestMistakesAreExplained(t *testing.T) {
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT 1 AS n")
 	for want, args := range map[string][]string{
@@ -104,7 +104,7 @@ func TestFailures(t *testing.T) {
 			"LINE 3: SELECT m\n               ^":    {"-c", "SET geqo = off;\n\nSELECT m"},
 			"--where: n = = 1\n             ^":      {"-t", "t", "--where", "n > 0", "--where", "n = = 1"},
 			"a value with -v":                       {"-c", "SELECT :'day'"},
-			"--setting statement_timeout=0":         {"-c", "SELECT pg_sleep(60)", "--setting", "statement_timeout=500ms"},
+			"--setting statement_timeout=0":         {"-c", "SELECT pg_sleep(60)", "--setting", "statement_timeout=300ms"},
 			"no-break space":                        {"-c", "SELECT\u00a01"},
 			"add RETURNING":                         {"-c", "DELETE FROM t", "--read-write"},
 			"--read-write":                          {"-c", "DELETE FROM t RETURNING n"},
@@ -133,29 +133,32 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 		s.expect(exitFailed, "seems to hold a password", append(args, "-d", "dbname=a,password=secret")...)
 	}
 
+	s.env = []string{"DATABASE_URL=" + s.dsn, "PGDATABASE=other"}
+	s.expect(exitUsage, `but PGDATABASE gives "other"`, "export", "-c", "SELECT 1")
+
 	// The flags win over the variables, and DATABASE_URL has no part beside them.
 	s.env = []string{"PGHOST=" + s.dir, "PGUSER=nobody", "PGDATABASE=" + server.Database, "DATABASE_URL=host=" + s.dir + " dbname=missing"}
 	got := s.expect(0, "", "export", "-h", s.dir, "-U", "overridden", "-h", server.Host, "-p", fmt.Sprint(server.Port), "-U", server.User, "--no-header", "-c", "SELECT user")
 	pgtest.Equal(t, "the user", got, server.User+"\n")
 }
 
-func TestHelp(t *testing.T) {
+func TestHelpAndCompletion(t *testing.T) {
 	s := newShell(t)
 	for args, want := range map[string]string{
 		"--version": "pgtext version", "export --help": "Examples:", "export -h": "Examples:", "snapshot -h": "Examples:", "-h": "verify",
 		"completion bash": "bash completion", "__complete export --format s": "spreadsheet",
 	} {
-		if got := s.expect(0, "", strings.Fields(args)...); !strings.Contains(got, want) {
+		if got := s.expect(0, "", strings.Fields(args)...); !strings.Contains(got, want) || strings.Contains(got, ") (default") {
 			t.Errorf("%s: %.200q", args, got)
 		}
 	}
 }
 
-func TestProgressText(t *testing.T) {
+func TestProgressTellsTheRateAndTheTimeLeft(t *testing.T) {
 	pgtest.Equal(t, "text", describe(export.Progress{Rows: 9, Bytes: 3e6, Fraction: 0.25}, 2*time.Second), "9 rows, 3.0 MB, 1.5 MB/s, 6s left")
 }
 
-func TestShardsInSeparateProcesses(t *testing.T) {
+func TestShardsInSeparateProcessesAddUp(t *testing.T) {
 	s := newShell(t)
 	const more = "INSERT INTO t SELECT g, repeat('x', 200) FROM generate_series(1, 20000) g;"
 	s.oracle.Run("CREATE TABLE t (n int, filler text);" + more)
@@ -185,7 +188,8 @@ func TestShardsInSeparateProcesses(t *testing.T) {
 	s.expect(exitFailed, "not held", shard(1)...)
 }
 
-func TestDatabaseInAnotherEncoding(t *testing.T) {
+func TestOtherEncodingsArriveAsInPsql(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	latin1, ascii := newDatabase(t, "LATIN1"), newDatabase(t, "SQL_ASCII")
 	pgtest.NewOracle(t, ascii).Run(`CREATE TABLE t AS SELECT E'caf\xe9' AS drink`)

@@ -20,7 +20,7 @@ func (j *job) toStdout() bool { return j.output == "" || j.output == "-" || j.ou
 func (j *job) files() (_ export.Files, ok bool) {
 	ok = j.anyGiven("schema", "exclude-table", "max-rows", "max-bytes", "manifest") || len(j.tables) > 1 ||
 		!j.isQuery() && strings.Contains(j.output, tableMark)
-	return export.Files{Pattern: j.output, MaxRows: j.maxRows, MaxBytes: int64(j.maxBytes), Manifest: j.manifest}, ok
+	return export.Files{Pattern: j.output, MaxRows: j.maxRows, MaxBytes: j.maxBytes, Manifest: j.manifest}, ok
 }
 
 // partNames returns a name for each job, or nil if the output is one stream.
@@ -73,7 +73,7 @@ func (j *job) write(ctx context.Context, to func(io.Writer) (export.Stats, error
 	if err := feed.CheckUnlisted([]string{j.output}, "", feed.List[export.Manifest]); err != nil {
 		return export.Stats{}, err
 	}
-	return export.WriteFile(feed.WithAnyFormat(ctx), j.output, to)
+	return export.WriteFile(ctx, j.output, to)
 }
 
 // stdout tells its own broken pipe from that of a connection to the server.

@@ -1,14 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/pgtext/pgtext/export"
@@ -19,18 +20,11 @@ import (
 type reporter struct {
 	start   time.Time
 	quiet   bool
+	hasBar  bool
 	latest  atomic.Pointer[export.Progress]
 	stopped chan struct{}
 	drawing sync.WaitGroup
-
-	bar   *progressbar.ProgressBar
-	sized bool // the bar has an end
 }
-
-const (
-	barSteps = 1000
-	barWidth = 12
-)
 
 func startReporter(dataOnStdout, quiet bool) *reporter {
 	r := &reporter{start: time.Now(), quiet: quiet, stopped: make(chan struct{})}
@@ -41,10 +35,9 @@ func startReporter(dataOnStdout, quiet bool) *reporter {
 	every, draw := 5*time.Second, func(_ float64, text string) { say("%s", text) }
 	// A bar would garble rows that go to the same screen.
 	if isTerminal(os.Stderr) && (!dataOnStdout || !isTerminal(os.Stdout)) {
-		every, draw = 100*time.Millisecond, r.drawBar
+		every, draw, r.hasBar = 100*time.Millisecond, r.drawBar, true
 	}
 	r.drawing.Go(func() {
-		defer r.clearBar()
 		for {
 			select {
 			case <-r.stopped:
@@ -64,53 +57,39 @@ func (r *reporter) note(p export.Progress) { r.latest.Store(&p) }
 
 func (r *reporter) stop() {
 	close(r.stopped)
-	r.drawing.Wait()
+	if r.drawing.Wait(); r.hasBar {
+		eraseBar()
+	}
 }
-
-// Failing to draw is no reason to fail an export, so the bar's errors are dropped.
 
 func (r *reporter) drawBar(fraction float64, text string) {
-	if sized := fraction > 0; r.bar == nil || sized != r.sized {
-		r.clearBar()
-		steps := -1
-		if r.sized = sized; sized {
-			steps = barSteps
-		}
-		r.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(barWidth),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
-			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionShowDescriptionAtLineEnd())
-	}
-	// A line that wraps would scroll at each redraw.
-	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
-		text = text[:min(len(text), max(0, width-barWidth-len("100% ||    ")))]
-	}
-	r.bar.Describe(text)
-	_ = r.bar.Set(min(int(fraction*barSteps), barSteps-1)) // a full bar would stop drawing
-}
-
-func (r *reporter) clearBar() {
-	if r.bar != nil {
-		_ = r.bar.Clear()
+	const width = 12
+	if fraction > 0 {
+		showLine(fmt.Sprintf("%3d%% |%-*s| %s", int(fraction*100), width, strings.Repeat("█", int(fraction*width)), text))
+	} else {
+		showLine(fmt.Sprintf("[%v] %s", time.Since(r.start).Round(time.Second), text))
 	}
 }
 
-// eraseBar makes room for a message from another goroutine. The bar comes back when it is next drawn.
-func eraseBar() {
-	if isTerminal(os.Stderr) {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
+// eraseBar makes room for a message. The bar comes back when it is next drawn.
+func eraseBar() { showLine("") }
+
+// showLine overwrites the terminal's last line. The text is cut to fit, since a line that wraps would scroll.
+func showLine(text string) {
+	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil {
+		fmt.Fprintf(os.Stderr, "\r%-[1]*.[1]*s\r", cmp.Or(width, 80)-1, text)
 	}
 }
 
 // summary says what was slower than asked for, even when quiet, and then what was written.
 func (r *reporter) summary(result export.Manifest) {
-	stats, toldSerial := result.Stats, false
 	for _, table := range result.Tables {
 		if table.Serial != "" {
-			toldSerial = true
 			say("%s was read on one connection: %s", table.Name, table.Serial)
 		}
 	}
-	if stats.Serial != "" && !toldSerial {
+	stats := result.Stats
+	if stats.Serial != "" && result.Tables == nil {
 		say("read on one connection: %s", stats.Serial)
 	}
 	if stats.Notice != "" {

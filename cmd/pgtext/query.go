@@ -2,51 +2,86 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/atomicfile"
+	"github.com/pgtext/pgtext/internal/psql"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
-var errCommit = errors.New("the output is whole, but the commit failed")
-
-// exportQuery runs all the statements in one transaction, and exports the last.
-func (j *job) exportQuery(ctx context.Context) (export.Manifest, error) {
-	begun, err := tablescan.Begin(ctx, j.db.Pool, tablescan.TxOptions{Snapshot: j.snapshot.value, Settings: j.txSettings, ReadWrite: j.readWrite})
-	if err != nil {
-		return export.Manifest{}, err
-	}
-	defer begun.Close()
-	tx := queryTx{begun, j.readWrite}
-
-	last := j.statements[len(j.statements)-1]
-	for _, s := range j.statements[:len(j.statements)-1] {
-		if err := tx.prepareSession(ctx, s); err != nil {
-			return export.Manifest{}, statementError{err, s}
+// readScript reads every -c and -f, in their order.
+func (j *job) readScript(ctx context.Context, vars psql.Variables) error {
+	defer exitIfStuck(ctx)() // a file may be stdin or a pipe
+	for _, source := range j.sources {
+		name, text, err := source.read()
+		if err == nil {
+			err = j.script.Add(name, text, vars)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	result, err := j.exportStatement(ctx, tx, last.sql)
-	if err != nil {
-		return result, statementError{err, last}
+	if n := sqlscan.Parameters(j.script.Query().SQL); n != len(j.params) {
+		return fmt.Errorf("the query takes %d parameters, but --param gives %d", n, len(j.params))
 	}
-	// Committing last means that the rows of a DELETE … RETURNING are on the disk before they leave the table.
-	if j.readWrite {
-		if err := tx.Commit(); err != nil {
-			return result, fmt.Errorf("%w: %w", errCommit, err)
-		}
-	}
-	return result, nil
+	return nil
 }
 
-func (j *job) exportStatement(ctx context.Context, tx queryTx, query string) (result export.Manifest, err error) {
-	if err := tx.checkOneStatement(ctx, query); err != nil {
+// read returns the SQL, and a name for it in messages.
+func (s sqlSource) read() (name, text string, err error) {
+	if !s.isFile {
+		return "-c", s.text, nil
+	}
+	name, file := "stdin", os.Stdin
+	if s.text != "-" {
+		if file, err = os.Open(s.text); err != nil {
+			return "", "", err
+		}
+		defer file.Close()
+		name = s.text
+	}
+	text, err = psql.ReadText(name, file)
+	return name, text, err
+}
+
+// exportQuery commits once the output is on the disk and before it gets its name. So the rows of a DELETE … RETURNING
+// are always in the table or in a file, and a commit that fails leaves the old file.
+func (j *job) exportQuery(ctx context.Context) (result export.Manifest, err error) {
+	run, err := j.script.Start(ctx, j.db.Pool, tablescan.TxOptions{Snapshot: j.snapshot, Settings: j.txSettings, ReadWrite: j.readWrite})
+	if err != nil {
 		return result, err
 	}
-	if files, ok := j.files(); ok {
-		return export.QueryFiles(ctx, files, tx, j.opts, query, j.args()...)
+	defer run.Close()
+	steps := atomicfile.Steps{Check: func() error { return run.Check(ctx) }}
+	if j.readWrite {
+		steps.Commit = func() error { return psql.Commit(ctx, run.Tx.Tx) }
 	}
-	result.Stats, err = j.write(ctx, func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, tx, j.opts, query, j.args()...) })
-	return result, err
+	query, withSteps := j.script.Query(), atomicfile.WithSteps(ctx, steps)
+	if files, ok := j.files(); ok {
+		result, err = export.QueryFiles(withSteps, files, run.Tx.Tx, j.opts, query.SQL, j.params...)
+		return result, query.Blame(err)
+	}
+	result.Stats, err = j.write(withSteps, func(w io.Writer) (export.Stats, error) {
+		return export.Query(ctx, w, run.Tx.Tx, j.opts, query.SQL, j.params...)
+	})
+	if err == nil && j.toStdout() {
+		err = finishStdout(steps)
+	}
+	return result, query.Blame(err)
+}
+
+func finishStdout(steps atomicfile.Steps) error {
+	if err := steps.Check(); err != nil || steps.Commit == nil {
+		return err
+	}
+	if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
+		if err := os.Stdout.Sync(); err != nil {
+			return err
+		}
+	}
+	return steps.Commit()
 }

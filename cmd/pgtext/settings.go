@@ -1,30 +1,36 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // parseSettings reads --setting. The names of settings ignore case, so they are returned in lower case.
-func (f *exportFlags) parseSettings() (map[string]string, error) {
-	if len(f.settings) == 0 {
-		return nil, nil
-	}
+// It also gives --timezone the server's spelling.
+func (f *exportFlags) parseSettings() (_ map[string]string, err error) {
 	settings := map[string]string{}
 	for _, setting := range f.settings {
 		name, value, ok := strings.Cut(setting, "=")
 		if name = sqlscan.Fold(strings.TrimSpace(name)); !ok || name == "" {
 			return nil, errors.New("--setting must look like name=value")
 		}
+		if name == "timezone" {
+			if value, err = serverZone(value); err != nil {
+				return nil, err
+			}
+		}
 		if earlier, ok := settings[name]; ok && earlier != value {
 			return nil, fmt.Errorf("--setting gives two values for %s", name)
 		}
 		settings[name] = value
+	}
+	if f.connection.TimeZone, err = serverZone(f.connection.TimeZone); err != nil {
+		return nil, err
 	}
 	if zone, ok := settings["timezone"]; ok && f.given("timezone") && zone != f.connection.TimeZone {
 		return nil, errors.New("--timezone and --setting give two time zones")
@@ -32,28 +38,28 @@ func (f *exportFlags) parseSettings() (map[string]string, error) {
 	return settings, nil
 }
 
-var offsetZone = regexp.MustCompile(`^(?i)(UTC|GMT)?([+-]?)(\d\d?)(:[0-5]\d)?$`)
+var offsetZone = regexp.MustCompile(`^(?i)\s*([a-z]*)\s*([+-]?)\s*(\d\d?)(?::?(\d\d)(?::00)?)?\s*$`)
 
-// zoneWarning explains a zone whose sign PostgreSQL reads by the POSIX rule, in which plus means west of Greenwich.
-// It returns "" for any other zone. A bare number of hours, such as +02, has the usual sign.
-func zoneWarning(zone string) string {
-	m := offsetZone.FindStringSubmatch(strings.TrimSpace(zone))
-	if m == nil || m[1] == "" && m[4] == "" {
-		return ""
+// serverZone spells an ISO offset so that the server takes plus for east, and not as POSIX does for west.
+func serverZone(zone string) (string, error) {
+	m := offsetZone.FindStringSubmatch(zone)
+	if m == nil {
+		return zone, nil
 	}
-	hours, _ := strconv.Atoi(m[3]) // the pattern lets only digits through
-	offset := fmt.Sprintf("%02d%s", hours, strings.TrimSuffix(m[4], ":00"))
-	if offset == "00" {
-		return ""
+	prefix, sign, offset := strings.ToUpper(m[1]), m[2], fmt.Sprintf("%02s:%02s", m[3], m[4])
+	east, west := cmp.Or(sign, "+"), "-"
+	if sign == "-" {
+		west = "+"
 	}
-	meant, printed := "+"+offset, "-"+offset
-	if m[2] == "-" {
-		meant, printed = printed, meant
+	switch {
+	case strings.Trim(offset, "0:") == "":
+		return "UTC", nil
+	case prefix != "" && sign == "" && prefix != "UTC" && prefix != "GMT": // such as EST5
+		return zone, nil
+	case prefix != "":
+		return "", fmt.Errorf("PostgreSQL reads the time zone %s as %s, and most people as %s: write the one that you mean", zone, west+offset, east+offset)
+	case offset[:2] > "15" || offset[3] > '5':
+		return "", fmt.Errorf("the time zone %s is no offset from -15:59 to +15:59", zone)
 	}
-	spelling := meant
-	if strings.Contains(offset, ":") {
-		spelling = "'<" + meant + ">" + printed + "'"
-	}
-	return fmt.Sprintf("in the time zone %s times print with %s, since PostgreSQL reads that sign as POSIX does. "+
-		"For %s, write --timezone=%s or a name such as Europe/Berlin", zone, printed, meant, spelling)
+	return "<" + east + strings.TrimSuffix(offset, ":00") + ">" + west + strings.TrimSuffix(offset, ":00"), nil
 }

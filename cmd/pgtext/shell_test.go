@@ -3,10 +3,12 @@
 package main
 
 import (
+	"compress/gzip"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,7 +30,9 @@ type shell struct {
 	oracle   pgtest.Oracle
 }
 
+// newShell also makes the test parallel.
 func newShell(t *testing.T) *shell {
+	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=UTC")
 	return &shell{t, t.TempDir(), dsn, []string{"DATABASE_URL=" + dsn}, pgtest.NewOracle(t, dsn)}
 }
@@ -66,6 +70,14 @@ func (s *shell) expect(wantCode int, wantStderr string, args ...string) string {
 
 func (s *shell) read(name string) string {
 	data, err := os.ReadFile(filepath.Join(s.dir, name))
+	check(s.t, err)
+	return string(data)
+}
+
+func (s *shell) gunzip(name string) string {
+	r, err := gzip.NewReader(strings.NewReader(s.read(name)))
+	check(s.t, err)
+	data, err := io.ReadAll(r)
 	check(s.t, err)
 	return string(data)
 }

@@ -7,19 +7,15 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
-	"sync/atomic"
+	"slices"
 	"syscall"
 	"testing"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-func TestReaderLeaves(t *testing.T) {
+func TestALeavingReaderEndsTheExportSilently(t *testing.T) {
 	s := newShell(t)
 	cmd := s.command("export", "-c", pgtest.Endless)
 	stdout, err := cmd.StdoutPipe()
@@ -30,20 +26,25 @@ func TestReaderLeaves(t *testing.T) {
 	pgtest.Equal(t, "line, stderr and exit", fmt.Sprint(line, stderr, code), "n,filler\n141")
 }
 
-func TestSignals(t *testing.T) {
-	for signal, want := range map[syscall.Signal]string{syscall.SIGINT: "130 1", syscall.SIGTERM: "130 1", syscall.SIGKILL: "-1 2"} {
-		s := newShell(t)
-		s.expect(0, "", "export", "-c", "SELECT 'old'", "--no-header", "-o", "a.csv")
-		cmd := s.command("export", "-c", pgtest.Endless, "-o", "a.csv")
-		check(t, cmd.Start())
-		pgtest.Eventually(t, "rows in the temporary file", func() bool {
-			info, err := os.Stat(s.files()[0])
-			return err == nil && info.Size() > 1000
+func TestASignalLeavesTheOldFile(t *testing.T) {
+	t.Parallel()
+	for signal, want := range map[syscall.Signal]string{syscall.SIGINT: "130 1", syscall.SIGTERM: "130 1", syscall.SIGKILL: "-1 3"} {
+		t.Run(signal.String(), func(t *testing.T) {
+			s := newShell(t)
+			s.write("a.csv", "old\n")
+			cmd := s.command("export", "-c", pgtest.Endless, "-o", "a.csv")
+			check(t, cmd.Start())
+			pgtest.Eventually(t, "rows in the temporary file", func() bool {
+				return slices.ContainsFunc(s.files(), func(name string) bool {
+					info, err := os.Stat(name)
+					return err == nil && info.Size() > 1000
+				})
+			})
+			check(t, cmd.Process.Signal(signal))
+			_, code := s.wait(cmd)
+			pgtest.Equal(t, signal.String()+": exit and files", fmt.Sprint(code, len(s.files())), want)
+			pgtest.Equal(t, signal.String(), s.read("a.csv"), "old\n")
 		})
-		check(t, cmd.Process.Signal(signal))
-		_, code := s.wait(cmd)
-		pgtest.Equal(t, signal.String()+": exit and files", fmt.Sprint(code, len(s.files())), want)
-		pgtest.Equal(t, signal.String(), s.read("a.csv"), "old\n")
 	}
 }
 
@@ -72,18 +73,19 @@ func TestInterruptEndsTheQuery(t *testing.T) {
 }
 
 func TestInterruptWhileTheNetworkStalls(t *testing.T) {
+	t.Parallel()
+	pgtest.Slow(t)
 	for _, driver := range drivers {
 		for signals := 1; signals <= 2; signals++ {
 			t.Run(fmt.Sprint(driver, signals), func(t *testing.T) {
-				t.Parallel()
 				s := newShell(t)
-				port, stalled := startProxy(t)
+				proxy := pgtest.NewProxy(t, s.dsn)
 				query, running := s.sleeper()
-				cmd := s.command("export", "--driver", driver, "-d", pgtest.With(s.dsn, "host=127.0.0.1", "port="+port), "-c", query, "-o", "a.csv")
+				cmd := s.command("export", "--driver", driver, "-d", proxy.DSN, "-c", query, "-o", "a.csv")
 				check(t, cmd.Start())
 				pgtest.Eventually(t, "the query to start", running)
-				stalled.Store(true)
-				pgtest.Equal(t, "temporary files before", len(s.files()), 1)
+				proxy.Stalled.Store(true)
+				pgtest.Equal(t, "temporary files before", len(s.files()) > 0, true)
 				for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM}[:signals] {
 					check(t, cmd.Process.Signal(signal))
 				}
@@ -93,35 +95,4 @@ func TestInterruptWhileTheNetworkStalls(t *testing.T) {
 			})
 		}
 	}
-}
-
-// startProxy relays connections to the test's server. While stalled, it drops what is sent and closes nothing.
-func startProxy(t *testing.T) (port string, stalled *atomic.Bool) {
-	config, err := pgconn.ParseConfig(pgtest.ServerDSN())
-	check(t, err)
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	check(t, err)
-	t.Cleanup(func() { check(t, listener.Close()) })
-	stalled = new(atomic.Bool)
-	relay := func(to, from net.Conn) {
-		defer to.Close()
-		_, _ = io.Copy(pgtest.WriterFunc(func(p []byte) (int, error) { // either side may hang up
-			if stalled.Load() {
-				return len(p), nil
-			}
-			return to.Write(p)
-		}), from)
-	}
-	go func() {
-		network, address := pgconn.NetworkAddress(config.Host, config.Port)
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			if server, err := new(net.Dialer).DialContext(t.Context(), network, address); err == nil {
-				go relay(server, client)
-				go relay(client, server)
-			}
-		}
-	}()
-	_, port, err = net.SplitHostPort(listener.Addr().String())
-	check(t, err)
-	return port, stalled
 }

@@ -52,7 +52,6 @@ snapshot exactly once. Reads and writes go on; TRUNCATE and ALTER TABLE wait, an
 	conn.add(cmd)
 	cmd.Flags().StringArrayVarP(&tables, "table", "t", nil, "lock the table with this `name`; repeat the flag for more")
 	cmd.Flags().DurationVar(&limit, "for", 0, "let go after this long, such as 30m (default never)")
-	cmd.Flag("for").DefValue = "" // the usage names the default already
 	return cmd
 }
 
@@ -61,15 +60,14 @@ func hold(ctx context.Context, snapshot *export.Snapshot, limit time.Duration) e
 	if _, err := fmt.Fprintln(os.Stdout, snapshot.ID()); err != nil {
 		return err
 	}
-	var timeUp <-chan time.Time
 	if limit > 0 {
-		timeUp = time.After(limit)
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
 	}
 	for {
 		select {
 		case <-ctx.Done():
-			return nil
-		case <-timeUp:
 			return nil
 		case <-time.After(5 * time.Second):
 			if err := snapshot.Ping(ctx); err != nil && ctx.Err() == nil {

@@ -4,16 +4,20 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/psql"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
+	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
 // tableSpecs returns a spec for each -t and each --schema. The other flags apply to them all.
-func (f *exportFlags) tableSpecs(vars variables, settings map[string]string) (specs []export.TableSpec, err error) {
-	common := export.TableSpec{Args: f.args(), Jobs: f.jobs, Snapshot: f.snapshot.value, Settings: settings, Exclude: f.excluded}
+func (f *exportFlags) tableSpecs(vars psql.Variables, settings map[string]string) (specs []export.TableSpec, err error) {
+	common := export.TableSpec{Args: f.params, Jobs: f.jobs, Snapshot: f.snapshot, Settings: settings, Exclude: f.excluded}
 	if common.Columns, err = parseNameLists("columns", f.columns); err != nil {
 		return nil, err
 	}
@@ -21,40 +25,37 @@ func (f *exportFlags) tableSpecs(vars variables, settings map[string]string) (sp
 		return nil, err
 	}
 	if f.given("shard") {
-		i, n, _ := strings.Cut(f.shard.value, "/")
+		i, n, _ := strings.Cut(f.shard, "/")
 		common.Shard, _ = strconv.Atoi(i) // 0 on error, which Validate refuses
 		if common.Shards, err = strconv.Atoi(n); err != nil || common.Shards < 1 {
-			return nil, fmt.Errorf("--shard must look like 2/8, not %q", f.shard.value)
+			return nil, fmt.Errorf("--shard must look like 2/8, not %q", f.shard)
 		}
 	}
-	for _, name := range f.tables {
+	for i, name := range slices.Concat(f.tables, f.schemas) {
 		spec := common
-		spec.Name = name
-		specs = append(specs, spec)
-	}
-	for _, pattern := range f.schemas {
-		spec := common
-		spec.Schema = pattern
-		specs = append(specs, spec)
-	}
-	for _, spec := range specs {
+		if i < len(f.tables) {
+			spec.Name = name
+		} else {
+			spec.Schema = name
+		}
 		if err := spec.Validate(); err != nil {
 			return nil, err
 		}
+		specs = append(specs, spec)
 	}
 	return specs, nil
 }
 
 // joinConditions returns the condition that all of the --where flags hold.
-func joinConditions(flags []string, vars variables) (string, error) {
+func joinConditions(flags []string, vars psql.Variables) (string, error) {
 	var conditions []string
 	for _, condition := range flags {
-		condition, err := vars.expand(condition)
+		condition, err := vars.Expand(condition)
 		if err != nil {
 			return "", fmt.Errorf("--where %w", err)
 		}
 		// Each is checked alone, since one such as "a) OR (b" would undo the others.
-		alone := export.TableSpec{Name: "t", Where: condition, Args: make([]any, min(sqlscan.Parameters(condition), maxParameters))}
+		alone := export.TableSpec{Name: "t", Where: condition, Args: make([]any, min(sqlscan.Parameters(condition), math.MaxUint16))}
 		if err := alone.Validate(); err != nil {
 			return "", err
 		}
@@ -69,11 +70,11 @@ func joinConditions(flags []string, vars variables) (string, error) {
 	return "(\n" + strings.Join(conditions, "\n) AND (\n") + "\n)", nil
 }
 
-// maxParameters is the most that a statement can have.
-const maxParameters = 65535
-
 func (j *job) exportTables(ctx context.Context) (result export.Manifest, err error) {
 	db := j.db.Pool
+	if j.jobs > 1 && j.db.IsDirect(ctx) {
+		ctx = tablescan.WithAlikeConnections(ctx)
+	}
 	if files, ok := j.files(); ok {
 		return export.Tables(ctx, files, db, j.opts, j.specs...)
 	}

@@ -35,16 +35,16 @@ func (s *shell) expectScreen(cmd *exec.Cmd, terminal io.Reader, wantCode int, wa
 	if _, code := s.wait(cmd); code != wantCode || !strings.Contains(string(screen), want) {
 		s.t.Errorf("%q: exit %d and %q, want %d and %q", cmd.Args[1:], code, screen, wantCode, want)
 	}
-
 }
 
-func TestPasswordPrompt(t *testing.T) {
+func TestAMissingPasswordIsAskedFor(t *testing.T) {
+	pgtest.Slow(t)
+	s := newShell(t)
 	server, err := pgserver.Start(0, nil) // the shared server may need no password
 	check(t, err)
 	defer server.Close()
 	config, err := pgconn.ParseConfig(server.DSN)
 	check(t, err)
-	s := newShell(t)
 	args := []string{"export", "-q", "-d", pgtest.With(server.DSN, "password="), "-c", "SELECT 6 * 7"}
 
 	echoes := func(terminal *os.File) bool {

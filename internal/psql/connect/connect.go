@@ -12,12 +12,16 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 	_ "github.com/pgtext/pgtext/pgxtext" // lets pgtext wrap pgx
 	_ "github.com/pgtext/pgtext/pqtext"  // and lib/pq
@@ -25,7 +29,7 @@ import (
 
 // Options are psql's connection flags, and a few more. The environment fills in what they leave out.
 type Options struct {
-	// Database is a URL, a key=value string or a database's name.
+	// Database is a URL, a key=value string or a database's name. Without it and the next three, it is DATABASE_URL.
 	Database string
 	// Host, Port and User give way to the same keys in Database, as in psql.
 	Host, Port, User string
@@ -36,42 +40,58 @@ type Options struct {
 
 	// AskPassword, if set, is called at most once, when a server wants a password and there is none.
 	AskPassword func(ctx context.Context, user string) (string, error)
-	// OnNotice, if set, gets the server's notices, and warnings about the settings. Several connections may call it at once.
-	OnNotice func(Notice)
+	// OnNotice, if set, gets the server's notices. Several connections may call it at once.
+	OnNotice func(severity, message, detail, hint string)
 }
 
-// A Notice is a message that is not an error.
-type Notice struct{ Severity, Message, Detail, Hint string }
-
-// A DB is a pool of connections that pgtext wraps, and the means to abort them.
+// A DB is a pool of connections that pgtext wraps.
 type DB struct {
-	Pool      *sql.DB
+	Pool *sql.DB
+	// Aborted ends after the context of Open, once the queries are cancelled and the sockets closed.
+	Aborted   context.Context
+	stopAbort func() bool
 	connector *connector
 }
 
 // Open reads the settings. It does not connect yet, so its errors are mistakes in them.
-func Open(opts Options) (*DB, error) {
+func Open(ctx context.Context, opts Options) (*DB, error) {
 	connString, err := opts.connString()
 	if err != nil {
 		return nil, err
 	}
 	c := &connector{opts: opts}
-	db, err := backend.OpenDB(pgtext.Wrap(c), connString)
+	pool, err := backend.OpenDB(pgtext.Wrap(c), connString)
 	if err != nil {
 		return nil, err
 	}
-	return &DB{db, c}, nil
+	aborted, done := context.WithCancel(context.Background())
+	return &DB{pool, aborted, context.AfterFunc(ctx, func() { c.abort(); done() }), c}, nil
+}
+
+// IsDirect reports whether the sessions are surely the pool's own. A pooler's may have other clients' settings, and it
+// shows itself by telling a process ID of its own at login.
+func (db *DB) IsDirect(ctx context.Context) bool {
+	rows, err := source.Ask(ctx, source.Of(db.Pool), "SELECT pg_catalog.pg_backend_pid()")
+	return err == nil && slices.ContainsFunc(db.connector.sessions(), func(c *pgconn.PgConn) bool { return rows[0][0] == fmt.Sprint(c.PID()) })
 }
 
 // A connector is the driver that pgtext wraps, and also its only driver.Connector.
 type connector struct {
 	opts Options
 	*settings
-	opened  connections
-	cancels cancelRequests
+	pqCancels sync.RWMutex // read-locked by each of lib/pq's cancel requests, and locked for good by Close
+
+	opening sync.Mutex
+	opened  []*pgconn.PgConn
 
 	choosing sync.Mutex
 	chosen   *target // the first host that took a connection
+}
+
+func (c *connector) sessions() []*pgconn.PgConn {
+	c.opening.Lock()
+	defer c.opening.Unlock()
+	return c.opened
 }
 
 // Open is never called, since there is an OpenConnector.
@@ -79,27 +99,21 @@ func (c *connector) Open(string) (driver.Conn, error) { return nil, errors.ErrUn
 
 // OpenConnector gets the connection string without pgtext's own keys.
 func (c *connector) OpenConnector(connString string) (_ driver.Connector, err error) {
-	if c.settings, err = readSettings(connString, c.opts); err != nil {
-		return nil, err
-	}
-	for _, t := range c.targets {
-		t.config.DialFunc = c.cancels.track(t.config.DialFunc)
-	}
-	return c, nil
+	c.settings, err = readSettings(connString, c.opts)
+	return c, err
 }
 
 func (c *connector) Driver() driver.Driver { return c }
 
 // Connect sends all connections to the host that took the first, since they may have to share a snapshot.
 func (c *connector) Connect(ctx context.Context) (conn driver.Conn, err error) {
-	ctx = context.WithValue(ctx, sessionKey{}, true)
 	c.choosing.Lock()
-	if t := c.chosen; t != nil {
-		c.choosing.Unlock()
-		conn, err = c.connectTo(ctx, t)
-	} else {
+	chosen := c.chosen
+	if chosen == nil {
 		conn, err = c.chooseHost(ctx)
-		c.choosing.Unlock()
+	}
+	if c.choosing.Unlock(); chosen != nil {
+		conn, err = c.connectTo(ctx, chosen)
 	}
 	return conn, c.withoutMisplacedPassword(err)
 }
@@ -136,11 +150,23 @@ func allowsNextHost(err error) bool {
 		pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// connString puts the flags into the connection string.
+// fromURLVariable is false beside any flag, since the URL's password could go to a server that it was not meant for.
+func (o Options) fromURLVariable() bool {
+	return o.Database+o.Host+o.Port+o.User == "" && os.Getenv("DATABASE_URL") != ""
+}
+
+// connString puts the flags into the connection string. Like psql it accepts a database's bare name.
 func (o Options) connString() (string, error) {
-	connString, err := asConnString(o.Database)
-	if err != nil {
-		return "", err
+	connString := o.Database
+	if o.fromURLVariable() {
+		connString = os.Getenv("DATABASE_URL")
+	}
+	switch beforeKey, _, hasKey := strings.Cut(connString, "="); {
+	case connString == "", dsn.IsURL(connString):
+	case strings.Contains(beforeKey, ":"): // taken for a name, its password would be sent to the server
+		return "", errors.New("a connection URL must start with postgres:// or postgresql://")
+	case !hasKey:
+		connString = dsn.With("", "dbname", connString)
 	}
 	given := dsn.Keys(connString)
 	for _, flag := range []dsn.Setting{{Key: "host", Value: o.Host}, {Key: "port", Value: o.Port}, {Key: "user", Value: o.User}} {
@@ -150,5 +176,3 @@ func (o Options) connString() (string, error) {
 	}
 	return connString, nil
 }
-
-func refused(key, why string) error { return fmt.Errorf("%s is not supported: %s", key, why) }

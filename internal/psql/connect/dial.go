@@ -1,11 +1,11 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
-	"os/user"
 	"strconv"
 	"strings"
 	"time"
@@ -17,10 +17,20 @@ var errUnreachable = errors.New("cannot reach the server")
 
 // dialFunc honours the keepalives keys and requirepeer. pgx applies connect_timeout through the context.
 func dialFunc(h host, k keys) (pgconn.DialFunc, error) {
-	dialer, err := newDialer(k)
-	if err != nil {
-		return nil, err
+	var err error
+	number := func(key, otherwise string) int {
+		n, notNumber := strconv.Atoi(strings.TrimSpace(cmp.Or(k[key], otherwise)))
+		if notNumber != nil {
+			err = fmt.Errorf("%s must be a whole number", key)
+		}
+		return n
 	}
+	dialer := net.Dialer{KeepAlive: -1, KeepAliveConfig: net.KeepAliveConfig{
+		Enable:   number("keepalives", "1") != 0,
+		Idle:     time.Duration(number("keepalives_idle", "0")) * time.Second,
+		Interval: time.Duration(number("keepalives_interval", "0")) * time.Second,
+		Count:    number("keepalives_count", "0"),
+	}}
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		if strings.HasPrefix(h.name, "@") {
 			address = strings.TrimPrefix(address, "/")
@@ -35,39 +45,12 @@ func dialFunc(h host, k keys) (pgconn.DialFunc, error) {
 			}
 		}
 		return conn, nil
-	}, nil
-}
-
-func newDialer(k keys) (*net.Dialer, error) {
-	numbers := map[string]int{"keepalives": 1}
-	for _, key := range []string{"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count"} {
-		if k[key] == "" {
-			continue
-		}
-		n, err := strconv.Atoi(strings.TrimSpace(k[key]))
-		if err != nil {
-			return nil, fmt.Errorf("%s must be a whole number", key)
-		}
-		numbers[key] = n
-	}
-	if numbers["keepalives"] == 0 {
-		return &net.Dialer{KeepAlive: -1}, nil
-	}
-	return &net.Dialer{KeepAliveConfig: net.KeepAliveConfig{
-		Enable:   true,
-		Idle:     time.Duration(numbers["keepalives_idle"]) * time.Second,
-		Interval: time.Duration(numbers["keepalives_interval"]) * time.Second,
-		Count:    numbers["keepalives_count"],
-	}}, nil
+	}, err
 }
 
 // checkPeer fails unless the process at the other end of the socket runs as the wanted user.
 func checkPeer(socket *net.UnixConn, want string) error {
-	uid, err := peerUID(socket)
-	if err != nil {
-		return fmt.Errorf("cannot check requirepeer: %w", err)
-	}
-	peer, err := user.LookupId(strconv.FormatUint(uint64(uid), 10))
+	peer, err := peerOf(socket)
 	if err != nil {
 		return fmt.Errorf("cannot check requirepeer: %w", err)
 	}

@@ -28,22 +28,16 @@ func parseError(connString string, err error) error {
 	return fmt.Errorf("the connection string is not valid: %s", cause)
 }
 
-// findMisplacedPassword names the value, if any, in which a slip has put a password. The server quotes the user and
-// the database in its errors, cut to 63 bytes, and what is left may no longer look like a secret.
-func findMisplacedPassword(connString string, config *pgx.ConnConfig) string {
-	switch {
-	case secret.In(config.User):
-		return "user's name"
-	case secret.In(config.Database), dsn.IsURL(connString) && strings.Contains(config.Database, "@"):
-		return "database's name"
-	}
-	return ""
+// hasMisplacedPassword reports whether a slip has put a password in the user's or the database's name. The server
+// quotes those in its errors, cut to 63 bytes, and what is left may no longer look like a secret.
+func hasMisplacedPassword(connString string, config *pgx.ConnConfig) bool {
+	return secret.In(config.User) || secret.In(config.Database) || dsn.IsURL(connString) && strings.Contains(config.Database, "@")
 }
 
 func (s *settings) withoutMisplacedPassword(err error) error {
-	if err == nil || s.misplaced == "" {
+	if err == nil || !s.misplaced {
 		return err
 	}
-	return fmt.Errorf("cannot connect, and the cause is not shown, since the %s seems to hold a password: "+
-		"check the connection string, and that special characters are quoted or percent-encoded", s.misplaced)
+	return errors.New("cannot connect, and the cause is not shown, since the user's or the database's name seems to hold a password: " +
+		"check the connection string, and that special characters are quoted or percent-encoded")
 }

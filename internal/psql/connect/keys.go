@@ -6,119 +6,85 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/jackc/pgservicefile"
 
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 )
 
-// libpqOnly lists the keys of libpq 18 that pgx does not know, each with its variable. pgx would send them to the
-// server as settings, and the server would refuse them.
-var libpqOnly = map[string]string{
-	// Honoured.
-	"hostaddr":                  "PGHOSTADDR",
-	"load_balance_hosts":        "PGLOADBALANCEHOSTS",
-	"requiressl":                "PGREQUIRESSL",
-	"requirepeer":               "PGREQUIREPEER",
-	"sslcrl":                    "PGSSLCRL",
-	"sslcrldir":                 "PGSSLCRLDIR",
-	"ssl_min_protocol_version":  "PGSSLMINPROTOCOLVERSION",
-	"ssl_max_protocol_version":  "PGSSLMAXPROTOCOLVERSION",
-	"fallback_application_name": "",
-	"keepalives":                "",
-	"keepalives_idle":           "",
-	"keepalives_interval":       "",
-	"keepalives_count":          "",
+// The keys of libpq 18 that need work here. pgx does not know those in libpqOnly, and would send them to the server.
+var (
+	// These have a variable. pgx knows those in alsoRead, but shows their values only mixed with its defaults.
+	alsoRead     = strings.Fields("host port dbname user passfile service servicefile sslmode sslrootcert sslnegotiation target_session_attrs")
+	withVariable = strings.Fields(`hostaddr load_balance_hosts requiressl requirepeer sslcrl sslcrldir
+		ssl_min_protocol_version ssl_max_protocol_version gssencmode`)
+	// These change neither which database is reached, nor how safely.
+	ignored     = strings.Fields("tcp_user_timeout sslcompression gsslib gssdelegation")
+	otherLogins = strings.Fields("scram_client_key scram_server_key oauth_issuer oauth_client_id oauth_client_secret oauth_scope")
 
-	// Harmless to ignore: none of them changes which database is reached, or how safely.
-	"tcp_user_timeout": "",
-	"sslcompression":   "PGSSLCOMPRESSION",
-	"gsslib":           "PGGSSLIB",
-	"gssdelegation":    "PGGSSDELEGATION",
+	libpqOnly = slices.Concat(withVariable, ignored, otherLogins, strings.Fields(`fallback_application_name
+		keepalives keepalives_idle keepalives_interval keepalives_count replication sslkeylogfile`))
+)
 
-	// Refused by checkDemands, unless they ask for nothing.
-	"gssencmode":          "PGGSSENCMODE",
-	"replication":         "",
-	"sslkeylogfile":       "",
-	"scram_client_key":    "",
-	"scram_server_key":    "",
-	"oauth_issuer":        "",
-	"oauth_client_id":     "",
-	"oauth_client_secret": "",
-	"oauth_scope":         "",
-}
-
-// alsoRead lists the keys that pgx knows but whose values it does not show, or shows only mixed with its defaults.
-var alsoRead = map[string]string{
-	"host":                 "PGHOST",
-	"port":                 "PGPORT",
-	"passfile":             "PGPASSFILE",
-	"service":              "PGSERVICE",
-	"servicefile":          "PGSERVICEFILE",
-	"sslmode":              "PGSSLMODE",
-	"sslrootcert":          "PGSSLROOTCERT",
-	"sslnegotiation":       "PGSSLNEGOTIATION",
-	"target_session_attrs": "PGTARGETSESSIONATTRS",
+func variableOf(key string) string {
+	return "PG" + strings.ToUpper(strings.NewReplacer("_", "", "dbname", "database").Replace(key))
 }
 
 // keys holds what the user gave, without any default.
 type keys map[string]string
 
 // readKeys follows libpq's order: the connection string wins over the service, and that over the environment.
-func readKeys(connString string) (keys, error) {
+// It also returns the connection string with the service's keys in it, since pgx reads a service file otherwise.
+func readKeys(connString string) (_ keys, withService string, _ error) {
 	k := keys{}
-	for _, table := range []map[string]string{libpqOnly, alsoRead} {
-		for key, variable := range table {
-			if value := os.Getenv(variable); value != "" {
-				k[key] = value
-			}
+	for _, key := range slices.Concat(alsoRead, withVariable) {
+		if value := os.Getenv(variableOf(key)); value != "" {
+			k[key] = value
 		}
 	}
-	requireSSL := k["requiressl"]
-	delete(k, "requiressl")
-
+	delete(k, "requiressl") // see below
 	given := dsn.Keys(connString)
 	maps.Copy(k, given)
 	if k["service"] != "" {
-		service, err := k.findService()
+		file, service, err := findService(k["service"], k["servicefile"])
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		maps.Copy(k, service)
-		maps.Copy(k, given)
+		for key, value := range service {
+			if _, ok := given[key]; !ok {
+				k[key], connString = value, dsn.With(connString, key, value)
+			}
+		}
+		connString = dsn.With(connString, "servicefile", file)
 	}
 	// The variable, unlike the key, counts only if nothing sets sslmode.
-	if _, ok := k["sslmode"]; !ok && requireSSL != "" {
-		k["requiressl"] = cmp.Or(k["requiressl"], requireSSL)
+	if _, ok := k["sslmode"]; !ok {
+		k["requiressl"] = cmp.Or(k["requiressl"], os.Getenv("PGREQUIRESSL"))
 	}
-	return k, k.checkDemands()
+	return k, connString, k.checkDemands()
 }
 
-// findService looks in the user's file and then in the system's, and notes the one that has the service for pgx.
-func (k keys) findService() (map[string]string, error) {
-	files := []string{cmp.Or(k["servicefile"], userFile(".pg_service.conf", ".pg_service.conf"))}
-	if dir := os.Getenv("PGSYSCONFDIR"); dir != "" {
-		files = append(files, filepath.Join(dir, "pg_service.conf"))
+// checkAgainstEnvironment refuses the keys of DATABASE_URL if the PG* variables, which psql would follow, lead elsewhere.
+func (k keys) checkAgainstEnvironment() error {
+	env, _, err := readKeys("")
+	if err != nil {
+		return err
 	}
-	for _, name := range files {
-		file, err := pgservicefile.ReadServicefile(name)
-		if errors.Is(err, os.ErrNotExist) && name != k["servicefile"] {
+	for _, key := range []string{"dbname", "host", "hostaddr", "port", "user"} {
+		ours, theirs, variable := k[key], env[key], variableOf(key)
+		if env["service"] != "" { // what a service leaves out, it leaves to the default
+			variable = "PGSERVICE=" + env["service"]
+		} else if theirs == "" {
 			continue
 		}
-		if _, unreadable := errors.AsType[*os.PathError](err); unreadable {
-			return nil, fmt.Errorf("cannot read the service file: %w", err)
-		} else if err != nil {
-			return nil, fmt.Errorf("the service file %s has a line that is neither [name] nor key=value", name)
+		if key == "port" {
+			ours, theirs = cmp.Or(ours, "5432"), cmp.Or(theirs, "5432")
 		}
-		if service, err := file.GetService(k["service"]); err == nil {
-			k["servicefile"] = name
-			return service.Settings, nil
+		if ours != theirs {
+			return fmt.Errorf("DATABASE_URL gives %s %q, but %s gives %q: unset one of them, or choose with -d", key, ours, variable, theirs)
 		}
 	}
-	return nil, fmt.Errorf("service %q is not defined in %s", k["service"], strings.Join(files, " or "))
+	return nil
 }
 
 // checkDemands refuses what cannot be met, and values that pgx would take for a weaker default.
@@ -135,17 +101,17 @@ func (k keys) checkDemands() error {
 		}
 	}
 	if k["gssencmode"] == "require" {
-		return refused("gssencmode=require", "pgtext has no GSSAPI; use sslmode=verify-full")
+		return errors.New("gssencmode=require is not supported: pgtext has no GSSAPI; use sslmode=verify-full")
 	}
 	if !slices.Contains([]string{"", "0", "false", "off", "no"}, strings.ToLower(k["replication"])) {
-		return refused("replication", "an export needs an ordinary session")
+		return errors.New("replication is not supported: an export needs an ordinary session")
 	}
 	if k["sslkeylogfile"] != "" {
-		return refused("sslkeylogfile", "pgtext does not write out its TLS keys")
+		return errors.New("sslkeylogfile is not supported: pgtext does not write out its TLS keys")
 	}
-	for key := range libpqOnly {
-		if k[key] != "" && (strings.HasPrefix(key, "oauth_") || strings.HasPrefix(key, "scram_")) {
-			return refused(key, "pgtext logs in with a password or a client certificate")
+	for _, key := range otherLogins {
+		if k[key] != "" {
+			return fmt.Errorf("%s is not supported: pgtext logs in with a password or a client certificate", key)
 		}
 	}
 	return nil

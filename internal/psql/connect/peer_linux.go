@@ -2,21 +2,23 @@ package connect
 
 import (
 	"errors"
+	"fmt"
 	"net"
+	"os/user"
 	"syscall"
 )
 
-func peerUID(socket *net.UnixConn) (uint32, error) {
+func peerOf(socket *net.UnixConn) (*user.User, error) {
 	raw, err := socket.SyscallConn()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	var peer *syscall.Ucred
 	controlErr := raw.Control(func(fd uintptr) {
 		peer, err = syscall.GetsockoptUcred(int(fd), syscall.SOL_SOCKET, syscall.SO_PEERCRED)
 	})
 	if err := errors.Join(controlErr, err); err != nil {
-		return 0, err
+		return nil, err
 	}
-	return peer.Uid, nil
+	return user.LookupId(fmt.Sprint(peer.Uid))
 }

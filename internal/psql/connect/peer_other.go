@@ -5,6 +5,7 @@ package connect
 import (
 	"errors"
 	"net"
+	"os/user"
 )
 
-func peerUID(*net.UnixConn) (uint32, error) { return 0, errors.New("it is supported only on Linux") }
+func peerOf(*net.UnixConn) (*user.User, error) { return nil, errors.New("only Linux supports it") }

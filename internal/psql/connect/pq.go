@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -15,21 +16,16 @@ import (
 
 // connectPQ has pgx log in, and hands the session to lib/pq. lib/pq's own login reads the settings differently, and
 // cannot meet demands such as channel_binding and require_auth.
-func (c *connector) connectPQ(ctx context.Context, config *pgconn.Config) (driver.Conn, error) {
+func (c *connector) connectPQ(ctx context.Context, config *pgconn.Config) (conn driver.Conn, err error) {
 	pgConn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := c.handOver(ctx, pgConn)
-	if err != nil {
-		_ = pgConn.Conn().Close() // err is the one to report
-		return nil, err
-	}
-	pq.SetNoticeHandler(conn, func(n *pq.Error) { c.notify(Notice{n.Severity, n.Message, n.Detail, n.Hint}) })
-	return conn, nil
-}
-
-func (c *connector) handOver(ctx context.Context, pgConn *pgconn.PgConn) (driver.Conn, error) {
+	defer func() {
+		if err != nil {
+			_ = pgConn.Conn().Close() // err is the one to report
+		}
+	}()
 	if err := pgConn.SyncConn(ctx); err != nil {
 		return nil, err
 	}
@@ -37,23 +33,7 @@ func (c *connector) handOver(ctx context.Context, pgConn *pgconn.PgConn) (driver
 	if err != nil {
 		return nil, err
 	}
-	greeting, err := greetingOf(session)
-	if err != nil {
-		return nil, err
-	}
-	config := c.pqConfig
-	config.SSLMode = pq.SSLModeDisable // any TLS is already in place
-	config.Password = "unused"         // keeps lib/pq from reading the password file
-	pqConnector, err := pq.NewConnectorConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	pqConnector.Dialer(&sessionDialer{pgConn: pgConn, conn: &loggedInConn{session.Conn, greeting}})
-	return pqConnector.Connect(ctx)
-}
-
-// greetingOf returns what a server that wants no password would answer to a startup message for this session.
-func greetingOf(session *pgconn.HijackedConn) (*bytes.Buffer, error) {
+	// The greeting is what a server that wants no password would answer to a startup message for this session.
 	greeting := new(bytes.Buffer)
 	server := pgproto3.NewBackend(nil, greeting)
 	server.Send(&pgproto3.AuthenticationOk{})
@@ -61,7 +41,17 @@ func greetingOf(session *pgconn.HijackedConn) (*bytes.Buffer, error) {
 		server.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
 	}
 	server.Send(&pgproto3.ReadyForQuery{TxStatus: session.TxStatus})
-	return greeting, server.Flush()
+
+	// Any TLS is already in place, and a password keeps lib/pq from reading the password file.
+	pqConnector, err := pq.NewConnectorConfig(pq.Config{SSLMode: pq.SSLModeDisable, Password: "unused"})
+	if err = errors.Join(err, server.Flush()); err != nil {
+		return nil, err
+	}
+	pqConnector.Dialer(&sessionDialer{pgConn: pgConn, conn: &loggedInConn{session.Conn, greeting}, cancels: &c.pqCancels})
+	if conn, err = pqConnector.Connect(ctx); err == nil && c.opts.OnNotice != nil {
+		pq.SetNoticeHandler(conn, func(n *pq.Error) { c.opts.OnNotice(n.Severity, n.Message, n.Detail, n.Hint) })
+	}
+	return conn, err
 }
 
 // A loggedInConn drops lib/pq's startup message and answers it with the greeting. After that it is the real connection.
@@ -86,8 +76,9 @@ func (c *loggedInConn) Read(p []byte) (int, error) {
 
 // A sessionDialer gives lib/pq its one connection. lib/pq dials again only to cancel a query, which pgx then does for it.
 type sessionDialer struct {
-	pgConn *pgconn.PgConn
-	conn   net.Conn // nil once lib/pq has it
+	pgConn  *pgconn.PgConn
+	conn    net.Conn // nil once lib/pq has it
+	cancels *sync.RWMutex
 }
 
 var errCancelSent = errors.New("the cancel request has been sent already")
@@ -97,14 +88,17 @@ func (d *sessionDialer) DialContext(ctx context.Context, _, _ string) (net.Conn,
 		d.conn = nil
 		return conn, nil
 	}
+	if !d.cancels.TryRLock() {
+		return nil, net.ErrClosed
+	}
+	defer d.cancels.RUnlock()
 	ctx, cancel := context.WithTimeout(ctx, cancelWait) // lib/pq's statements wait for this call
 	defer cancel()
 	return nil, errors.Join(errCancelSent, d.pgConn.CancelRequest(ctx))
 }
 
 // Dial and DialTimeout complete pq.Dialer. lib/pq calls neither when there is a DialContext.
-func (d *sessionDialer) Dial(string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
-
-func (d *sessionDialer) DialTimeout(string, string, time.Duration) (net.Conn, error) {
-	return nil, errors.ErrUnsupported
+func (*sessionDialer) Dial(_, _ string) (net.Conn, error) { return nil, net.ErrClosed }
+func (*sessionDialer) DialTimeout(_, _ string, _ time.Duration) (net.Conn, error) {
+	return nil, net.ErrClosed
 }

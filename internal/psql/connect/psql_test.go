@@ -58,6 +58,10 @@ var connCases = []connCase{
 	{db: "service=secure", reaches: "a shop alice TLSv1.2"},
 	{db: "service=system", env: "PGSYSCONFDIR=$DIR/etc", reaches: "a other"},
 	{db: "service=system", env: "PGSERVICEFILE=$DIR/etc/pg_service.conf", reaches: "a other"},
+	{db: "service=keys-twice", reaches: "a other tina TLSv1.2"},
+	{db: "postgres://alice:pw@/shop?service=keys-twice", reaches: "a shop alice"},
+	{db: "service=twice", reaches: "a other"},
+	{db: "service=twice-with-more", fails: "twice", stricter: true},
 	{db: "service=missing", fails: `service "missing"`},
 	{env: "PGTZ=Asia/Tokyo PGDATESTYLE=ISO,DMY PGGEQO=off", reaches: "Asia/Tokyo ISO, DMY off"},
 	{env: "PGTZ=default PGOPTIONS=-cTimeZone=Asia/Tokyo", reaches: "Asia/Tokyo"},
@@ -122,7 +126,8 @@ var connCases = []connCase{
 	{db: verified, env: "PGSSLCRLDIR=$DIR/revoked-lists", fails: "is revoked"},
 	{db: verified + "sslcrl=$DIR/good-v1.crl", reaches: "TLS"},
 	{db: verified + "sslcrl=$DIR/revoked-v1.crl", fails: "is revoked"},
-	{db: verified + "sslcrl=$DIR/none", env: "HOME=$DIR/revoking-home", reaches: "TLS"},
+	{db: verified + "sslcrl=$DIR/none", fails: "cannot use sslcrl", stricter: true},
+	{db: "sslmode=require sslcrl=$DIR/none", reaches: "TLS"},
 	{db: verified + "sslcrl=$DIR/ca.key", fails: "no revocation list", stricter: true},
 	{db: verified + "sslcrldir=$DIR/none", fails: "sslcrldir"},
 	{db: "sslmode=require sslcrl=$DIR/revoked.crl", reaches: "TLS"},
@@ -157,6 +162,7 @@ var connCases = []connCase{
 }
 
 func TestConnectsAsPsqlDoes(t *testing.T) {
+	pgtest.Slow(t)
 	psql := filepath.Join(pgserver.BinDir(), "psql")
 	banner, err := exec.CommandContext(t.Context(), psql, "--version").Output()
 	if err != nil {
@@ -166,7 +172,10 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 	check(t, err)
 
 	s := newSite(t)
-	s.write("home/.pg_service.conf", s.expand("[shop]\nport=$B\ndbname=shop\n[secure]\nssl_max_protocol_version=TLSv1.2\n"), 0o600)
+	s.write("home/.pg_service.conf", s.expand("[shop]\nport=$B\ndbname=shop\n[secure]\nssl_max_protocol_version=TLSv1.2\n"+
+		"[keys-twice]\ndbname=other\nuser=tina\npassword=pw\nssl_max_protocol_version=TLSv1.2\n"+
+		"dbname=shop\nuser=alice\npassword=wrong\nssl_max_protocol_version=TLSv1.3\n"+
+		"[twice]\ndbname=other\n[twice]\ndbname=shop\n[twice-with-more]\ndbname=shop\n[twice-with-more]\nport=$B\n"), 0o600)
 	s.write("etc/pg_service.conf", "[system]\ndbname=other\n", 0o600)
 	for _, c := range connCases {
 		if c.since > version {
@@ -204,12 +213,28 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 		}
 	})
 
-	t.Run("a missing revocation list is warned of", func(t *testing.T) {
-		s.setEnv(t, "PGSSLCRL=$DIR/none")
-		var warning string
-		_, err := readSettings(s.expand(verified), Options{OnNotice: func(n Notice) { warning = n.Message }})
-		check(t, err)
-		pgtest.Equal(t, "the warning", warning, s.expand("sslcrl $DIR/none does not exist, so no certificate is checked against it"))
+	t.Run("DATABASE_URL must agree with the variables", func(t *testing.T) {
+		const url = " DATABASE_URL=postgres://alice@127.0.0.1:$A/other"
+		for env, want := range map[string]string{
+			url:                                                `DATABASE_URL gives dbname "other", but PGDATABASE gives "shop"`,
+			"PGDATABASE PGSERVICE=shop" + url:                  `DATABASE_URL gives dbname "other", but PGSERVICE=shop gives "shop"`,
+			"PGDATABASE PGSERVICE=secure" + url:                `but PGSERVICE=secure gives ""`,
+			"PGDATABASE PGHOST=$DIR" + url:                     "but PGHOST gives",
+			"PGDATABASE PGPORT=$B" + url:                       "but PGPORT gives",
+			"PGDATABASE PGUSER=tina" + url:                     "but PGUSER gives",
+			"DATABASE_URL=service=twice":                       "but PGDATABASE gives",
+			"DATABASE_URL=postgres://127.0.0.1:$A/hunter2@h/d": "seems to hold a password",
+		} {
+			s.setEnv(t, env)
+			_, err := ask(t, Options{}, whereAmI)
+			pgtest.Fails(t, err, want)
+		}
+		for _, env := range []string{"PGDATABASE=other" + url, "PGDATABASE PGHOST PGPORT PGUSER" + url, "PGSERVICE=twice" + url} {
+			s.setEnv(t, env)
+			got, err := ask(t, Options{}, "SELECT current_database()")
+			check(t, err)
+			pgtest.Equal(t, env, got, "other")
+		}
 	})
 
 	t.Run("the password is asked for once", func(t *testing.T) {
@@ -217,7 +242,7 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 		s.write("home/.pgpass", "", 0o600)
 		for _, pq := range []bool{false, true} {
 			asked := ""
-			db, err := Open(Options{PQ: pq, AskPassword: func(_ context.Context, user string) (string, error) {
+			db, err := Open(t.Context(), Options{PQ: pq, AskPassword: func(_ context.Context, user string) (string, error) {
 				asked += user
 				return "pw", nil
 			}})
@@ -245,7 +270,7 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 func (s *site) setEnv(t *testing.T, changes string) {
 	var names []string
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PG") {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PG") || name == "DATABASE_URL" {
 			names = append(names, name)
 		}
 	}
@@ -269,7 +294,7 @@ func askPsql(t *testing.T, psql string, opts Options) (string, error) {
 }
 
 func ask(t *testing.T, opts Options, query string) (answer string, err error) {
-	db, err := Open(opts)
+	db, err := Open(t.Context(), opts)
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -16,16 +17,15 @@ import (
 type revocationList = pkix.CertificateList
 
 // readRevocationLists reads sslcrl and sslcrldir. Without them it reads libpq's default file, which goes with a file of
-// root certificates and not with the system's. As in libpq, a file that does not exist is passed over. One that
-// cannot be used is an error, since OpenSSL might have found a revoked certificate in it.
+// root certificates and not with the system's. A file that cannot be used is an error, since it might have listed the
+// server's certificate.
 func readRevocationLists(k keys, hasRootFile bool) (lists []*revocationList, _ error) {
 	var files []string
-	name := k["sslcrl"]
-	if name == "" && k["sslcrldir"] == "" && hasRootFile {
-		name = userFile(".postgresql/root.crl", "root.crl")
-	}
-	if !isMissing(name) {
-		files = append(files, name)
+	defaultFile := userFile(".postgresql/root.crl", "root.crl")
+	if k["sslcrl"] != "" {
+		files = append(files, k["sslcrl"])
+	} else if _, err := os.Stat(defaultFile); k["sslcrldir"] == "" && hasRootFile && !errors.Is(err, os.ErrNotExist) {
+		files = append(files, defaultFile)
 	}
 	if dir := k["sslcrldir"]; dir != "" {
 		entries, err := os.ReadDir(dir)
@@ -39,36 +39,18 @@ func readRevocationLists(k keys, hasRootFile bool) (lists []*revocationList, _ e
 		}
 	}
 	for _, name := range files {
-		more, err := readRevocationFile(name)
-		if err != nil {
-			return nil, fmt.Errorf("cannot use sslcrl %s: %w", name, err)
-		}
-		lists = append(lists, more...)
-	}
-	return lists, nil
-}
-
-func isMissing(name string) bool {
-	_, err := os.Stat(name)
-	return errors.Is(err, os.ErrNotExist)
-}
-
-func readRevocationFile(name string) (lists []*revocationList, _ error) {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "X509 CRL" {
-			list, err := x509.ParseDERCRL(block.Bytes) //nolint:staticcheck // see revocationList
-			if err != nil {
-				return nil, err
+		data, err := os.ReadFile(name)
+		before := len(lists)
+		for block, rest := pem.Decode(data); block != nil && err == nil; block, rest = pem.Decode(rest) {
+			if block.Type == "X509 CRL" {
+				var list *revocationList
+				list, err = x509.ParseDERCRL(block.Bytes) //nolint:staticcheck // see revocationList
+				lists = append(lists, list)
 			}
-			lists = append(lists, list)
 		}
-	}
-	if len(lists) == 0 {
-		return nil, errors.New("it holds no revocation list in PEM form")
+		if err != nil || len(lists) == before {
+			return nil, fmt.Errorf("cannot use sslcrl %s: %w", name, cmp.Or(err, errors.New("it holds no revocation list in PEM form")))
+		}
 	}
 	return lists, nil
 }

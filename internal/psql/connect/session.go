@@ -2,7 +2,6 @@ package connect
 
 import (
 	"context"
-	"crypto/tls"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -24,13 +23,13 @@ func (c *connector) connectTo(ctx context.Context, t *target) (conn driver.Conn,
 		askedForPassword = pgConn.Frontend().GetAuthType() != pgproto3.AuthTypeOk
 		return onError(pgConn, e)
 	}
-	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { c.notify(Notice{n.Severity, n.Message, n.Detail, n.Hint}) }
+	if c.opts.OnNotice != nil {
+		config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { c.opts.OnNotice(n.Severity, n.Message, n.Detail, n.Hint) }
+	}
 	config.AfterConnect = func(ctx context.Context, pgConn *pgconn.PgConn) error {
-		socket := pgConn.Conn()
-		if encrypted, ok := socket.(*tls.Conn); ok {
-			socket = encrypted.NetConn()
-		}
-		c.opened.add(connection{pgConn, socket})
+		c.opening.Lock()
+		c.opened = append(c.opened, pgConn)
+		c.opening.Unlock()
 		return c.matchEncoding(ctx, pgConn, config)
 	}
 
@@ -44,12 +43,6 @@ func (c *connector) connectTo(ctx context.Context, t *target) (conn driver.Conn,
 		return nil, fmt.Errorf("cannot connect to %s as %s: %w", t.name, config.User, errNoPassword)
 	}
 	return conn, err
-}
-
-func (c *connector) notify(n Notice) {
-	if c.opts.OnNotice != nil {
-		c.opts.OnNotice(n)
-	}
 }
 
 // matchEncoding lets a SQL_ASCII database's bytes through as they are. The server cannot convert them, so for a UTF8

@@ -2,8 +2,6 @@ package connect
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/lib/pq"
 
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 )
@@ -20,26 +17,19 @@ import (
 // settings are what a connection string, the service file and the environment come to.
 type settings struct {
 	targets       []*target // in the order to try them
-	pqConfig      pq.Config // only how lib/pq runs queries, and not where it connects
 	encodingGiven bool
-	misplaced     string // names a value that seems to hold a password, and that errors would quote
+	misplaced     bool // a value that errors would quote seems to hold a password
 }
 
 func readSettings(connString string, opts Options) (*settings, error) {
-	k, err := readKeys(connString)
+	k, full, err := readKeys(connString)
 	if err != nil {
 		return nil, err
 	}
 	// pgx would look the password up for the first host alone, so newTarget does that.
-	full := dsn.With(connString, "passfile", os.DevNull)
-	if k["service"] != "" {
-		full = dsn.With(full, "servicefile", k["servicefile"])
-	}
+	full = dsn.With(full, "passfile", os.DevNull)
 	if strings.HasPrefix(k["requiressl"], "1") && !strings.HasPrefix(k["sslmode"], "verify-") {
 		full = dsn.With(full, "sslmode", "require")
-	}
-	if name := k["sslcrl"]; name != "" && isMissing(name) && opts.OnNotice != nil {
-		opts.OnNotice(Notice{Severity: "warning", Message: "sslcrl " + name + " does not exist, so no certificate is checked against it"})
 	}
 	hosts, err := k.hosts()
 	if err != nil {
@@ -50,28 +40,28 @@ func readSettings(connString string, opts Options) (*settings, error) {
 	for _, h := range hosts {
 		config, err := pgx.ParseConfig(dsn.With(dsn.With(full, "host", h.forPgx()), "port", h.port))
 		if err != nil {
-			return nil, parseError(connString, err)
+			return nil, parseError(full, err)
 		}
-		if err := s.adjustParams(config.RuntimeParams, k, opts); err != nil {
-			return nil, err
-		}
+		s.adjustParams(config.RuntimeParams, k, opts)
 		t, err := newTarget(config, h, k)
 		if err != nil {
 			return nil, err
 		}
 		s.targets = append(s.targets, t)
-		s.misplaced = cmp.Or(s.misplaced, findMisplacedPassword(connString, config))
+		s.misplaced = s.misplaced || hasMisplacedPassword(connString, config)
+	}
+	if opts.fromURLVariable() {
+		if err := k.checkAgainstEnvironment(); err != nil {
+			return nil, s.withoutMisplacedPassword(err)
+		}
 	}
 	s.targets = inOrder(s.targets, k)
 	return s, nil
 }
 
 // adjustParams turns the keys that pgx did not know into the settings that the server is sent at login.
-func (s *settings) adjustParams(params map[string]string, k keys, opts Options) error {
-	maps.DeleteFunc(params, func(name, _ string) bool {
-		_, ours := libpqOnly[name]
-		return ours
-	})
+func (s *settings) adjustParams(params map[string]string, k keys, opts Options) {
+	maps.DeleteFunc(params, func(name, _ string) bool { return slices.Contains(libpqOnly, name) })
 	if _, given := k["timezone"]; !given {
 		delete(params, "timezone") // pgx's copy of PGTZ, which would compete with a key spelled TimeZone
 	}
@@ -93,28 +83,12 @@ func (s *settings) adjustParams(params map[string]string, k keys, opts Options) 
 	}
 	params["client_encoding"] = encoding
 
-	if opts.PQ {
-		return s.adjustForPQ(params)
+	if opts.PQ { // its own keys change nothing in an export, and the server would refuse them
+		for _, key := range []string{"binary_parameters", "disable_prepared_binary_result", "sslinline"} {
+			take(params, key)
+		}
+		setDefault(params, "TimeZone", take(params, "tz"))
 	}
-	return nil
-}
-
-// adjustForPQ takes out lib/pq's own keys, and sets the only style of dates that it can read.
-func (s *settings) adjustForPQ(params map[string]string) error {
-	isOn := func(key string) bool {
-		return slices.Contains([]string{"yes", "on", "true", "t", "1"}, strings.ToLower(take(params, key)))
-	}
-	s.pqConfig.BinaryParameters = isOn("binary_parameters")
-	s.pqConfig.DisablePreparedBinaryResult = isOn("disable_prepared_binary_result")
-	take(params, "sslinline")
-	setDefault(params, "TimeZone", take(params, "tz"))
-
-	style := cmp.Or(take(params, "DateStyle"), "ISO, MDY")
-	if !strings.Contains(strings.ToUpper(style), "ISO") {
-		return fmt.Errorf("lib/pq reads only the ISO DateStyle, not %q: use pgx", style)
-	}
-	params["DateStyle"] = style
-	return nil
 }
 
 // take removes a setting and returns its value. The names of settings ignore case.
@@ -132,20 +106,6 @@ func setDefault(params map[string]string, name, value string) {
 	if value = cmp.Or(take(params, name), value); value != "" {
 		params[name] = value
 	}
-}
-
-// asConnString accepts a database's bare name, as psql does.
-func asConnString(text string) (string, error) {
-	beforeKey, _, hasKey := strings.Cut(text, "=")
-	switch {
-	case text == "", dsn.IsURL(text):
-		return text, nil
-	case strings.Contains(beforeKey, ":"): // taken for a name, its password would be sent to the server
-		return "", errors.New("a connection URL must start with postgres:// or postgresql://")
-	case !hasKey:
-		return dsn.With("", "dbname", text), nil
-	}
-	return text, nil
 }
 
 // userFile returns the path of one of libpq's files in the user's folder, or "" if there is no such folder.

@@ -1,4 +1,4 @@
-package main
+package psql
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
-// variables are the values of -v, by name.
-type variables map[string]string
+// Variables are the values of -v, by name.
+type Variables map[string]string
 
 // The limits stop variables that refer to each other from growing without bound.
 const (
@@ -27,9 +27,9 @@ var (
 	reference = regexp.MustCompile(strings.ReplaceAll(`^:(?:N|'N'|"N"|\{\?N\})`, "N", variableName))
 )
 
-// parseVariables has psql's rules: the last value for a name holds, and a name without a value is unset.
-func parseVariables(flags []string) (variables, error) {
-	vars := variables{}
+// ParseVariables has psql's rules: the last value for a name holds, and a name without a value is unset.
+func ParseVariables(flags []string) (Variables, error) {
+	vars := Variables{}
 	for _, flag := range flags {
 		name, value, set := strings.Cut(flag, "=")
 		if !isVariableName.MatchString(name) {
@@ -42,15 +42,15 @@ func parseVariables(flags []string) (variables, error) {
 	return vars, nil
 }
 
-// expand puts the variables into SQL as psql does. Its errors follow the name of the SQL's source.
-func (v variables) expand(sql string) (string, error) {
+// Expand puts the variables into SQL as psql does. Its errors follow the name of the SQL's source.
+func (v Variables) Expand(sql string) (string, error) {
 	e := expansion{vars: v}
 	err := e.add(sql, nil)
 	return e.out.String(), err
 }
 
 type expansion struct {
-	vars variables
+	vars Variables
 	out  strings.Builder
 	read int
 }

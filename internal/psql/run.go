@@ -1,0 +1,95 @@
+package psql
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/tablescan"
+)
+
+// A Run is a script's one transaction. The caller exports the query in Tx, and then calls Check, Commit and Close.
+type Run struct {
+	Tx        *tablescan.Tx
+	readWrite bool
+}
+
+// Start begins the transaction, and runs the statements before the query.
+func (s *Script) Start(ctx context.Context, db *sql.DB, opts tablescan.TxOptions) (*Run, error) {
+	tx, err := tablescan.Begin(ctx, db, opts)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{tx, opts.ReadWrite}
+	if err = r.run(ctx, s.statements[:len(s.statements)-1]); err == nil {
+		err = s.Query().Blame(r.checkAlone(ctx, s.Query().SQL))
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Check finds the tables that have changed since an imported snapshot.
+func (r *Run) Check(ctx context.Context) error { return r.Tx.CheckRelations(ctx) }
+
+// Close rolls back whatever has not been committed.
+func (r *Run) Close() { _ = r.Tx.Close() } // if that fails, so has the connection, and the server rolls back
+
+// run runs statements that are not exported.
+func (r *Run) run(ctx context.Context, statements []Statement) error {
+	for _, s := range statements {
+		returnsRows, err := r.runAlone(ctx, s.SQL)
+		if err != nil {
+			return s.Blame(err)
+		}
+		if returnsRows && !s.onlySetsConfig() {
+			return fmt.Errorf("%s returns rows, but only the last statement is exported. To run it for its effect, use DO and PERFORM", s.place())
+		}
+		// There are many ways to spell a change of this setting, so its value is checked rather than the SQL.
+		readOnly, err := source.Ask(ctx, source.Of(r.Tx.Tx), "SHOW transaction_read_only")
+		if err != nil {
+			return err
+		}
+		if !r.readWrite && (len(readOnly) != 1 || readOnly[0][0] != "on") {
+			return fmt.Errorf("%s lets the transaction write, which only --read-write may do", s.place())
+		}
+	}
+	return nil
+}
+
+// runAlone prepares the statement, since the server then refuses text that holds a second one, such as a COMMIT.
+// The server may read quotes differently from us, as when standard_conforming_strings is off.
+func (r *Run) runAlone(ctx context.Context, sql string) (returnsRows bool, _ error) {
+	stmt, err := r.Tx.PrepareContext(ctx, sql)
+	if err != nil {
+		return false, err
+	}
+	defer stmt.Close()
+	rows, err := stmt.QueryContext(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer rows.Close()
+	columns, err := rows.Columns()
+	for rows.Next() { // read to the end, where an error may wait
+		returnsRows = true
+	}
+	return returnsRows || len(columns) > 0, errors.Join(err, rows.Err())
+}
+
+// checkAlone does the same for the query, without running it.
+func (r *Run) checkAlone(ctx context.Context, query string) error {
+	if !strings.Contains(query, ";") {
+		return nil
+	}
+	stmt, err := r.Tx.PrepareContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	return stmt.Close()
+}

@@ -1,0 +1,112 @@
+package psql
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
+)
+
+// A Statement is one SQL statement of a script, without its semicolon.
+type Statement struct {
+	SQL    string
+	source string // the file's name, or -c
+	Line   int    // of the source, on which SQL starts
+}
+
+// A StatementError tells which statement has failed.
+type StatementError struct {
+	error
+	Statement
+}
+
+func (e StatementError) Unwrap() error { return e.error }
+
+// Blame returns err as an error of this statement's, unless it is nil or another's.
+func (s Statement) Blame(err error) error {
+	if _, blamed := errors.AsType[StatementError](err); err == nil || blamed {
+		return err
+	}
+	return StatementError{err, s}
+}
+
+// split cuts where psql does: at each semicolon outside quotes, comments, parentheses and BEGIN ATOMIC.
+func split(source, text string) (statements []Statement, _ error) {
+	var (
+		start, end, offset int // of the statement, of its last token's end, and of the token at hand
+		line               = 1 // of start
+		parens, blocks     int
+		previous           sqlscan.Token
+	)
+	for t := range sqlscan.Tokens(text) {
+		offset += len(t.Text)
+		switch {
+		case t.Kind == sqlscan.Blank:
+			continue
+		case t.Is(`\`):
+			return nil, fmt.Errorf("%s has a psql command on line %d: only SQL can be exported", source, lineOf(text, offset))
+		case t.Is(";") && parens == 0 && blocks == 0:
+			if end > start {
+				statements = append(statements, Statement{text[start:end], source, line})
+			}
+			line += strings.Count(text[start:offset], "\n")
+			start = offset
+		case t.Is("("):
+			parens++
+		case t.Is(")") && parens > 0:
+			parens--
+		case t.Is("atomic") && previous.Is("begin"), t.Is("case") && blocks > 0:
+			blocks++
+		case t.Is("end") && blocks > 0:
+			blocks--
+		}
+		end, previous = offset, t
+	}
+	if end > start {
+		// The rest stays, since it may be a comment that is never closed, which the server must refuse.
+		statements = append(statements, Statement{text[start:], source, line})
+	}
+	if len(statements) == 0 {
+		return nil, fmt.Errorf("%s is empty: it has no SQL statement", source)
+	}
+	return statements, nil
+}
+
+// words returns up to n of the statement's first tokens in lower case, leaving out all that is inside parentheses.
+func (s Statement) words(n int) (words []string) {
+	depth := 0
+	for t := range sqlscan.Tokens(s.SQL) {
+		if t.Kind != sqlscan.Blank && depth == 0 {
+			if words = append(words, sqlscan.Fold(t.Text)); len(words) == n {
+				break
+			}
+		}
+		if t.Is("(") {
+			depth++
+		} else if t.Is(")") {
+			depth--
+		}
+	}
+	return words
+}
+
+// setConfigCalls matches the words of a SELECT of nothing but calls of set_config.
+var setConfigCalls = regexp.MustCompile(`^(?s)select( (pg_catalog \. )?set_config \([^,]*?(,|$| from .*))+$`)
+
+func (s Statement) onlySetsConfig() bool {
+	return setConfigCalls.MatchString(strings.Join(s.words(-1), " "))
+}
+
+// place says where the statement's first word is.
+func (s Statement) place() string {
+	line := s.Line
+	for t := range sqlscan.Tokens(s.SQL) {
+		if t.Kind != sqlscan.Blank {
+			break
+		}
+		line += strings.Count(t.Text, "\n")
+	}
+	return fmt.Sprintf("the statement on line %d of %s", line, s.source)
+}
