@@ -9,8 +9,9 @@ import (
 
 // A Snapshot is one moment of a database, held open so that other processes can export it.
 type Snapshot struct {
-	id string
-	tx *tablescan.Tx
+	id   string
+	tx   *tablescan.Tx
+	stop func() bool
 }
 
 // HoldSnapshot takes a snapshot, and locks the named tables against TRUNCATE, ALTER and DROP, which would take its
@@ -25,11 +26,16 @@ func HoldSnapshot(ctx context.Context, db *sql.DB, tables ...string) (*Snapshot,
 	if len(tables) == 0 {
 		return nil, errNoTableNamed
 	}
-	tx, id, err := tablescan.Hold(ctx, db, tables)
+	specs := make([]tablescan.Spec, len(tables))
+	for i, name := range tables {
+		specs[i].Name = name
+	}
+	tx, id, err := tablescan.Hold(ctx, db, specs...)
 	if err != nil {
 		return nil, err
 	}
-	return &Snapshot{id, tx}, nil
+	// sql.Tx rolls back by itself when its context ends, but the connection must be given back too.
+	return &Snapshot{id, tx, context.AfterFunc(ctx, func() { _ = tx.Close() })}, nil // the owner's Close reports any error
 }
 
 // ID returns the value for [TableSpec.Snapshot].
@@ -39,4 +45,7 @@ func (s *Snapshot) ID() string { return s.id }
 func (s *Snapshot) Ping(ctx context.Context) error { return s.tx.Ping(ctx) }
 
 // Close lets the snapshot and the locks go. Exports that have started are not affected.
-func (s *Snapshot) Close() error { return s.tx.Close() }
+func (s *Snapshot) Close() error {
+	s.stop()
+	return s.tx.Close()
+}

@@ -32,6 +32,7 @@ func Tables(ctx context.Context, files Files, db *sql.DB, opts Options, specs ..
 		return Manifest{}, err
 	}
 	defer run.Discard()
+	j.scanOpts.TellSnapshot = true
 	if err := j.open(ctx, db); err != nil {
 		return Manifest{}, err
 	}
@@ -40,9 +41,10 @@ func Tables(ctx context.Context, files Files, db *sql.DB, opts Options, specs ..
 		return Manifest{Stats: j.stats()}, err
 	}
 	m := run.manifest(j.scan.Settings())
+	m.Snapshot = j.scan.Snapshot
 	for i, t := range j.scan.Tables {
 		table := &m.Tables[i]
-		table.Serial = t.Serial
+		table.Serial, table.Filtered = t.Serial, t.IsFiltered()
 		for c, name := range t.Types(column.Names(run.outs[i].Columns())) {
 			table.Columns[c].Type = name
 		}

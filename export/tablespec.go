@@ -21,7 +21,8 @@ type TableSpec struct {
 	Args  []any
 
 	// Jobs is the most connections to read on. The default is one, or for TableFiles one for each file.
-	// An export that gets fewer goes on with those, and says so in [Stats.Notice].
+	// An export that gets fewer goes on with those, and says so in [Stats.Notice]. A table with row security, or
+	// with a filter that calls now() or a function of yours, is read on one.
 	Jobs int
 
 	// Snapshot is the ID of the snapshot to export, from [HoldSnapshot] or pg_export_snapshot. The default is now.
@@ -36,10 +37,10 @@ type TableSpec struct {
 
 	// Schema takes the place of Name, and is only for [Tables]. It selects the tables of each schema that it matches,
 	// in a form that COPY FROM loads back. It is a pattern as in pg_dump: * and ? are wildcards, and capitals need
-	// double quotes.
+	// double quotes. If row security would filter a table, the export fails unless Settings has row_security=on.
 	Schema string
 	// Exclude has patterns for tables and partitions that this spec leaves out, such as tmp_* or sales.log.
-	// One without a schema matches in every schema. It is only for [Tables].
+	// One without a schema matches in every schema. A plain name must exist. It is only for [Tables].
 	Exclude []string
 }
 
@@ -107,6 +108,9 @@ func mergeSettings(specs ...TableSpec) (map[string]string, error) {
 }
 
 func (t TableSpec) scanSpec() tablescan.Spec {
+	if strings.TrimSpace(t.Where) == "" {
+		t.Where = ""
+	}
 	return tablescan.Spec{
 		Name: t.Name, Schema: t.Schema, Exclude: t.Exclude,
 		Columns: t.Columns, Where: t.Where, Args: t.Args, Shard: t.Shard, Shards: t.Shards,

@@ -10,9 +10,11 @@ import (
 // A change is a way in which a relation differs now from what the snapshot says of it. It is an error too.
 type change struct {
 	qualifiedName
-	what string
+	name, what string
 	// newcomer says that the relation may have become a partition or a child since the snapshot.
 	newcomer bool
+	// empty says that it is a newcomer without rows in the snapshot, which can mislead no query.
+	empty bool
 	// guessed says that the relation may not have been read at all, since the role cannot see its own locks.
 	guessed bool
 	// ancestors are the OIDs of the partitioned tables that it belongs to now.
@@ -24,7 +26,7 @@ func (c *change) Error() string {
 	if c.guessed {
 		outcome = "and only a role that may read pg_locks can tell whether the export depends on it"
 	}
-	return fmt.Sprintf("export: %s.%s %s since the snapshot, %s", c.schema, c.table, c.what, outcome)
+	return fmt.Sprintf("export: %s %s since the snapshot, %s", c.name, c.what, outcome)
 }
 
 // CheckRelations returns an error if the transaction has imported a snapshot, and a relation that it has read has
@@ -34,8 +36,8 @@ func (tx *Tx) CheckRelations(ctx context.Context) error {
 		return nil
 	}
 	changes, err := tx.findChanges(ctx, nil, nil)
-	if err == nil && len(changes) > 0 {
-		return changes[0]
+	if i := slices.IndexFunc(changes, func(c *change) bool { return !c.empty }); i >= 0 {
+		return changes[i]
 	}
 	return err
 }
@@ -60,7 +62,10 @@ const (
 // ATTACH PARTITION and INHERIT update the child's rows in pg_attribute, which is how a new child is told. So do a GRANT
 // on a column and SET STATISTICS, so it only counts for a new partition, or if another relation may have children.
 // A partition in the middle of DETACH CONCURRENTLY has a constraint but no parent, and older snapshots still read it.
+// Schemas that were swapped and swapped back show only as two updated rows, which a GRANT on both leaves too.
 const changesQuery = `
+	snapshot(oldest) AS (SELECT pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())::text::int8),
+	touched AS (SELECT r.oid FROM pg_catalog.pg_namespace r, snapshot WHERE ` + changedSince + `),
 	suspects(oid, member) AS (
 		SELECT oid, false FROM used WHERE oid >= 16384
 		EXCEPT SELECT pg_catalog.unnest($1::text::oid[]), false
@@ -71,6 +76,9 @@ const changesQuery = `
 			WHEN c.oid IS NULL THEN 'new'
 			WHEN present.object_names IS NULL THEN 'has been dropped'
 			WHEN c.relpersistence <> 't' AND present.object_names <> ARRAY[n.nspname::text, c.relname::text] THEN 'has been renamed'
+			WHEN c.relnamespace IN (TABLE touched) AND EXISTS (SELECT FROM pg_catalog.pg_class twin
+				WHERE twin.relname = c.relname AND twin.oid <> c.oid AND twin.relnamespace IN (TABLE touched))
+				THEN 'and its namesake in another schema may have been renamed'
 			WHEN NOT member AND (SELECT pg_catalog.bool_or(` + changedSince + `)
 				FROM pg_catalog.pg_attribute r WHERE attrelid = s.oid AND attnum > 0)
 				AND CASE WHEN c.relispartition THEN (SELECT ` + changedSince + ` FROM pg_catalog.pg_inherits r WHERE inhrelid = s.oid)
@@ -88,20 +96,26 @@ const changesQuery = `
 				FROM pg_catalog.pg_inherits r WHERE inhparent = s.oid AND NOT inhdetachpending) THEN 'has lost a partition or a child'
 			WHEN c.relkind = 'v' AND (SELECT pg_catalog.bool_or(` + changedSince + `)
 				FROM pg_catalog.pg_rewrite r WHERE ev_class = s.oid) THEN 'has been replaced'
-			END AS verdict
+			END AS verdict,
+			present.type = 'table' AND coalesce(c.relfilenode = coalesce(pg_catalog.pg_relation_filenode(s.oid), 0),
+				NOT EXISTS (SELECT FROM pg_catalog.pg_class WHERE relname = present.object_names[2]::name
+					AND relnamespace = pg_catalog.to_regnamespace(pg_catalog.quote_ident(present.object_names[1])))) AS intact
 		FROM suspects s
 			LEFT JOIN pg_catalog.pg_class c ON c.oid = s.oid
 			LEFT JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace,
-			pg_catalog.pg_identify_object_as_address('pg_catalog.pg_class'::pg_catalog.regclass, s.oid, 0) present,
-			(SELECT pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())::text::int8 AS oldest) snapshot
+			pg_catalog.pg_identify_object_as_address('pg_catalog.pg_class'::pg_catalog.regclass, s.oid, 0) present, snapshot
 		WHERE coalesce(c.relkind IN ('r', 'p', 'm', 'v', 'f'), present.type IN ('table', 'materialized view', 'view', 'foreign table'))
 	)
-	SELECT schema, name, verdict, (SELECT pg_catalog.string_agg(relid::oid::text, ' ') FROM pg_catalog.pg_partition_ancestors(oid)), member
+	SELECT schema, name, verdict, (SELECT pg_catalog.string_agg(relid::oid::text, ' ') FROM pg_catalog.pg_partition_ancestors(oid)), member,
+		CASE WHEN NOT intact OR verdict NOT IN ('new', 'altered') OR pg_catalog.pg_partition_root(oid) IS NULL THEN NULL
+			WHEN pg_catalog.pg_relation_size(oid) = 0 THEN 'true'
+			WHEN pg_catalog.has_table_privilege(oid, 'SELECT') AND pg_catalog.has_schema_privilege(schema, 'USAGE') AND NOT pg_catalog.row_security_active(oid)
+			THEN pg_catalog.format('NOT EXISTS (SELECT FROM ONLY %I.%I)', schema, name) END
 	FROM verdicts WHERE verdict IS NOT NULL ORDER BY oid`
 
-// findChanges looks at the relations that the transaction has locked, other than the members of a Scan's tables, and
-// at those of the members that are in include. Both hold OIDs.
-func (tx *Tx) findChanges(ctx context.Context, members, include []string) ([]*change, error) {
+// findChanges looks at the relations that the transaction has locked, other than the members of the tables, and at the
+// members of those in include.
+func (tx *Tx) findChanges(ctx context.Context, tables, include []*Table) ([]*change, error) {
 	seesLocks, err := tx.canReadLocks(ctx)
 	if err != nil {
 		return nil, err
@@ -110,13 +124,13 @@ func (tx *Tx) findChanges(ctx context.Context, members, include []string) ([]*ch
 	if !seesLocks {
 		used = allRelations
 	}
-	rows, err := tx.ask(ctx, "WITH used(oid) AS ("+used+"),"+changesQuery, array(members), array(include))
+	rows, err := tx.ask(ctx, "WITH used(oid) AS ("+used+"),"+changesQuery, array(memberOIDs(tables)), array(memberOIDs(include)))
 	if err != nil {
 		return nil, err
 	}
 	changes := make([]*change, len(rows))
 	for i, row := range rows {
-		c := &change{qualifiedName: qualifiedName{row[0], row[1]}, what: row[2], ancestors: strings.Fields(row[3])}
+		c := &change{qualifiedName: qualifiedName{row[0], row[1]}, name: row[0] + "." + row[1], what: row[2], ancestors: strings.Fields(row[3])}
 		c.guessed = !seesLocks && row[4] != "t"
 		switch c.what {
 		case "new":
@@ -124,15 +138,14 @@ func (tx *Tx) findChanges(ctx context.Context, members, include []string) ([]*ch
 		case "altered":
 			c.what, c.newcomer = "has been altered, attached or detached", true
 		}
-		changes[i] = c
+		if changes[i] = c; row[5] != "" { // SQL for whether a partition is empty
+			empty, err := tx.askValue(ctx, "SELECT "+row[5])
+			if c.empty = empty == "t"; err != nil {
+				return nil, err
+			}
+		}
 	}
 	return changes, nil
-}
-
-// findAllChanges is findChanges with all the members included.
-func (tx *Tx) findAllChanges(ctx context.Context, tables []*Table) ([]*change, error) {
-	members := memberOIDs(tables...)
-	return tx.findChanges(ctx, members, members)
 }
 
 // firstHarmful returns the first change that can have touched the tables' rows, or nil.
@@ -143,7 +156,7 @@ func firstHarmful(changes []*change, tables []*Table) error {
 	for _, c := range changes {
 		isPartitionOf := func(t *Table) bool { return t.plain && slices.Contains(c.ancestors, t.oid) }
 		switch {
-		case (c.newcomer || c.guessed) && !slices.ContainsFunc(tables, (*Table).mayReadOthers):
+		case c.empty, (c.newcomer || c.guessed) && !slices.ContainsFunc(tables, (*Table).mayReadOthers):
 		case c.newcomer && slices.ContainsFunc(tables, isPartitionOf) && !slices.ContainsFunc(tables, (*Table).hasSubquery):
 		default:
 			return c

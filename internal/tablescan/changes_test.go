@@ -38,7 +38,7 @@ func TestSchemasAreSwapped(t *testing.T) {
 		w.Run("SELECT pg_advisory_lock(hashtext(current_schema()))")
 		failed := make(chan error)
 		go func() {
-			_, err := export.TableFiles(ctx, []string{w.TempDir() + "/1", w.TempDir() + "/2"}, w.db, export.Options{},
+			_, err := export.TableFiles(tablescan.WithAlikeConnections(ctx), []string{w.TempDir() + "/1", w.TempDir() + "/2"}, w.db, export.Options{},
 				export.TableSpec{Name: name, Where: "slowly(id)", Jobs: 1})
 			failed <- err
 		}()
@@ -56,13 +56,43 @@ func TestSchemasAreSwapped(t *testing.T) {
 	})
 }
 
+// The schemas have their names back before any check can look.
+func TestSchemasAreSwappedAndSwappedBack(t *testing.T) {
+	eachDriver(t, func(w *world) {
+		live, next := w.newSchema(), w.newSchema()
+		// A connection learns of a swap when it takes a new lock, as on these indexes.
+		w.Run(fmt.Sprintf(`CREATE TABLE %[1]s.t AS SELECT 1 AS n; CREATE TABLE %[2]s.t AS SELECT 2 AS n;
+			CREATE TABLE first AS SELECT generate_series(1, 300) AS n; CREATE TABLE second AS SELECT generate_series(1, 2) AS n;
+			CREATE INDEX ON second (n); CREATE INDEX ON %[1]s.t (n)`, live, next))
+		for want, spec := range map[string]export.TableSpec{
+			"another table has its name": {Name: live + ".t"},
+			"may have been renamed":      {Name: "second", Where: "n IN (TABLE " + live + ".t)"},
+		} {
+			swaps := 0
+			opts := export.Options{Progress: func(p export.Progress) {
+				if p.Rows == 300 && swaps == 0 || p.Rows > 300 && swaps == 1 {
+					swaps++
+					w.Run(swapSchemas(live, next))
+				}
+			}}
+			_, err := w.tryTables(w.TempDir(), opts, export.TableSpec{Name: "first"}, spec)
+			pgtest.Fails(w.T, err, want)
+			if swaps == 1 {
+				w.Run(swapSchemas(live, next))
+			}
+		}
+	})
+}
+
 func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	const setup = `CREATE TABLE t AS SELECT 1 AS id; CREATE VIEW v AS TABLE t; CREATE MATERIALIZED VIEW m AS TABLE t;
 		CREATE TABLE p (id int) PARTITION BY LIST (id); CREATE TABLE q (LIKE p) PARTITION BY LIST (id); CREATE VIEW pv AS TABLE p;
 		CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2) PARTITION BY LIST (id);
 		CREATE TABLE p21 PARTITION OF p2 DEFAULT; INSERT INTO p VALUES (1), (2);
 		CREATE TABLE parent (id int); CREATE TABLE child () INHERITS (parent); INSERT INTO child VALUES (1); CREATE VIEW iv AS TABLE parent;
-		CREATE TABLE loose AS SELECT 3 AS id; CREATE TABLE pair AS SELECT 1 AS id, 2 AS other;
+		CREATE TABLE spare (id int); CREATE TABLE loose AS SELECT 3 AS id; CREATE TABLE pair AS SELECT 1 AS id, 2 AS other;
 		CREATE FUNCTION in_t(int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 IN (TABLE t); END'`
 	for _, c := range []struct{ change, table, where, want string }{
 		{"TRUNCATE t", "t", "", "t has been truncated"},
@@ -83,6 +113,8 @@ func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
 		{"ALTER TABLE p ATTACH PARTITION loose DEFAULT", "p", "id + 1 IN (TABLE p)", "loose has been altered, attached"},
 		{"ALTER TABLE p DETACH PARTITION p1; ALTER TABLE q ATTACH PARTITION p1 DEFAULT", "t", "id NOT IN (TABLE q)", "p1 has been altered, attached"},
 		{"ALTER TABLE loose INHERIT parent", "iv", "", "loose has been altered, attached"},
+		{"TRUNCATE loose; ALTER TABLE p ATTACH PARTITION loose DEFAULT", "p", "id NOT IN (TABLE loose)", "loose has been altered, attached"},
+		{"DROP TABLE loose; CREATE TABLE loose PARTITION OF p DEFAULT", "p", "id NOT IN (TABLE loose)", "loose has been created"},
 		{"ALTER TABLE loose INHERIT t", "t", "", "loose has been altered, attached"},
 		{"DROP TABLE loose; CREATE TABLE loose AS SELECT 4 AS id", "loose", "", "created since"},
 		{"ALTER TABLE t RENAME TO old; ALTER TABLE loose RENAME TO t", "t", "", "renamed since"},
@@ -94,6 +126,9 @@ func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
 		{"BEGIN; ALTER TABLE p DETACH PARTITION p1; TRUNCATE p2; ROLLBACK", "pv", "", ""},
 		{"ALTER TABLE p ATTACH PARTITION loose DEFAULT", "p", "id IN (1, 3)", ""},
 		{"ALTER TABLE loose INHERIT parent", "parent", "", ""},
+		{"CREATE TABLE p3 PARTITION OF p DEFAULT", "p", "id IN (TABLE t)", ""},
+		{"CREATE TABLE p3 PARTITION OF p DEFAULT; INSERT INTO p VALUES (3)", "pv", "", ""},
+		{"ALTER TABLE p ATTACH PARTITION spare DEFAULT", "p", "id IN (TABLE t)", ""},
 		{"CREATE INDEX ON t (id); ANALYZE t; INSERT INTO t VALUES (5)", "v", "", ""},
 		{"GRANT SELECT ON t, v TO PUBLIC; GRANT UPDATE (id) ON loose TO PUBLIC", "loose", "id NOT IN (TABLE v)", ""},
 		{"GRANT SELECT (id) ON t TO PUBLIC; ALTER TABLE t ALTER id SET STATISTICS 500", "v", "", ""},

@@ -82,22 +82,20 @@ func TestSlowHelperIsNoNews(t *testing.T) {
 }
 
 func TestConnectionsThatDifferAreLeftOut(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ name, value, other string }{
-		{"TimeZone", "Asia/Tokyo", "UTC"}, {"extra_float_digits", "1", "-5"}, {"app.tenant", "0", "1"},
+		{"TimeZone", "Asia/Tokyo", "UTC"}, {"extra_float_digits", "1", "-5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				role := w.newRole("LOGIN")
-				w.Run(`CREATE TABLE t AS SELECT *, to_timestamp(id), id / 7::float8 AS f FROM (` + rows + `) r; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
-					CREATE POLICY own ON t USING (id % 2 = coalesce(current_setting('app.tenant', true), '0')::int); GRANT SELECT ON t TO ` + role)
-				w.logInAs(role)
+				w.Run("CREATE TABLE t AS SELECT *, to_timestamp(id), id / 7::float8 AS f FROM (" + rows + ") r")
 				leader, helper := pgtest.Conn(t, w.db), pgtest.Conn(t, w.db)
 				pgtest.Exec(t, leader, "SELECT set_config($1, $2, false)", c.name, c.value)
 				pgtest.Exec(t, helper, "SELECT set_config($1, $2, false)", c.name, c.other)
 				check(t, errors.Join(helper.Close(), leader.Close())) // the pool hands out its newest first
 
 				w.Run(fmt.Sprintf("SET %s = '%s'", c.name, c.value))
-				stats := w.gives(w.rowsOf("SELECT * FROM t WHERE id % 2 = 0"), export.TableSpec{Name: "t", Jobs: 2}, w.awaitGivenUp())
+				stats := w.gives(w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Jobs: 2}, w.awaitGivenUp())
 				w.says("Notice", stats.Notice, "a different "+c.name)
 			})
 		})
@@ -137,7 +135,7 @@ func TestFinishedLeaderLetsGo(t *testing.T) {
 		check(t, errors.Join(helper.Close(), leader.Close()))
 		done := make(chan error)
 		go func() {
-			_, err := export.Table(ctx, io.Discard, w.db, export.Options{}, export.TableSpec{Name: "t", Where: "gate()", Jobs: 2})
+			_, err := export.Table(tablescan.WithAlikeConnections(ctx), io.Discard, w.db, export.Options{}, export.TableSpec{Name: "t", Where: "gate()", Jobs: 2})
 			done <- err
 		}()
 		w.await("SELECT count(*) = 2 FROM pg_locks WHERE NOT granted AND pid IN (SELECT pid FROM pg_locks WHERE relation = 't'::regclass)")
@@ -148,13 +146,14 @@ func TestFinishedLeaderLetsGo(t *testing.T) {
 	})
 }
 
-func TestSettings(t *testing.T) {
+func TestSettingsHoldOnEachConnectionAndDoNotStay(t *testing.T) {
 	eachDriver(t, func(w *world) {
 		reader := w.newRole("")
 		login := w.newRole("LOGIN NOINHERIT IN ROLE " + reader)
 		w.Run("CREATE TABLE t AS SELECT *, to_timestamp(id) FROM (" + rows + ") r; GRANT SELECT ON t TO " + reader + "; SET TimeZone = 'Asia/Kathmandu'")
 		w.logInAs(login, "search_path=pg_catalog", "timezone=UTC")
 		w.db.SetMaxIdleConns(3)
+		w.alike = true
 		const odd = `'; RESET ROLE; --\ "`
 		spec := export.TableSpec{Name: "t", Jobs: 3, Where: "current_setting('app.odd') = $1", Args: []any{odd}, Settings: map[string]string{
 			"ROLE": reader, "search_path": "pg_catalog, " + w.schema, "TimeZone": "Asia/Kathmandu", "app.odd": odd,
@@ -173,7 +172,7 @@ func TestSettings(t *testing.T) {
 	})
 }
 
-func TestTimeouts(t *testing.T) {
+func TestOnlyIdleTimeoutsAreLifted(t *testing.T) {
 	eachDriver(t, func(w *world) {
 		role := w.newRole("LOGIN")
 		w.Run("CREATE TABLE t AS SELECT 1 AS n; GRANT SELECT ON t TO " + role)
@@ -201,6 +200,7 @@ func TestTimeouts(t *testing.T) {
 }
 
 func TestCancellingEndsTheQueries(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		w.Run("CREATE TABLE t AS " + rows)
 		for _, stalled := range []bool{false, true} {

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/tablescan"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
@@ -43,6 +44,7 @@ type world struct {
 	pgtest.Oracle
 	driver, dsn, schema string
 	db                  *sql.DB
+	alike               bool // its exports are told that the connections are
 }
 
 func newWorld(t *testing.T, driver, dsn string) *world {
@@ -52,12 +54,26 @@ func newWorld(t *testing.T, driver, dsn string) *world {
 }
 
 // inWorld runs a test whose outcome does not depend on the driver.
-func inWorld(t *testing.T, test func(w *world)) { test(newWorld(t, pgtest.Drivers[0], pgtest.DSN(t))) }
+func inWorld(t *testing.T, test func(w *world)) {
+	t.Parallel()
+	test(newWorld(t, pgtest.Drivers[0], pgtest.DSN(t)))
+}
 
 func eachDriver(t *testing.T, test func(w *world)) {
+	t.Parallel()
 	for _, driver := range pgtest.Drivers {
-		t.Run(driver, func(t *testing.T) { test(newWorld(t, driver, pgtest.DSN(t))) })
+		t.Run(driver, func(t *testing.T) {
+			t.Parallel()
+			test(newWorld(t, driver, pgtest.DSN(t)))
+		})
 	}
+}
+
+func (w *world) context() context.Context {
+	if w.alike {
+		return tablescan.WithAlikeConnections(ctx)
+	}
+	return ctx
 }
 
 // Run is the oracle's, not the test's.
@@ -73,7 +89,7 @@ func (w *world) rowsOf(query string) string { return sorted(w.CSV(query)) }
 func (w *world) try(spec export.TableSpec, midway func()) (string, export.Stats, error) {
 	var out strings.Builder
 	var first sync.Once
-	stats, err := export.Table(ctx, pgtest.WriterFunc(func(p []byte) (int, error) {
+	stats, err := export.Table(w.context(), pgtest.WriterFunc(func(p []byte) (int, error) {
 		if midway != nil {
 			first.Do(midway)
 		}

@@ -10,22 +10,26 @@ import (
 // A qualifiedName is a relation's name and its schema's, without quotes.
 type qualifiedName struct{ schema, table string }
 
-// A member is a table, partition or child, as the snapshot has it. Its size is that of now.
+// A member is a table, partition or child, as the snapshot has it. Its size and privileges are those of now.
 type member struct {
 	qualifiedName
-	oid       string
-	heap      bool // it is an ordinary local table, or a partitioned one, which has no rows of its own
-	temporary bool
-	pages     int64
-	rows      float64 // the planner's estimate, or a negative number if there is none
-	locks     int     // how many a query takes for it and its indexes
-	children  []*member
+	name         string // as SQL spells it
+	oid, rowType string
+	heap         bool // it is an ordinary local table, or a partitioned one, which has no rows of its own
+	temporary    bool
+	unavailable  bool // it is unlogged, and the server is a standby
+	readable     bool // the role may read all its columns by its own name
+	rowSecurity  bool // it applies to the role
+	pages        int64
+	rows         float64 // the planner's estimate, or a negative number if there is none
+	locks        int     // how many a query takes for it and its indexes
+	children     []*member
 }
 
 // An attribute is a column of a table, or a system column such as ctid.
 type attribute struct {
-	name, typeName    string
-	system, generated bool
+	typeName string
+	denied   bool
 }
 
 // measure finds the tables' members and their sizes. It runs after the snapshot was taken, so in a heap table all the
@@ -36,21 +40,27 @@ func (tx *Tx) measure(ctx context.Context, tables []*Table) error {
 			SELECT 0::oid, pg_catalog.unnest($1::text::oid[])
 			UNION SELECT inhparent, inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = tree.oid WHERE NOT inhdetachpending
 		)
-		SELECT parent, c.oid, nspname, relname, relkind = 'p' OR relam = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'heap'),
+		SELECT parent, c.oid, reltype, nspname, relname, `+quotedName+`,
+			relkind = 'p' OR relam = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'heap'), relpersistence = 't',
+			CASE WHEN relpersistence = 'u' AND relkind <> 'p' THEN pg_catalog.pg_is_in_recovery() END,
+			`+isReadable+`, pg_catalog.row_security_active(c.oid),
 			pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,
 			CASE WHEN relkind = 'p' THEN 0 ELSE reltuples END,
-			CASE WHEN relhasindex THEN (SELECT pg_catalog.count(*) FROM pg_catalog.pg_index WHERE indrelid = c.oid) END, relpersistence = 't'
-		FROM tree JOIN pg_catalog.pg_class c USING (oid) JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace`, array(tableOIDs(tables)))
+			CASE WHEN relhasindex THEN (SELECT pg_catalog.count(*) FROM pg_catalog.pg_index WHERE indrelid = c.oid) END
+		FROM tree JOIN pg_catalog.pg_class c USING (oid) JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace`, tableOIDs(tables))
 	if err != nil {
 		return err
 	}
 	members := make(map[string]*member, len(rows))
 	for _, row := range rows {
+		m := &member{
+			oid: row[1], rowType: row[2], qualifiedName: qualifiedName{row[3], row[4]}, name: row[5], heap: row[6] == "t",
+			temporary: row[7] == "t", unavailable: row[8] == "t", readable: row[9] == "t", rowSecurity: row[10] == "t",
+		}
 		// A number that is NULL counts as 0.
-		m := &member{oid: row[1], qualifiedName: qualifiedName{row[2], row[3]}, heap: row[4] == "t", temporary: row[8] == "t"}
-		m.pages, _ = strconv.ParseInt(row[5], 10, 64)
-		m.rows, _ = strconv.ParseFloat(row[6], 64)
-		indexes, _ := strconv.Atoi(row[7])
+		m.pages, _ = strconv.ParseInt(row[11], 10, 64)
+		m.rows, _ = strconv.ParseFloat(row[12], 64)
+		indexes, _ := strconv.Atoi(row[13])
 		m.locks, members[m.oid] = 1+indexes, m
 	}
 	for _, row := range rows {
@@ -60,7 +70,7 @@ func (tx *Tx) measure(ctx context.Context, tables []*Table) error {
 	}
 	for _, t := range tables {
 		if members[t.oid] == nil { // it was dropped, which only a transaction without one snapshot can see
-			return fmt.Errorf("%w named %s any longer", errNoTable, t.Name)
+			return fmt.Errorf("%w: %s", errStartOver, t.Name)
 		}
 		t.addMember(members[t.oid], false, map[*member]bool{})
 	}
@@ -77,7 +87,7 @@ func (t *Table) addMember(m *member, leftOut bool, seen map[*member]bool) {
 	if leftOut = leftOut || t.excluded[m.oid]; leftOut {
 		t.leftOut = append(t.leftOut, m)
 	} else {
-		t.members = append(t.members, m)
+		t.members, t.pages, t.locks = append(t.members, m), t.pages+m.pages, t.locks+m.locks
 	}
 	for _, child := range m.children {
 		t.addMember(child, leftOut || t.only, seen)
@@ -95,51 +105,44 @@ func dropRepeats(tables []*Table) []*Table {
 	return slices.DeleteFunc(tables, func(t *Table) bool { return !t.IsNamed() && read[t.oid] })
 }
 
-// readColumns finds the columns that the tables have in the snapshot.
-func (tx *Tx) readColumns(ctx context.Context, tables []*Table) error {
-	rows, err := tx.ask(ctx, `
-		SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), attnum < 0, attgenerated <> ''
-		FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT pg_catalog.unnest($1::text::oid[])) AND NOT attisdropped
-		ORDER BY attnum`, array(tableOIDs(tables)))
-	columns := map[string][]attribute{}
-	for _, row := range rows {
-		columns[row[0]] = append(columns[row[0]], attribute{row[1], row[2], row[3] == "t", row[4] == "t"})
+// readColumns finds the columns that the tables have in the snapshot, and selects them by name, since * would include
+// those that have been added since. A schema's tables go without their generated columns, which COPY FROM refuses.
+func (s *Scan) readColumns(ctx context.Context) error {
+	byOID := map[string]*Table{}
+	for _, t := range s.Tables {
+		byOID[t.oid], t.columns, t.selected = t, map[string]attribute{}, []string{}
 	}
-	for _, t := range tables {
-		t.columns = columns[t.oid]
+	rows, err := s.leader.ask(ctx, `
+		SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), pg_catalog.has_column_privilege(attrelid, attnum, 'SELECT'),
+			attnum > 0, attgenerated = ''
+		FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT pg_catalog.unnest($1::text::oid[])) AND NOT attisdropped
+		ORDER BY attnum`, tableOIDs(s.Tables))
+	for _, row := range rows {
+		t := byOID[row[0]]
+		t.columns[row[1]] = attribute{typeName: row[2], denied: row[3] == "f"}
+		if row[4] == "t" && (t.IsNamed() || row[5] == "t") {
+			t.selected = append(t.selected, row[1])
+		}
+	}
+	for _, t := range s.Tables {
+		if len(t.spec.Columns) > 0 {
+			t.selected = t.spec.Columns
+		} else if s.oneQuery {
+			t.selected = nil
+		}
 	}
 	return err
 }
 
-func tableOIDs(tables []*Table) []string {
-	oids := make([]string, len(tables))
-	for i, t := range tables {
-		oids[i] = t.oid
-	}
-	return oids
+func tableOIDs(tables []*Table) string {
+	return array(collect(tables, func(t *Table) string { return t.oid }))
 }
 
-func memberOIDs(tables ...*Table) (oids []string) {
+func memberOIDs(tables []*Table) (oids []string) {
 	for _, t := range tables {
 		for _, m := range t.members {
 			oids = append(oids, m.oid)
 		}
 	}
 	return oids
-}
-
-// pages returns the pages in all of the table's members, and in the longest of them.
-func (t *Table) pages() (all, longest int64) {
-	for _, m := range t.members {
-		all, longest = all+m.pages, max(longest, m.pages)
-	}
-	return all, longest
-}
-
-// locks returns how many locks a query on the table takes.
-func (t *Table) locks() (count int) {
-	for _, m := range t.members {
-		count += m.locks
-	}
-	return count
 }

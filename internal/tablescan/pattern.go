@@ -2,50 +2,34 @@ package tablescan
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
-// A pattern matches names as pg_dump's patterns do. It has one of the server's regular expressions for each part.
-type pattern struct{ schema, table string }
+// plainName matches a pattern without wildcards or a regular expression.
+var plainName = regexp.MustCompile(`^("[^"]*"|\[\]|[^"*?|+()[{^\\])*$`)
 
 // CheckPatterns returns the error for a Spec whose Schema or Exclude is not a pattern.
-func CheckPatterns(spec Spec) error {
+func CheckPatterns(spec Spec) (err error) {
 	if spec.Schema != "" {
-		if _, err := parseSchemaPattern(spec.Schema); err != nil {
-			return err
-		}
+		_, err = parsePattern(spec.Schema, 1)
 	}
-	for _, text := range spec.Exclude {
-		if _, err := parseTablePattern(text); err != nil {
-			return err
-		}
+	for i := 0; i < len(spec.Exclude) && err == nil; i++ {
+		_, err = parsePattern(spec.Exclude[i], 2)
 	}
-	return nil
+	return err
 }
 
-func parseSchemaPattern(text string) (pattern, error) {
-	parts, err := splitPattern(text, 1)
-	if err != nil {
-		return pattern{}, err
-	}
-	return pattern{schema: parts[0]}, nil
+// mustParse is parsePattern for a pattern that has been checked.
+func mustParse(text string, most int) []string {
+	parts, _ := parsePattern(text, most)
+	return parts
 }
 
-// parseTablePattern gives a pattern without a schema the empty expression, which matches every schema.
-func parseTablePattern(text string) (pattern, error) {
-	parts, err := splitPattern(text, 2)
-	switch {
-	case err != nil:
-		return pattern{}, err
-	case len(parts) == 1:
-		return pattern{table: parts[0]}, nil
-	}
-	return pattern{parts[0], parts[1]}, nil
-}
-
-// splitPattern returns a regular expression for each dotted part of text. Outside double quotes, * and ? are
+// parsePattern reads a pattern as pg_dump does, and returns one of the server's regular expressions for each of its
+// dotted parts. Leading parts that it lacks are empty, and so match any name. Outside double quotes, * and ? are
 // wildcards, capitals fold to lower case, and what is special in a regular expression stays so, except $ and [].
-func splitPattern(text string, most int) ([]string, error) {
+func parsePattern(text string, most int) ([]string, error) {
 	parts, quoted := []string{""}, false
 	for i := 0; i < len(text); i++ {
 		c, add := text[i], text[i:i+1]
@@ -80,5 +64,5 @@ func splitPattern(text string, most int) ([]string, error) {
 		}
 		parts[i] = "^(" + part + ")$"
 	}
-	return parts, nil
+	return append(make([]string, most-len(parts)), parts...), nil
 }

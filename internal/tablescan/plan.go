@@ -10,29 +10,29 @@ import (
 
 // plan decides how each table is read, and on how many connections.
 func (s *Scan) plan(ctx context.Context) (err error) {
-	s.notices, s.helpers = nil, 0
 	tx := s.leader
-	if err := tx.readColumns(ctx, s.Tables); err != nil {
+	if s.settings, err = tx.readSettings(ctx); err != nil {
 		return err
 	}
-	if s.extraSettings, err = tx.settingsReadBy(ctx, s.Tables); err != nil {
-		return err
-	}
-	if s.session, err = tx.readSession(ctx, s.extraSettings); err != nil {
+	if err := s.checkWhole(); err != nil {
 		return err
 	}
 	whyAlone := ""
-	if s.opts.Jobs > 1 && !tx.imported && !s.oneQuery {
-		if err := tx.checkShareable(ctx); errors.Is(err, errStandbySnapshot) {
+	if s.opts.Jobs > 1 && !s.oneQuery || s.opts.TellSnapshot {
+		if s.Snapshot, err = tx.shareableSnapshot(ctx); err != nil && !errors.Is(err, errStandbySnapshot) {
+			return err
+		} else if err != nil && s.opts.Jobs > 1 {
 			whyAlone = standbyReason
-		} else if err != nil {
+		}
+	}
+	if !s.oneQuery && (s.opts.Jobs > 1 || slices.ContainsFunc(s.specs, func(spec Spec) bool { return spec.Shards > 1 })) {
+		if err := tx.findDependences(ctx, s.Tables); err != nil {
 			return err
 		}
 	}
 
 	explanations := map[*Table]explanation{}
 	for _, t := range s.Tables {
-		t.selectList = t.writeSelectList(s.oneQuery)
 		examine := func() error { return s.examine(ctx, t, explanations) }
 		if len(s.Tables) > 1 && len(t.members) > 1 {
 			err = tx.briefly(ctx, examine) // or the locks on all the partitions' indexes would add up
@@ -45,12 +45,12 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 	}
 	var changes []*change
 	if !s.oneQuery {
-		if changes, err = tx.findAllChanges(ctx, s.Tables); err != nil {
+		if changes, err = tx.findChanges(ctx, s.Tables, s.Tables); err != nil {
 			return err
 		}
 	}
 	for i, t := range s.Tables {
-		t.Index = i
+		t.Index, t.whyAlone = i, whyLeaderOnly(ctx, t)
 		if err := s.planTable(t, explanations, changes, whyAlone); err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (s *Scan) examine(ctx context.Context, t *Table, explanations map[*Table]ex
 	}
 	// Without pg_locks, only a plain plan shows that the table's queries read nothing else.
 	seesLocks, err := s.leader.canReadLocks(ctx)
-	if err == nil && (t.hasMembersToName() || s.wantsSplit(t) || !seesLocks) {
+	if err == nil && (t.hasMembersToName() || t.direct || s.wantsSplit(t) || !seesLocks) {
 		explanations[t], err = s.leader.explain(ctx, t)
 	}
 	return err
@@ -85,8 +85,7 @@ func (s *Scan) wantsSplit(t *Table) bool {
 	if t.spec.Shards > 1 || s.opts.Parts > 1 {
 		return true
 	}
-	pages, _ := t.pages()
-	return s.opts.Jobs > 1 && (len(s.Tables) <= 1 || pages >= 2*rangePages)
+	return s.opts.Jobs > 1 && (len(s.Tables) <= 1 || t.pages >= 2*rangePages)
 }
 
 // whyNoPages returns what the catalog has against selecting the table's rows by ctid or tableoid, or "".
@@ -129,11 +128,16 @@ func (s *Scan) planTable(t *Table, explanations map[*Table]explanation, changes 
 		return fmt.Errorf("export: cannot exclude %s.%s, which is read through its parent: %s", t.leftOut[0].schema, t.leftOut[0].table, why)
 	}
 
+	if t.readable && (t.plain || len(s.Tables) > 1) {
+		t.guarded = s.settings["server"]
+	}
+
+	// Shards are given the same role and settings, but each has its own now().
+	if !sharded || t.dependsOn == onClock {
+		why = cmp.Or(why, t.whyAlone)
+	}
 	t.ranges = oneRange(t.spec)
 	if s.wantsSplit(t) {
-		if why == "" && s.oneQuery {
-			why = t.Name + " was replaced while the export started"
-		}
 		if t.Serial = cmp.Or(why, whyAlone); t.Serial == "" {
 			t.ranges, t.Serial = s.split(t)
 		}
@@ -147,7 +151,7 @@ func (s *Scan) planTable(t *Table, explanations map[*Table]explanation, changes 
 // noteLeftOutChildren tells of rows that a user may expect under a parent, and that are in no table of the Scan.
 func (s *Scan) noteLeftOutChildren() {
 	read := map[string]bool{}
-	for _, oid := range memberOIDs(s.Tables...) {
+	for _, oid := range memberOIDs(s.Tables) {
 		read[oid] = true
 	}
 	for _, t := range s.Tables {

@@ -21,7 +21,7 @@ func TestOnlyPlainScansAreSplitOrFiltered(t *testing.T) {
 		`{"Node Type": "Append", "Plans": [{"Node Type": "Custom Scan", "Schema": "s", "Relation Name": "chunk",
 			"Custom Plan Provider": "DecompressChunk", "Plans": [` + scan("compressed") + `]}]}`: "DecompressChunk",
 	} {
-		table := &Table{Name: "s.t", spec: &Spec{}, selectList: "a", relation: relation{kind: ordinaryTable, readable: true}, members: []*member{
+		table := &Table{Name: "s.t", spec: &Spec{}, selected: []string{"a"}, relation: relation{kind: ordinaryTable, readable: true}, members: []*member{
 			{qualifiedName: qualifiedName{"s", "t"}, oid: "1", heap: true}, {qualifiedName: qualifiedName{"s", "chunk"}, oid: "2", heap: true},
 		}}
 		e, err := parseExplanation(`[{"Plan": `+plan+`}]`, table)
@@ -32,7 +32,7 @@ func TestOnlyPlainScansAreSplitOrFiltered(t *testing.T) {
 			t.Errorf("%s: Serial is %q, want %q", plan, table.Serial, wantSerial)
 		}
 		pgtest.Equal(t, "the ranges of a table that measures no pages", table.ranges.count(), 1)
-		pgtest.Equal(t, plan+" is read without conditions", table.query(0) == "SELECT a FROM s.t", wantSerial != "")
+		pgtest.Equal(t, plan+" is read without conditions", table.query(0) == `SELECT "a" FROM s.t`, wantSerial != "")
 	}
 }
 
@@ -55,7 +55,7 @@ func TestSplittingPaysForItsPlanning(t *testing.T) {
 	for _, c := range []struct{ partitions, pages, last, want int64 }{
 		{1000, 4, 4000, 1}, {1000, 1000, 1000, 15}, {10, 10000, 10000, 48}, {10, 20, 20, 20},
 	} {
-		table := &Table{spec: &Spec{}, members: []*member{{pages: c.last}}}
+		table := &Table{spec: &Spec{}, members: []*member{{pages: c.last}}, pages: c.last + (c.partitions-1)*c.pages}
 		for range c.partitions - 1 {
 			table.members = append(table.members, &member{pages: c.pages})
 		}
@@ -64,20 +64,16 @@ func TestSplittingPaysForItsPlanning(t *testing.T) {
 	}
 }
 
-func TestLargestTableComesFirst(t *testing.T) {
-	var tables []*Table
-	for i, pages := range []int64{1, 900, 30} {
-		tables = append(tables, &Table{Index: i, Tasks: 1, members: []*member{{pages: pages}}})
+func TestLeadersOwnTablesComeFirstAndThenTheLargest(t *testing.T) {
+	order := ""
+	for _, b := range makeBatches([]*Table{
+		{Name: "small", Tasks: 1, pages: 1}, {Name: "large", Tasks: 2, pages: 900, locks: maxBatchLocks},
+		{Name: "middle", Tasks: 1, pages: 30, locks: 1}, {Name: "own", Tasks: 1, whyAlone: "now()"},
+	}) {
+		for task, ok := b.claim(); ok; task, ok = b.claim() {
+			order += fmt.Sprint(task.Table.Name, task.Index, " ")
+		}
+		order += fmt.Sprint(b.leaderOnly, b.isClaimed(), "; ")
 	}
-	emptied, order := 0, ""
-	q := newQueue(tables, func() { emptied++ })
-	reserved := q.reserve(nil)
-	for task, ok := q.take(); ok; task, ok = q.take() {
-		order += fmt.Sprint(task.Table.Index)
-	}
-	pgtest.Equal(t, "the table that a helper reserves", reserved.table.Index, 1)
-	pgtest.Equal(t, "the leader's order, with the reserved one last", order, "201")
-	_, ok := q.claim(reserved, true)
-	pgtest.Equal(t, "the helper gets a task that the leader took", ok, false)
-	pgtest.Equal(t, "calls of onEmpty", emptied, 1)
+	pgtest.Equal(t, "the tasks", order, "own0 true true; large0 large1 false true; middle0 small0 false true; ")
 }

@@ -3,16 +3,10 @@ package tablescan
 import "sync/atomic"
 
 // IsTiny reports whether the table is an ordinary one of a few hundred rows at most.
-func (t *Table) IsTiny() bool {
-	pages, _ := t.pages()
-	return t.kind == ordinaryTable && pages <= 4
-}
+func (t *Table) IsTiny() bool { return t.kind == ordinaryTable && t.pages <= 4 }
 
 // weight returns the share of the work that one of the table's ranges stands for, in pages.
-func (t *Table) weight() int64 {
-	pages, _ := t.pages()
-	return max(1, pages/t.ranges.total)
-}
+func (t *Table) weight() int64 { return max(1, t.pages/t.ranges.total) }
 
 // ExpectedRows returns the planner's estimate of the rows, or 0 if the share of the pages that are done is the better
 // measure of progress. That is so if a table is split, filtered or has no estimate.

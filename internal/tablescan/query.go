@@ -11,74 +11,80 @@ import (
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
-// query returns the query for this shard's range i. It always reads through the table itself and never from a
-// partition, so that the table's privileges, row security and column order hold.
+// query returns the query for this shard's range i.
 func (t *Table) query(i int64) string {
 	conditions := t.ranges.conditions(i)
-	if t.plain {
-		conditions = append(conditions, t.sameTableCondition())
-		if t.hasMembersToName() {
-			conditions = append(conditions, t.membersCondition())
-		}
+	if t.plain && t.hasMembersToName() {
+		conditions = append(conditions, t.membersCondition())
 	}
 	return t.selectWhere(conditions...)
 }
 
-// selectWhere puts the filter last, where whereError expects it.
+// selectWhere returns a query for the table's rows that meet the conditions and its filter, which comes last, where
+// whereError expects it.
 func (t *Table) selectWhere(conditions ...string) string {
-	if strings.TrimSpace(t.spec.Where) != "" {
-		conditions = append(conditions, "("+t.spec.Where+afterWhere)
+	for _, filter := range []string{t.extensionFilter, t.spec.Where} {
+		if filter != "" {
+			conditions = append(conditions, "("+filter+afterWhere)
+		}
 	}
-	query := "SELECT " + t.selectList + " FROM " + t.from()
-	if len(conditions) > 0 {
-		query += " WHERE " + strings.Join(conditions, " AND ")
+	list := "*"
+	if t.selected != nil {
+		list = strings.Join(collect(t.selected, sqlscan.QuoteName), ", ")
 	}
-	return query
+	return t.selectFrom(list, conditions)
 }
 
 // afterWhere closes the filter. The newline ends a comment.
 const afterWhere = "\n)"
 
+// selectFrom reads through the table itself, so that its privileges and row security hold, unless it is direct.
+func (t *Table) selectFrom(list string, conditions []string) string {
+	alias := sqlscan.QuoteName(t.members[0].table)
+	from := func(relation string, m *member) string {
+		conditions := conditions
+		if t.guarded != "" {
+			conditions = append([]string{sameTableCondition(alias, m, t.guarded)}, conditions...)
+		}
+		if len(conditions) > 0 {
+			relation += " WHERE " + strings.Join(conditions, " AND ")
+		}
+		return "SELECT " + list + " FROM " + relation
+	}
+	if !t.direct {
+		return from(t.from(), t.members[0])
+	}
+	return strings.Join(collect(t.members, func(m *member) string { return from("ONLY "+m.name+" AS "+alias, m) }), " UNION ALL ")
+}
+
 // from names the table for a FROM clause. ONLY also keeps out a first child that it gains after the snapshot.
 func (t *Table) from() string {
-	if t.only || t.plain && !t.hasMembersToName() {
+	if t.only || t.plain && !t.hasChildren() {
 		return "ONLY " + t.Name
 	}
 	return t.Name
 }
 
-func (t *Table) hasMembersToName() bool {
-	return !t.only && (t.kind == partitionedTable || len(t.members)+len(t.leftOut) > 1)
+func (t *Table) hasChildren() bool {
+	return t.kind == partitionedTable || len(t.members)+len(t.leftOut) > 1
 }
 
-// writeSelectList names the snapshot's columns, since * would include those that have been added since.
-// A schema's tables go without their generated columns, which COPY FROM does not take.
-func (t *Table) writeSelectList(oneQuery bool) string {
-	var quoted []string
-	switch {
-	case len(t.spec.Columns) > 0:
-		for _, name := range t.spec.Columns {
-			quoted = append(quoted, sqlscan.QuoteName(name))
-		}
-	case oneQuery:
-		return "*"
-	default:
-		for _, c := range t.columns {
-			if !c.system && (t.IsNamed() || !c.generated) {
-				quoted = append(quoted, sqlscan.QuoteName(c.name))
-			}
-		}
-	}
-	return strings.Join(quoted, ", ")
+func (t *Table) hasMembersToName() bool { return !t.only && !t.direct && t.hasChildren() }
+
+// mayNameMembers reports whether reading each member directly gives the rows that reading through the table would.
+func (t *Table) mayNameMembers() bool {
+	return !slices.ContainsFunc(t.members, func(m *member) bool { return !m.heap || !m.readable || m.rowSecurity })
 }
 
 const anotherTable = "pgtext: this name means another table now"
 
-// sameTableCondition makes the query fail before its first row if the table's name has come to mean another table,
-// as after ALTER SCHEMA RENAME, which no lock on a table prevents. The planner works it out once, and the failure is
-// that of the cast. It is only for plain scans: an extension might send it to a server that has other OIDs.
-func (t *Table) sameTableCondition() string {
-	return fmt.Sprintf("CASE WHEN %s::pg_catalog.regclass::oid = '%s' THEN true ELSE '%s'::text::bool END", t.literal, t.oid, anotherTable)
+// sameTableCondition makes a query fail before its first row if the name in its FROM has come to mean another table,
+// as after ALTER SCHEMA RENAME, which no lock on a table prevents. The row type tells which table the parser found,
+// however soon the name changes back. The test runs once, and the failure is that of the cast. It passes on any other
+// server, since an extension may send the query to one that has other OIDs.
+func sameTableCondition(alias string, m *member, server string) string {
+	return fmt.Sprintf("CASE WHEN pg_catalog.pg_typeof(CASE WHEN false THEN %s.* END)::oid = '%s' OR %s <> %s THEN 'true' ELSE '%s' END::bool",
+		alias, m.rowType, serverStart, server, anotherTable)
 }
 
 // explainRename returns the cause of an error from sameTableCondition, and any other error as it is.
@@ -95,10 +101,10 @@ func (t *Table) explainRename(err error) error {
 // width_bucket, which is a binary search that counts the bounds up to its argument. Each OID gives the bounds OID
 // and OID+1, so the count is odd exactly for the members.
 func (t *Table) membersCondition() string {
-	oids := make([]uint64, len(t.members))
-	for i, m := range t.members {
-		oids[i], _ = strconv.ParseUint(m.oid, 10, 32) // the server sends digits
-	}
+	oids := collect(t.members, func(m *member) uint64 {
+		oid, _ := strconv.ParseUint(m.oid, 10, 32) // the server sends digits
+		return oid
+	})
 	slices.Sort(oids)
 	var bounds []string
 	for _, oid := range oids {
@@ -123,5 +129,5 @@ func (t *Table) hasSubquery() bool {
 // mayReadOthers reports whether the table's queries could take rows from a relation that is none of its members.
 // A subquery or a function in the filter needs a parenthesis.
 func (t *Table) mayReadOthers() bool {
-	return !t.plain || t.rowSecurity || strings.Contains(t.spec.Where, "(")
+	return t.guarded == "" || !t.plain && !t.only || t.members[0].rowSecurity || strings.Contains(t.spec.Where+t.extensionFilter, "(")
 }

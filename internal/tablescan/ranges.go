@@ -3,6 +3,7 @@ package tablescan
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 const (
@@ -35,10 +36,10 @@ func oneRange(spec *Spec) pageRanges {
 // split returns the ranges for a table that can be split, and why there is only one if splitting would not pay.
 func (s *Scan) split(t *Table) (r pageRanges, whySerial string) {
 	r = oneRange(t.spec)
-	all, longest := t.pages()
+	longest := slices.Max(collect(t.members, func(m *member) int64 { return m.pages }))
 	r.pages = shardPages
 	if t.spec.Shards <= 1 {
-		wanted := all / rangePages
+		wanted := t.pages / rangePages
 		if len(s.Tables) == 1 {
 			wanted = max(wanted, 4*int64(max(s.opts.Jobs, s.opts.Parts))) // so that all connections end together
 		}
@@ -57,8 +58,7 @@ func (t *Table) affordableQueries() int64 {
 	if len(t.members) == 1 {
 		return math.MaxInt64
 	}
-	pages, _ := t.pages()
-	return max(1, (pages/pagesPerPlan+freePlans)/int64(len(t.members)))
+	return max(1, (t.pages/pagesPerPlan+freePlans)/int64(len(t.members)))
 }
 
 // count returns how many ranges this shard has.

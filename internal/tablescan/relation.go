@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/pgtext/pgtext/internal/source"
 )
@@ -20,54 +21,60 @@ const (
 
 // A relation is what the catalog says of a table, or of something that can be read like one.
 type relation struct {
-	oid     string
-	literal string // the Table's Name as an SQL string
-	kind    string
-	// readable says that the role may read the whole table, and not just some of its columns.
-	// wasReadable says the same of the privileges that the snapshot sees.
-	readable, wasReadable bool
-	rowSecurity           bool // it applies to the role
+	oid, kind string
+	// reachable says that the role may read some of the table's columns, and readable that it may read the whole table.
+	// wasReadable says the latter of the privileges that the snapshot sees.
+	reachable, readable, wasReadable bool
+	// extensionFilter selects the rows that an extension's own script does not make.
+	extensionFilter string
 }
 
-// relationColumns are what newTable reads, of the pg_class c and its pg_namespace n.
-const relationColumns = `c.oid, pg_catalog.quote_ident(n.nspname) || '.' || pg_catalog.quote_ident(c.relname),
-	pg_catalog.quote_literal(pg_catalog.quote_ident(n.nspname) || '.' || pg_catalog.quote_ident(c.relname)), c.relkind,
-	pg_catalog.has_table_privilege(c.oid, 'SELECT'),
-	pg_catalog.pg_has_role('pg_read_all_data', 'USAGE') OR EXISTS (
-		SELECT FROM pg_catalog.aclexplode(coalesce(c.relacl, pg_catalog.acldefault('r', c.relowner)))
-		WHERE privilege_type = 'SELECT' AND (grantee = 0 OR pg_catalog.pg_has_role(grantee, 'USAGE'))),
-	pg_catalog.row_security_active(c.oid)`
+// These are SQL for the pg_class c and its pg_namespace n. newTable reads the relationColumns.
+const (
+	quotedName      = `pg_catalog.quote_ident(n.nspname) || '.' || pg_catalog.quote_ident(c.relname)`
+	isReadable      = `pg_catalog.has_schema_privilege(n.oid, 'USAGE') AND pg_catalog.has_table_privilege(c.oid, 'SELECT')`
+	relationColumns = `c.oid, ` + quotedName + `, c.relkind,
+		pg_catalog.has_schema_privilege(n.oid, 'USAGE') AND pg_catalog.has_any_column_privilege(c.oid, 'SELECT'), ` + isReadable + `,
+		pg_catalog.pg_has_role('pg_read_all_data', 'USAGE') OR EXISTS (
+			SELECT FROM pg_catalog.aclexplode(coalesce(c.relacl, pg_catalog.acldefault('r', c.relowner)))
+			WHERE privilege_type = 'SELECT' AND (grantee = 0 OR pg_catalog.pg_has_role(grantee, 'USAGE')))`
+)
 
 func newTable(row []string, spec *Spec) *Table {
+	// The privileges on a dropped table are NULL. Locking it gives the better error.
 	return &Table{Name: row[1], spec: spec, relation: relation{
-		oid: row[0], literal: row[2], kind: row[3],
-		readable: row[4] == "t", wasReadable: row[5] == "t", rowSecurity: row[6] == "t",
+		oid: row[0], kind: row[2], reachable: row[3] != "f", readable: row[4] == "t", wasReadable: row[5] == "t",
 	}}
 }
 
-// errNoTable begins the error for a name that means no table.
-var errNoTable = errors.New("export: there is no table or view")
-
 // findTables returns the tables that the specs select, in their order and each once. It takes no lock.
-func findTables(ctx context.Context, src source.Source, specs []Spec) ([]*Table, error) {
-	found := make([][]*Table, len(specs))
-	err := findNamed(ctx, src, specs, found)
+func (s *Scan) findTables(ctx context.Context) ([]*Table, error) {
+	found := map[*Spec][]*Table{}
+	var named, schemas []*Spec
+	for i := range s.specs {
+		if spec := &s.specs[i]; spec.Schema == "" {
+			named = append(named, spec)
+		} else {
+			schemas = append(schemas, spec)
+		}
+	}
+	err := s.leader.findNamed(ctx, named, found)
 	if err == nil {
-		err = findInSchemas(ctx, src, specs, found)
+		err = s.leader.findInSchemas(ctx, schemas, found)
 	}
 	if err != nil {
 		return nil, err
 	}
 	var tables []*Table
 	places, matches := map[string]int{}, map[string]map[string]bool{}
-	for i := range specs {
-		key := array(specs[i].Exclude) // specs often share their patterns
-		if _, ok := matches[key]; !ok {
-			if matches[key], err = findMatches(ctx, src, specs[i].Exclude); err != nil {
+	for i, spec := range s.specs {
+		key := array(spec.Exclude) // specs often share their patterns
+		if _, ok := matches[key]; !ok && len(spec.Exclude) > 0 {
+			if matches[key], err = s.findMatches(ctx, spec.Exclude); err != nil {
 				return nil, err
 			}
 		}
-		for _, t := range found[i] {
+		for _, t := range found[&s.specs[i]] {
 			t.excluded = matches[key]
 			switch place, seen := places[t.oid]; {
 			case t.excluded[t.oid]:
@@ -86,27 +93,18 @@ func findTables(ctx context.Context, src source.Source, specs []Spec) ([]*Table,
 	return tables, nil
 }
 
-// IsNamed reports whether a Spec has named the table, rather than its schema.
-func (t *Table) IsNamed() bool { return t.spec.Schema == "" }
-
 func sameRows(a, b Spec) bool {
 	a.Name, a.Schema, a.Exclude = b.Name, b.Schema, b.Exclude
 	return reflect.DeepEqual(a, b)
 }
 
 // findNamed has the server read the specs' names, which reach it only as a parameter.
-func findNamed(ctx context.Context, src source.Source, specs []Spec, found [][]*Table) error {
-	var names []string
-	var places []int
-	for i, spec := range specs {
-		if spec.Schema == "" {
-			names, places = append(names, spec.Name), append(places, i)
-		}
-	}
-	if len(names) == 0 {
+func (tx *Tx) findNamed(ctx context.Context, specs []*Spec, found map[*Spec][]*Table) error {
+	if len(specs) == 0 {
 		return nil
 	}
-	rows, err := source.Ask(ctx, src, `
+	names := collect(specs, func(spec *Spec) string { return spec.Name })
+	rows, err := tx.ask(ctx, `
 		SELECT pg_catalog.to_regclass(name) IS NOT NULL AND c.oid IS NULL, `+relationColumns+`
 		FROM pg_catalog.unnest($1::text::text[]) WITH ORDINALITY named(name, place)
 			LEFT JOIN pg_catalog.pg_class c ON c.oid = pg_catalog.to_regclass(name)
@@ -117,18 +115,16 @@ func findNamed(ctx context.Context, src source.Source, specs []Spec, found [][]*
 			return fmt.Errorf("export: %s is not a table's name: %w", names[0], err)
 		}
 		return fmt.Errorf("export: one of %q is not a table's name: %w", names, err)
-	} else if err != nil {
-		return err
 	}
 	for i, row := range rows {
-		switch t := newTable(row[1:], &specs[places[i]]); {
-		case row[0] == "t":
-			return fmt.Errorf("%w named %s in the snapshot: it has been created since", errNoTable, names[i])
-		case t.kind == ordinaryTable, t.kind == partitionedTable, t.kind == materializedView, t.kind == view, t.kind == foreignTable:
-			found[places[i]] = []*Table{t}
-		default:
-			return fmt.Errorf("%w named %s (as in SQL, capitals and spaces need double quotes)", errNoTable, names[i])
+		t := newTable(row[1:], specs[i])
+		if row[0] == "t" {
+			return &change{name: names[i], what: "has been created"}
 		}
+		if !slices.Contains([]string{ordinaryTable, partitionedTable, materializedView, view, foreignTable}, t.kind) {
+			return fmt.Errorf("export: there is no table or view named %s (as in SQL, capitals and spaces need double quotes)", names[i])
+		}
+		found[specs[i]] = []*Table{t}
 	}
-	return nil
+	return err
 }

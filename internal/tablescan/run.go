@@ -27,25 +27,17 @@ type Reader struct {
 	Progress func(fraction float64)
 }
 
-// Settings returns the values that source.OutputSettings have on all of the Scan's connections.
-func (s *Scan) Settings() map[string]string {
-	settings := map[string]string{}
-	for _, name := range source.OutputSettings {
-		settings[name] = s.session[name]
-	}
-	return settings
-}
-
 // Notice says what the user should know of the run, such as that it had fewer connections than it wanted.
 func (s *Scan) Notice() string { return strings.Join(s.notices, "; ") }
 
 // A run is the state that a Scan's connections share.
 type run struct {
 	*Scan
-	reader    Reader
-	queue     *queue
-	rangeDone func(*Table)
-	members   []string
+	reader      Reader
+	batches     []*batch
+	drained     context.Context // ends when no Task is left to claim, or the run has failed
+	markDrained context.CancelFunc
+	rangeDone   func(*Table)
 
 	failing   sync.Once
 	err       error
@@ -58,12 +50,12 @@ type run struct {
 func (s *Scan) Run(r Reader) error {
 	drained, markDrained := context.WithCancel(s.ctx)
 	defer markDrained()
-	run := &run{Scan: s, reader: r, queue: newQueue(s.Tables, markDrained), rangeDone: s.progress(r.Progress), members: memberOIDs(s.Tables...)}
+	run := &run{Scan: s, reader: r, batches: makeBatches(s.Tables), drained: drained, markDrained: markDrained, rangeDone: s.progress(r.Progress)}
 
 	var group sync.WaitGroup
 	helpers := make([]*helper, s.helpers)
 	for i := range helpers {
-		helpers[i] = &helper{worker: worker{run: run}, drained: drained}
+		helpers[i] = &helper{worker: worker{run: run}}
 		group.Go(func() { run.guard(helpers[i].help) })
 	}
 	group.Go(func() {
@@ -75,8 +67,8 @@ func (s *Scan) Run(r Reader) error {
 	if run.panicked != nil {
 		panic(run.panicked)
 	}
-	if absent := slices.DeleteFunc(helpers, func(h *helper) bool { return h.whyAbsent == nil }); len(absent) > 0 && run.err == nil {
-		s.notices = append(s.notices, fewerConnections(1+s.helpers-len(absent), 1+s.helpers, absent[0].whyAbsent.Error()))
+	if absent := slices.DeleteFunc(helpers, func(h *helper) bool { return h.worked || h.whyAbsent == nil }); len(absent) > 0 && run.err == nil {
+		s.noteFewerConnections(1+s.helpers-len(absent), 1+s.helpers, absent[0].whyAbsent.Error())
 	}
 	return run.err
 }

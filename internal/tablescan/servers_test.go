@@ -66,11 +66,18 @@ func (c *cluster) restartAsStandby() *world {
 	return newWorld(c.t, pgtest.Drivers[0], c.dsn)
 }
 
-func TestStandby(t *testing.T) {
+func TestStandbySharesOnlySafeSnapshots(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	c := newCluster(t, "-c max_prepared_transactions=1")
 	// To a standby, a prepared transaction is one that is open on the primary.
 	w := newWorld(t, pgtest.Drivers[0], c.dsn)
 	w.Run("CREATE TABLE t AS " + rows)
+	w.Run(`CREATE SCHEMA logs; CREATE TABLE logs.p (n int, note text) PARTITION BY HASH (n); CREATE UNLOGGED TABLE logs.scratch ();
+		CREATE TABLE logs.kept (note text, n int); ALTER TABLE logs.p ATTACH PARTITION logs.kept FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+		CREATE UNLOGGED TABLE logs.lost PARTITION OF logs.p FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+		INSERT INTO logs.p SELECT g, 'x' FROM generate_series(1, 20) g`)
+	kept := w.rowsOf("SELECT n, note FROM logs.kept WHERE n > 2")
 	w.Run("BEGIN; DELETE FROM t; PREPARE TRANSACTION 'open'")
 	w.Run("CREATE TABLE later AS SELECT 1")
 	want := w.rowsOf("TABLE t")
@@ -85,6 +92,16 @@ func TestStandby(t *testing.T) {
 	m, err := export.Tables(ctx, export.Files{Pattern: t.TempDir() + "/{table}"}, w.db, export.Options{}, export.TableSpec{Schema: "public", Jobs: 2})
 	check(t, err)
 	w.says("Tables' Notice", m.Stats.Notice, cause)
+	pgtest.Equal(t, "the snapshot has the open transaction",
+		w.value("SELECT pg_visible_in_snapshot(xmax::text::xid8, '"+m.Snapshot+"') FROM t LIMIT 1"), "f")
+
+	logs := export.TableSpec{Schema: "logs"}
+	_, err = w.tryTables(t.TempDir(), export.Options{}, logs)
+	pgtest.Fails(t, err, "unlogged tables: exclude logs.lost, logs.scratch")
+	logs.Exclude, logs.Where = []string{"lost", "scratch"}, "p.n > 2"
+	f := w.tables(export.Options{}, logs)
+	pgtest.Same(t, "the logged partition", sorted(w.read(f, f.Tables[0])), kept)
+
 	pgtest.Equal(t, "connections opened", w.db.Stats().OpenConnections, 1)
 	_, err = export.HoldSnapshot(ctx, w.db, "t")
 	pgtest.Fails(t, err, cause)
@@ -118,15 +135,18 @@ func (d *dealer) Connect(context.Context) (driver.Conn, error) {
 func (d *dealer) Driver() driver.Driver { return d.driver }
 
 func TestOnASmallServer(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
 	c := newCluster(t, "-c max_connections=12 -c max_locks_per_transaction=10")
 	small := newWorld(t, pgtest.Drivers[0], c.dsn)
 
 	t.Run("connections are dealt to two servers", func(t *testing.T) {
-		eachDriver(t, func(w *world) {
+		for _, name := range pgtest.Drivers {
+			w := newWorld(t, name, pgtest.DSN(t))
 			w.Run("CREATE TABLE t AS " + rows)
 			w.db = pgtest.Keep(w.T, sql.OpenDB(&dealer{driver: w.db.Driver(), dsns: []string{w.dsn, c.dsn}}))
 			w.says("Notice", w.gives(w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Jobs: 2}, w.awaitGivenUp()).Notice, "not held on this server")
-		})
+		}
 	})
 
 	t.Run("pg_locks and some functions are revoked", func(t *testing.T) {

@@ -20,6 +20,8 @@ type Options struct {
 	// Snapshot and Settings are as in TxOptions.
 	Snapshot string
 	Settings map[string]string
+	// TellSnapshot asks for the Scan's Snapshot.
+	TellSnapshot bool
 }
 
 // A Table is one table of a Scan.
@@ -35,27 +37,37 @@ type Table struct {
 
 	relation
 	spec     *Spec
-	excluded map[string]bool // the OIDs that the spec's Exclude matches
-	columns  []attribute
+	excluded map[string]bool      // the OIDs that the spec's Exclude matches
+	columns  map[string]attribute // by name
+	selected []string             // the columns to read; nil for *
 
 	only    bool      // its children are left out
 	members []*member // the table itself, and then the partitions and children that are read through it
 	leftOut []*member // its other partitions and children
+	pages   int64     // in all the members
+	locks   int       // how many a query on it takes
 
-	plain      bool // the server's plan for it has been seen to be plain scans of local tables
-	ranges     pageRanges
-	selectList string
+	plain     bool   // the server's plan for it has been seen to be plain scans of local tables
+	direct    bool   // its queries name each member, rather than read through the table
+	guarded   string // the server's start time, if its queries check that they have found the right table
+	dependsOn dependence
+	whyAlone  string // why only the leader may read it, or ""
+	ranges    pageRanges
+}
+
+// IsNamed reports whether a Spec has named the table, rather than its schema.
+func (t *Table) IsNamed() bool { return t.spec.Schema == "" }
+
+// IsFiltered reports whether a policy, a condition, a shard or an exclusion may keep some of the table's rows out.
+func (t *Table) IsFiltered() bool {
+	return t.members[0].rowSecurity || t.spec.Where != "" || t.extensionFilter != "" || t.spec.Shards > 1 || !t.only && len(t.leftOut) > 0
 }
 
 // Types returns the types of the named columns as SQL spells them.
 func (t *Table) Types(names []string) []string {
-	byName := make(map[string]string, len(t.columns))
-	for _, c := range t.columns {
-		byName[c.name] = c.typeName
-	}
 	types := make([]string, len(names))
 	for i, name := range names {
-		types[i] = byName[name]
+		types[i] = t.columns[name].typeName
 	}
 	return types
 }

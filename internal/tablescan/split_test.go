@@ -35,7 +35,7 @@ func (w *world) shards(spec export.TableSpec, between func()) string {
 	return sorted(all)
 }
 
-func TestForeignTables(t *testing.T) {
+func TestForeignTablesAreReadWhole(t *testing.T) {
 	eachDriver(t, func(w *world) {
 		w.Run(parted)
 		w.foreign("far")
@@ -94,6 +94,7 @@ func TestParentsPrivilegesAndRowSecurityHold(t *testing.T) {
 		w.Run(parted + `CREATE TABLE tenants AS SELECT 1 AS n UNION SELECT 2; ALTER TABLE parted ENABLE ROW LEVEL SECURITY;
 			CREATE POLICY own ON parted USING (id % 3 = (SELECT n FROM tenants WHERE n::text = current_setting('app.tenant')));
 			GRANT SELECT ON parted, tenants TO ` + role)
+		w.alike = true
 		spec := export.TableSpec{Name: "parted", Jobs: 3, Settings: map[string]string{"role": role, "app.tenant": "2"}}
 		stats := w.gives(w.rowsOf("SELECT * FROM parted WHERE id % 3 = 2"), spec, func() { w.awaitReaders("parted", 3) })
 		pgtest.Equal(w.T, "Serial", stats.Serial, "")
@@ -114,7 +115,7 @@ func TestManySmallPartitions(t *testing.T) {
 	})
 }
 
-func TestTemporaryTable(t *testing.T) {
+func TestTemporaryTableStaysOnItsConnection(t *testing.T) {
 	inWorld(t, func(w *world) {
 		pgtest.Exec(t, w.db, "CREATE TEMP TABLE t AS "+rows) // on the pool's only connection
 		w.says("Notice", w.gives(w.rowsOf(rows), export.TableSpec{Name: "t", Jobs: 2}, nil).Notice, "temporary")
@@ -125,7 +126,7 @@ func TestTemporaryTable(t *testing.T) {
 	})
 }
 
-func TestWhereError(t *testing.T) {
+func TestErrorsPointIntoTheFilter(t *testing.T) {
 	eachDriver(t, func(w *world) {
 		w.Run(`CREATE TABLE "tëst" AS SELECT 1 AS "né", now() AS at`)
 		for where, want := range map[string]int{`"né" = = 1`: 8, "nothing > 1": 1, `"né" >`: 7, "true\nAND at > 'x'": 15, `1 / ("né" - 1) = 0`: 0} {

@@ -22,7 +22,7 @@ type feed struct {
 }
 
 func (w *world) tryTables(dir string, opts export.Options, specs ...export.TableSpec) (feed, error) {
-	m, err := export.Tables(ctx, export.Files{Pattern: dir + "/{table}-{part}", Manifest: dir + "/manifest.json"}, w.db, opts, specs...)
+	m, err := export.Tables(w.context(), export.Files{Pattern: dir + "/{table}-{part}", Manifest: dir + "/manifest.json"}, w.db, opts, specs...)
 	return feed{m, dir}, err
 }
 
@@ -104,7 +104,7 @@ func TestWhichTables(t *testing.T) {
 		}{
 			{without(), `"Tmp.1":0 child:2 parent:1 parted:5400 tmp_2:0`},
 			{without("TMP*", "par(ent|ted)"), `"Tmp.1":0 child:2`},
-			{without(`"Tmp."?`, w.schema+".ch?ld", other+".parent", "high", "tmp_[0-9]"), "parent:1 parted:2999"},
+			{without(`"Tmp."?`, w.schema+".ch?ld", other+".par*", "high", "tmp_[0-9]"), "parent:1 parted:2999"},
 			{specs{{Name: "v"}, {Name: "parent"}, {Name: "PARENT"}, {Name: "low"}}, "v:2 parent:3 low:2999"},
 			{specs{{Name: "parent", Exclude: []string{"child"}}}, "parent:1"},
 			{append(without("*mp*"), export.TableSpec{Name: "parent"}, export.TableSpec{Name: "parted", Where: "id < $1", Args: []any{3}}), "parent:3 parted:2"},
@@ -113,6 +113,9 @@ func TestWhichTables(t *testing.T) {
 
 			{nil, "no table is named"},
 			{without("*"), "no table is left"},
+			{without("chlid"), "no table chlid to exclude: for one that may be absent, write chlid*"},
+			{without(`"Tmp*"`), `no table "Tmp*" to exclude`},
+			{without(other + ".parent"), "to exclude"},
 			{without("a.b.c"), "too many dotted names"},
 			{without(`"a`), "not closed"},
 			{without("("), "cannot match the patterns"},
@@ -131,6 +134,7 @@ func TestWhichTables(t *testing.T) {
 			}
 		}
 		w.says("Notice", w.tables(export.Options{}, without()...).Stats.Notice, "child has children in other schemas")
+		w.says("Notice", w.tables(export.Options{}, without("chlid*", "ch(li)d")...).Stats.Notice, "exclusion chlid*; no table matches the exclusion ch(li)d")
 		w.refuses("only for Tables", without()[0])
 	})
 }
@@ -192,6 +196,7 @@ func TestFailIfEmpty(t *testing.T) {
 		pgtest.Fails(t, err, "no rows in "+w.schema+".empty")
 		_, err = w.tryTables(dir, opts, export.TableSpec{Schema: w.schema, Where: "false"})
 		pgtest.Fails(t, err, "no rows")
+		check(t, os.Remove(dir+"/manifest.json")) // or it would protect the file
 		_, err = export.TableFiles(ctx, []string{filepath.Join(dir, good.Tables[1].Files[0].Path)}, w.db, opts, export.TableSpec{Name: "empty"})
 		pgtest.Fails(t, err, "no rows")
 		pgtest.Equal(t, "the old file", w.read(good, good.Tables[1]), "n\n1\n")

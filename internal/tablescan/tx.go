@@ -20,6 +20,8 @@ type TxOptions struct {
 	// Settings are set until the transaction ends.
 	Settings  map[string]string
 	ReadWrite bool
+	// Modes, if set, are SQL for SET TRANSACTION.
+	Modes string
 }
 
 // A Tx is a transaction on a connection of its own. When its context ends, all calls on it return soon.
@@ -29,11 +31,10 @@ type Tx struct {
 	conn     *source.Conn
 	imported bool
 	// seesLocks is whether the role may read pg_locks, once canReadLocks has asked.
-	seesLocks *bool
+	seesLocks string
 
-	closing    sync.Once
-	closeErr   error
-	afterClose func() // may be nil
+	closing  sync.Once
+	closeErr error
 }
 
 // Begin starts a transaction that no idle or transaction timeout will end. Without a Snapshot or Settings it runs no
@@ -62,9 +63,6 @@ func (tx *Tx) Close() error {
 			tx.closeErr = err
 		}
 		tx.conn.Close()
-		if tx.afterClose != nil {
-			tx.afterClose()
-		}
 	})
 	return tx.closeErr
 }
@@ -87,6 +85,9 @@ func begin(ctx context.Context, conn *source.Conn, level sql.IsolationLevel, opt
 // setUp is the rest of begin, after BEGIN itself. If it fails, it rolls the transaction back.
 func setUp(ctx context.Context, conn *source.Conn, inner *sql.Tx, opts TxOptions, first string) (*Tx, error) {
 	tx := &Tx{Tx: inner, ctx: ctx, conn: conn, imported: opts.Snapshot != ""}
+	if opts.Modes != "" {
+		first += "SET TRANSACTION " + opts.Modes
+	}
 	err := tx.liftTimeouts(ctx, first)
 	if err == nil && tx.imported {
 		err = tx.importSnapshot(ctx, opts.Snapshot)
@@ -124,7 +125,8 @@ func (tx *Tx) importSnapshot(ctx context.Context, id string) error {
 	} else if err != nil {
 		return err
 	}
-	return tx.checkShareable(ctx)
+	_, err = tx.shareableSnapshot(ctx)
+	return err
 }
 
 const standbyReason = "a standby's snapshot cannot be shared safely if it is taken during recovery, " +
@@ -132,24 +134,25 @@ const standbyReason = "a standby's snapshot cannot be shared safely if it is tak
 
 var errStandbySnapshot = errors.New("export: " + standbyReason)
 
-// checkShareable returns errStandbySnapshot unless the snapshot is sure to survive export and import.
+// shareableSnapshot returns the snapshot's text. Unless it is sure to survive export and import, the error is
+// errStandbySnapshot, and the text covers only the transactions from before all that were running.
 //
 // A standby's snapshot loses its list of running transactions on the way, if one of them has more than 64
 // subtransactions. A connection that reads under it gets wrong rows, and sets hint bits that mislead all later
 // readers. SQL cannot tell whether that has happened, so only a snapshot with nothing to list will do, and this
 // query reads no table. A snapshot from before a promotion shows itself by a list that is empty but should not be.
-func (tx *Tx) checkShareable(ctx context.Context) error {
-	safe, err := tx.askValue(ctx, `
-		SELECT CASE WHEN pg_catalog.pg_snapshot_xmin(s) = pg_catalog.pg_snapshot_xmax(s) THEN true
-			WHEN pg_catalog.pg_is_in_recovery() THEN false WHEN EXISTS (SELECT FROM pg_catalog.pg_snapshot_xip(s)) THEN true END
-		FROM pg_catalog.pg_current_snapshot() s`)
-	if err == nil && safe == "" { // a query of its own, since hosted servers may refuse the functions on the WAL
-		safe, err = tx.askValue(ctx, "SELECT pg_catalog.pg_last_wal_replay_lsn() IS NULL")
+func (tx *Tx) shareableSnapshot(ctx context.Context) (string, error) {
+	text, err := tx.askValue(ctx, "SELECT pg_catalog.pg_current_snapshot()")
+	parts := strings.Split(text, ":") // xmin, xmax and the list, which a standby always prints as empty
+	if err != nil || parts[0] == parts[1] || parts[2] != "" {
+		return text, err
 	}
+	// This is a query of its own, since hosted servers may refuse the functions on the WAL.
+	safe, err := tx.askValue(ctx, "SELECT NOT pg_catalog.pg_is_in_recovery() AND pg_catalog.pg_last_wal_replay_lsn() IS NULL")
 	if err == nil && safe != "t" {
-		return errStandbySnapshot
+		return parts[0] + ":" + parts[0] + ":", errStandbySnapshot
 	}
-	return err
+	return text, err
 }
 
 func (tx *Tx) exportSnapshot(ctx context.Context) (id string, err error) {
@@ -190,11 +193,7 @@ var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // array returns the text of an array, which every driver can send in every mode.
 func array(elements []string) string {
-	quoted := make([]string, len(elements))
-	for i, element := range elements {
-		quoted[i] = `"` + elementEscaper.Replace(element) + `"`
-	}
-	return "{" + strings.Join(quoted, ",") + "}"
+	return "{" + strings.Join(collect(elements, func(e string) string { return `"` + elementEscaper.Replace(e) + `"` }), ",") + "}"
 }
 
 // The server's error codes that this package acts on.

@@ -3,6 +3,7 @@ package tablescan
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/pgtext/pgtext/internal/source"
 )
@@ -10,62 +11,50 @@ import (
 // A worker does Tasks on one connection.
 type worker struct {
 	*run
-	tx *Tx
-	// unchecked are the tables that it has read since its last check for changes, and locks is what they have cost.
-	unchecked []*Table
-	locks     int
+	tx     *Tx
+	worked bool
 }
 
-// maxKeptLocks is how many locks a worker gathers from finished tables before it lets them go.
-const maxKeptLocks = 256
-
+// lead does all the Tasks that no helper has claimed, so it never waits for one. It holds its locks until then, and
+// a helper claims only what it has locked itself.
 func (w *worker) lead() error {
-	if err := w.markLocks(w.ctx); err != nil {
-		return err
-	}
-	for task, ok := w.queue.take(); ok; task, ok = w.queue.take() {
-		err := w.makeRoomFor(w.ctx, task.Table)
-		if err == nil {
-			err = w.do(w.ctx, task)
+	for _, b := range w.batches {
+		if b.isClaimed() {
+			continue
 		}
-		if err != nil {
+		if err := w.tx.briefly(w.ctx, func() error { return w.work(w.ctx, b) }); err != nil {
 			return err
 		}
 	}
-	// Even if it has read nothing, this shows that it has held its locks for the helpers.
-	return w.check(w.ctx)
+	return w.tx.Ping(w.ctx) // shows that it has held its locks for the helpers
 }
 
-// markLocks sets the point that makeRoomFor goes back to.
-func (w *worker) markLocks(ctx context.Context) error {
-	if len(w.Tables) == 1 {
+// work does what it can claim of a batch, and then checks that what it has read were the snapshot's relations.
+//
+// The members were checked at the start, and locks have kept their files since. A name that has come to mean another
+// relation shows as a lock on that one, unless it is a member too, which takes several tables.
+func (w *worker) work(ctx context.Context, b *batch) error {
+	for task, ok := b.claim(); ok; task, ok = b.claim() {
+		if w.worked = true; b == w.batches[len(w.batches)-1] && b.isClaimed() {
+			w.markDrained()
+		}
+		if err := w.do(ctx, task); err != nil {
+			return err
+		}
+	}
+	if w.oneQuery || !slices.ContainsFunc(b.tables, (*Table).mayReadOthers) {
 		return nil
 	}
-	return w.tx.exec(ctx, "SAVEPOINT tables")
-}
-
-// makeRoomFor lets go of the locks on finished tables and their indexes if there are many, unless it is still at t.
-func (w *worker) makeRoomFor(ctx context.Context, t *Table) error {
-	if w.locks <= maxKeptLocks || w.isAt(t) {
-		return nil
-	}
-	if err := w.check(ctx); err != nil {
+	unguarded := slices.DeleteFunc(slices.Clone(b.tables), func(t *Table) bool { return t.guarded != "" || len(w.Tables) == 1 })
+	changes, err := w.tx.findChanges(ctx, w.Tables, unguarded)
+	if err != nil {
 		return err
 	}
-	w.unchecked, w.locks = nil, 0
-	return w.tx.exec(ctx, "ROLLBACK TO tables")
-}
-
-// isAt reports whether the worker's last Task was of t, and it still has the locks.
-func (w *worker) isAt(t *Table) bool {
-	return len(w.unchecked) > 0 && w.unchecked[len(w.unchecked)-1] == t
+	return firstHarmful(changes, w.Tables)
 }
 
 func (w *worker) do(ctx context.Context, task Task) error {
 	t := task.Table
-	if !w.isAt(t) {
-		w.unchecked, w.locks = append(w.unchecked, t), w.locks+t.locks()
-	}
 	if int64(task.Index) >= t.ranges.count() {
 		if err := w.read(ctx, task, t.selectWhere("false")); err != nil {
 			return err
@@ -91,25 +80,4 @@ func (w *worker) read(ctx context.Context, task Task, query string) error {
 		return fmt.Errorf("%s: %w", t.Name, err)
 	}
 	return err
-}
-
-// check returns an error if what the worker has read may not have been the snapshot's relations.
-//
-// The members were checked at the start, and locks have kept their files since. A name that has come to mean another
-// relation shows as a lock on that one, unless it is a member too, which takes several tables.
-func (w *worker) check(ctx context.Context) error {
-	if w.oneQuery {
-		return nil
-	}
-	var unguarded []string
-	for _, t := range w.unchecked {
-		if !t.plain && len(w.Tables) > 1 {
-			unguarded = append(unguarded, t.oid)
-		}
-	}
-	changes, err := w.tx.findChanges(ctx, w.members, unguarded)
-	if err != nil {
-		return err
-	}
-	return firstHarmful(changes, w.Tables)
 }
