@@ -70,6 +70,19 @@ func TestTablesAndQueriesAreCutIntoParts(t *testing.T) {
 	}
 }
 
+// A function may read any setting, which matters only where the connections could differ.
+const splitWithAFunction = `CREATE TABLE wide WITH (fillfactor = 10) AS SELECT g AS n, repeat('x', 400) FROM generate_series(1, 1000) g;
+	CREATE FUNCTION lowest() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 0; END'`
+
+func TestTheCommandsOwnConnectionsSplitAnyFilter(t *testing.T) {
+	s := newShell(t)
+	s.oracle.Run(splitWithAFunction)
+	for _, driver := range drivers {
+		s.expect(0, "", "export", "--driver", driver, "-t", "wide", "--where", "n > lowest()", "--no-header", "-j", "2", "-o", "{part}.csv")
+		pgtest.Equal(t, "both parts have rows", s.read("0001.csv") != "" && s.read("0002.csv") != "", true)
+	}
+}
+
 // Whatever is found only after the query must still come before any file gets its name.
 func TestALateFailureLeavesNoFile(t *testing.T) {
 	s := newShell(t)

@@ -29,6 +29,7 @@ func TestThroughPgBouncer(t *testing.T) {
 
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT g AS n, to_timestamp(g) AS at, repeat('x', 400) FROM generate_series(1, 5000) g")
+	s.oracle.Run(splitWithAFunction)
 	schema := strings.TrimSpace(s.oracle.CSV("SELECT current_schema"))
 	sorted := func(rows string) string { return strings.Join(slices.Sorted(strings.Lines(rows)), "") }
 	for _, driver := range drivers {
@@ -37,6 +38,7 @@ func TestThroughPgBouncer(t *testing.T) {
 			return s.expect(wantCode, wantStderr, append([]string{"export", "-d", pooled, "--driver", driver,
 				"--no-header", "--timezone", "UTC", "--setting", "search_path=" + schema}, args...)...)
 		}
+		run(0, "one connection", "-t", "wide", "--where", "n > lowest()", "-j", "2")
 		for range 2 {
 			pgtest.Same(t, driver+", a table", sorted(run(0, "", "-t", "t", "-j", "4")), sorted(s.oracle.CSV("TABLE t")))
 			pgtest.Same(t, driver+", statements", run(0, "", "-c", "SET TimeZone = 'Asia/Tokyo'; SELECT at, ';' FROM t WHERE n = $1", "--param", "1"),

@@ -3,12 +3,11 @@
 package main
 
 import (
-	"compress/gzip"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,15 +18,15 @@ import (
 )
 
 // objectStore stands in for the aws command. It keeps its objects in the current folder, under their keys.
-const objectStore = `#!/bin/sh
-set -e
-to=${4#s3://}
-mkdir -p "$(dirname "$to")"
-case "$1 $2 $3" in
-"s3 cp -") cat > "$to" ;;
-"s3 mv s3://"*) mv "${3#s3://}" "$to" ;;
-*) exit 2 ;;
-esac
+const objectStore = `aws() {
+	to=${4#s3://}
+	mkdir -p "$(dirname "$to")"
+	case "$1 $2 $3" in
+	"s3 cp -") cat > "$to" ;;
+	"s3 mv s3://"*) mv "${3#s3://}" "$to" ;;
+	*) return 2 ;;
+	esac
+}
 `
 
 // A recipe is the code blocks under one heading of docs/recipes.md, and a database to run them on.
@@ -45,13 +44,28 @@ var recipeTests = map[string]func(*testing.T, recipe){
 		}
 	},
 	"An incremental run": func(t *testing.T, r recipe) {
-		const header = "id,region,placed_at,total\n"
-		r.run(0, true)
-		pgtest.Equal(t, "the first run", r.read("orders-after-0.csv"), header+r.oracle.CSV("TABLE sales.orders"))
-		r.oracle.Run("INSERT INTO sales.orders (id) VALUES (4)")
-		r.run(0, true)
-		pgtest.Equal(t, "the second run", r.read("orders-after-3.csv"), header+"4,,,\n")
-		pgtest.Equal(t, "the watermark", r.read("watermark"), "4\n")
+		r.oracle.Run(r.blocks[0])
+		run := 0
+		expect := func(want string) {
+			t.Helper()
+			r.run(1, true)
+			run++
+			ids := regexp.MustCompile(`(?m)^\d+`).FindAllString(r.read(fmt.Sprintf("orders-%d.csv", run)), -1)
+			pgtest.Equal(t, fmt.Sprint("run ", run), strings.Join(slices.Sorted(slices.Values(ids)), " "), want)
+		}
+		expect("1 2 3")
+
+		// The writers commit in the opposite order to that of their IDs, and of their transactions' IDs.
+		first, second := pgtest.NewOracle(t, r.dsn), pgtest.NewOracle(t, r.dsn)
+		first.Run("BEGIN; SAVEPOINT s; INSERT INTO sales.orders (id) VALUES (4)")
+		second.Run("BEGIN; INSERT INTO sales.orders (id) VALUES (5)")
+		r.oracle.Run("INSERT INTO sales.orders (id) VALUES (6)")
+		expect("6")
+		second.Run("COMMIT")
+		expect("5")
+		first.Run("COMMIT; UPDATE sales.orders SET total = 0 WHERE id = 2")
+		expect("2 4")
+		expect("")
 	},
 	"A psql job, before and after": func(t *testing.T, r recipe) {
 		r.write("report.sql", r.blocks[0])
@@ -68,15 +82,13 @@ var recipeTests = map[string]func(*testing.T, recipe){
 		r.run(0, true)
 		r.oracle.Run("DROP TABLE sales.orders")
 		r.run(0, false) // and leaves the object alone
-		object, err := gzip.NewReader(strings.NewReader(r.read("warehouse/orders.jsonl.gz")))
-		check(t, err)
-		got, err := io.ReadAll(object)
-		check(t, err)
-		pgtest.Equal(t, "the object", string(got), want)
+		pgtest.Equal(t, "the object", r.gunzip("warehouse/orders.jsonl.gz"), want)
 	},
 }
 
-func TestRecipes(t *testing.T) {
+func TestRecipesRunAsTheyStand(t *testing.T) {
+	t.Parallel()
+	pgtest.Slow(t)
 	page, err := os.ReadFile("../../docs/recipes.md")
 	check(t, err)
 	sections := strings.Split(string(page), "\n## ")[1:]
@@ -97,12 +109,11 @@ func TestRecipes(t *testing.T) {
 func newRecipe(t *testing.T, dsn, section string) recipe {
 	server, err := pgconn.ParseConfig(dsn)
 	check(t, err)
-	r := recipe{shell: &shell{t: t, dir: t.TempDir(), oracle: pgtest.NewOracle(t, pgtest.With(dsn, "timezone=UTC"))}}
+	r := recipe{shell: &shell{t: t, dir: t.TempDir(), dsn: dsn, oracle: pgtest.NewOracle(t, pgtest.With(dsn, "timezone=UTC"))}}
 	r.env = []string{
 		"PATH=" + r.dir + ":" + pgserver.BinDir() + ":" + os.Getenv("PATH"), "PGTZ=UTC", "PGHOST=" + server.Host, fmt.Sprint("PGPORT=", server.Port),
 		"PGUSER=" + server.User, "PGPASSWORD=" + server.Password, "PGDATABASE=" + server.Database,
 	}
-	r.write("aws", objectStore)
 	check(t, os.Symlink(r.command().Path, r.dir+"/pgtext"))
 	r.oracle.Run(`DROP SCHEMA IF EXISTS sales CASCADE; CREATE SCHEMA sales; CREATE TABLE sales.customers (name text);
 		CREATE TABLE sales.orders AS SELECT g AS id, (ARRAY['south', 'north'])[g % 2 + 1] AS region, to_timestamp(g) AS placed_at, g * 1.5 AS total
@@ -115,7 +126,7 @@ func newRecipe(t *testing.T, dsn, section string) recipe {
 
 func (r recipe) run(block int, succeeds bool) string {
 	r.t.Helper()
-	cmd := exec.CommandContext(r.t.Context(), "bash", "-c", r.blocks[block])
+	cmd := exec.CommandContext(r.t.Context(), "bash", "-c", objectStore+r.blocks[block])
 	cmd.Dir, cmd.Env = r.dir, r.command().Env
 	out, err := cmd.CombinedOutput()
 	if (err == nil) != succeeds {

@@ -89,7 +89,7 @@ func (s *shell) files() []string {
 }
 
 func (s *shell) write(name, text string) {
-	check(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o700))
+	check(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
 }
 
 // psql returns what psql prints, in the same folder and schema.
