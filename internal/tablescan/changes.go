@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // A change is a way in which a relation differs now from what the snapshot says of it. It is an error too.
@@ -17,8 +16,6 @@ type change struct {
 	empty bool
 	// guessed says that the relation may not have been read at all, since the role cannot see its own locks.
 	guessed bool
-	// ancestors are the OIDs of the partitioned tables that it belongs to now.
-	ancestors []string
 }
 
 func (c *change) Error() string {
@@ -106,7 +103,7 @@ const changesQuery = `
 			pg_catalog.pg_identify_object_as_address('pg_catalog.pg_class'::pg_catalog.regclass, s.oid, 0) present, snapshot
 		WHERE coalesce(c.relkind IN ('r', 'p', 'm', 'v', 'f'), present.type IN ('table', 'materialized view', 'view', 'foreign table'))
 	)
-	SELECT schema, name, verdict, (SELECT pg_catalog.string_agg(relid::oid::text, ' ') FROM pg_catalog.pg_partition_ancestors(oid)), member,
+	SELECT schema, name, verdict, member,
 		CASE WHEN NOT intact OR verdict NOT IN ('new', 'altered') OR pg_catalog.pg_partition_root(oid) IS NULL THEN NULL
 			WHEN pg_catalog.pg_relation_size(oid) = 0 THEN 'true'
 			WHEN pg_catalog.has_table_privilege(oid, 'SELECT') AND pg_catalog.has_schema_privilege(schema, 'USAGE') AND NOT pg_catalog.row_security_active(oid)
@@ -130,16 +127,16 @@ func (tx *Tx) findChanges(ctx context.Context, tables, include []*Table) ([]*cha
 	}
 	changes := make([]*change, len(rows))
 	for i, row := range rows {
-		c := &change{qualifiedName: qualifiedName{row[0], row[1]}, name: row[0] + "." + row[1], what: row[2], ancestors: strings.Fields(row[3])}
-		c.guessed = !seesLocks && row[4] != "t"
+		c := &change{qualifiedName: qualifiedName{row[0], row[1]}, name: row[0] + "." + row[1], what: row[2]}
+		c.guessed = !seesLocks && row[3] != "t"
 		switch c.what {
 		case "new":
 			c.what, c.newcomer = "has been created", true
 		case "altered":
 			c.what, c.newcomer = "has been altered, attached or detached", true
 		}
-		if changes[i] = c; row[5] != "" { // SQL for whether a partition is empty
-			empty, err := tx.askValue(ctx, "SELECT "+row[5])
+		if changes[i] = c; row[4] != "" { // SQL for whether a partition is empty
+			empty, err := tx.askValue(ctx, "SELECT "+row[4])
 			if c.empty = empty == "t"; err != nil {
 				return nil, err
 			}
@@ -153,12 +150,9 @@ func (tx *Tx) findChanges(ctx context.Context, tables, include []*Table) ([]*cha
 // No lock that readers take keeps out ATTACH PARTITION or INHERIT. A query that names the members of its table is
 // not misled by a new one, but a view or a subquery that reads the same table would be.
 func firstHarmful(changes []*change, tables []*Table) error {
+	others := slices.ContainsFunc(tables, (*Table).mayReadOthers)
 	for _, c := range changes {
-		isPartitionOf := func(t *Table) bool { return t.plain && slices.Contains(c.ancestors, t.oid) }
-		switch {
-		case c.empty, (c.newcomer || c.guessed) && !slices.ContainsFunc(tables, (*Table).mayReadOthers):
-		case c.newcomer && slices.ContainsFunc(tables, isPartitionOf) && !slices.ContainsFunc(tables, (*Table).hasSubquery):
-		default:
+		if !c.empty && (others || !c.newcomer && !c.guessed) {
 			return c
 		}
 	}

@@ -93,7 +93,8 @@ func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
 		CREATE TABLE p21 PARTITION OF p2 DEFAULT; INSERT INTO p VALUES (1), (2);
 		CREATE TABLE parent (id int); CREATE TABLE child () INHERITS (parent); INSERT INTO child VALUES (1); CREATE VIEW iv AS TABLE parent;
 		CREATE TABLE spare (id int); CREATE TABLE loose AS SELECT 3 AS id; CREATE TABLE pair AS SELECT 1 AS id, 2 AS other;
-		CREATE FUNCTION in_t(int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 IN (TABLE t); END'`
+		CREATE FUNCTION in_t(int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 IN (TABLE t); END';
+		CREATE FUNCTION in_p(int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 IN (TABLE p); END'`
 	for _, c := range []struct{ change, table, where, want string }{
 		{"TRUNCATE t", "t", "", "t has been truncated"},
 		{"TRUNCATE t", "v", "", "t has been truncated"},
@@ -115,6 +116,7 @@ func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
 		{"ALTER TABLE loose INHERIT parent", "iv", "", "loose has been altered, attached"},
 		{"TRUNCATE loose; ALTER TABLE p ATTACH PARTITION loose DEFAULT", "p", "id NOT IN (TABLE loose)", "loose has been altered, attached"},
 		{"DROP TABLE loose; CREATE TABLE loose PARTITION OF p DEFAULT", "p", "id NOT IN (TABLE loose)", "loose has been created"},
+		{"ALTER TABLE p ATTACH PARTITION loose DEFAULT", "p", "in_p(id + 1)", "loose has been altered, attached"},
 		{"ALTER TABLE loose INHERIT t", "t", "", "loose has been altered, attached"},
 		{"DROP TABLE loose; CREATE TABLE loose AS SELECT 4 AS id", "loose", "", "created since"},
 		{"ALTER TABLE t RENAME TO old; ALTER TABLE loose RENAME TO t", "t", "", "renamed since"},

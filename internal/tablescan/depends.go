@@ -12,7 +12,7 @@ import (
 )
 
 // A dependence is what can decide which rows a table's query gives, besides the snapshot and the settings that
-// helpers compare. It is judged by the names in the SQL, whatever their schema, so a mistake only costs speed.
+// helpers compare. It is judged by whatever the words in the SQL could name, so a mistake only costs speed.
 type dependence uint8
 
 const (
@@ -34,6 +34,7 @@ func WithAlikeConnections(ctx context.Context) context.Context {
 var (
 	clockWords = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday|current_(date|time|timestamp)|localtime(stamp)?|` +
 		`(transaction|statement|clock)_timestamp|timeofday|execute)\b|\bage"?\s*\(`)
+	queryWords        = regexp.MustCompile(`(?i)\b(select|table|function|execute)\b`)
 	wordsAndOperators = regexp.MustCompile(`[\w$[:^ascii:]]+|[-+*/<>=~!@#%^&|?]+`)
 )
 
@@ -50,12 +51,14 @@ const definitionsQuery = `
 		SELECT pg_catalog.string_agg(pg_catalog.pg_get_expr(polqual, polrelid), ' ') FROM pg_catalog.pg_policy WHERE polrelid = c.oid) END
 	FROM pg_catalog.pg_class c, pg_catalog.unnest(ARRAY[relname, ('oid_' || c.oid)::name]) name
 	WHERE name IN (TABLE names) AND (relkind IN ('v', 'f') OR relpersistence = 't' OR relrowsecurity)
+		AND (name <> relname OR relpersistence = 't' OR pg_catalog.pg_table_is_visible(c.oid)
+			OR relnamespace IN (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname IN (TABLE names)))
 	UNION ALL SELECT name, code::text FROM (
 		SELECT oprname, oprcode FROM pg_catalog.pg_operator
 		UNION ALL SELECT typname, castfunc FROM pg_catalog.pg_cast JOIN pg_catalog.pg_type t ON t.oid = casttarget
 	) calls(name, code) JOIN pg_catalog.pg_proc p ON p.oid = code WHERE name IN (TABLE names) AND p.oid >= 16384 AND provolatile <> 'i'`
 
-// findDependences sets dependsOn in each of the tables.
+// findDependences sets dependsOn and hasSubquery in each of the tables.
 func (tx *Tx) findDependences(ctx context.Context, tables []*Table) error {
 	tables = slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool { return t.ownSQL() == "" })
 	if len(tables) == 0 {
@@ -63,20 +66,30 @@ func (tx *Tx) findDependences(ctx context.Context, tables []*Table) error {
 	}
 	definitions := map[string][]string{}
 	err := tx.briefly(ctx, func() error { // printing a view locks its tables
-		_, err := follow(collect(tables, (*Table).ownSQL), definitions, func(names []string) ([][]string, error) {
-			return tx.ask(ctx, definitionsQuery, array(names))
-		})
-		return err
+		for asked := 0; ; {
+			_, names := follow(collect(tables, (*Table).ownSQL), definitions)
+			if len(names) <= asked {
+				return nil
+			}
+			rows, err := tx.ask(ctx, definitionsQuery, array(names))
+			if err != nil {
+				return err
+			}
+			asked, definitions = len(names), map[string][]string{}
+			for _, row := range rows {
+				definitions[row[0]] = append(definitions[row[0]], row[1])
+			}
+		}
 	})
 	// A hardened server may hide pg_proc, or a view may just have been dropped. Shards must all get the same answer.
 	state := source.SQLState(err)
-	hidden := state == insufficientPrivilege || state != "" && !tx.imported
+	hidden := state == insufficientPrivilege || state != "" && !slices.ContainsFunc(tables, func(t *Table) bool { return t.spec.Shards > 1 })
 	if err != nil && !hidden {
 		return err
 	}
 	for _, t := range tables {
-		texts, _ := follow([]string{t.ownSQL()}, definitions, func([]string) ([][]string, error) { return nil, nil })
-		if len(texts) > 1 {
+		texts, _ := follow([]string{t.ownSQL()}, definitions)
+		if t.hasSubquery = hidden || slices.ContainsFunc(texts, queryWords.MatchString); len(texts) > 1 {
 			t.dependsOn = onSession
 		}
 		for _, arg := range t.spec.Args {
@@ -98,32 +111,16 @@ func (t *Table) ownSQL() string {
 	return strings.TrimSpace(t.spec.Where + " " + t.extensionFilter)
 }
 
-// follow adds to texts the definitions of the names in them, and so on. It looks up those that are not known yet.
-func follow(texts []string, known map[string][]string, lookUp func(names []string) ([][]string, error)) ([]string, error) {
+// follow adds to texts the definitions of the names in them, and so on. It also returns all those names.
+func follow(texts []string, definitions map[string][]string) (_, names []string) {
 	seen := map[string]bool{}
-	for done := 0; done < len(texts); {
-		var names []string
-		for _, text := range texts[done:] {
-			// What lies between any two double quotes may be a name.
-			for _, name := range append(wordsAndOperators.FindAllString(text, -1), strings.Split(text, `"`)...) {
-				for _, name := range []string{name, sqlscan.Fold(name)} {
-					if !seen[name] {
-						seen[name], names = true, append(names, name)
-					}
-				}
+	for i := 0; i < len(texts); i++ {
+		// What lies between any two double quotes may be a name too.
+		for _, name := range append(wordsAndOperators.FindAllString(sqlscan.Fold(texts[i]), -1), strings.Split(texts[i], `"`)...) {
+			if !seen[name] {
+				seen[name], names, texts = true, append(names, name), append(texts, definitions[name]...)
 			}
 		}
-		done = len(texts)
-		rows, err := lookUp(names)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			known[row[0]] = append(known[row[0]], row[1])
-		}
-		for _, name := range names {
-			texts = append(texts, known[name]...)
-		}
 	}
-	return texts, nil
+	return texts, names
 }

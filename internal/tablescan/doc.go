@@ -10,5 +10,5 @@
 // before its rows count as right.
 //
 // Start with open.go, which finds and locks the tables, then plan.go and query.go, which split them, and run.go, which
-// shares the queries among connections. The check is in changes.go.
+// shares the queries among connections. depends.go decides which only the leader may read, and the check is in changes.go.
 package tablescan

@@ -30,23 +30,23 @@ type explanation struct {
 }
 
 // explain asks for the plan without the filter, so that the answer is the same for all shards.
-func (tx *Tx) explain(ctx context.Context, t *Table) (explanation, error) {
+func (tx *Tx) explain(ctx context.Context, t *Table) (*explanation, error) {
 	text, err := tx.askValue(ctx, "EXPLAIN (FORMAT JSON, VERBOSE, COSTS OFF) "+t.selectFrom("", nil))
 	if err != nil {
-		return explanation{}, err
+		return nil, err
 	}
 	return parseExplanation(text, t)
 }
 
-func parseExplanation(text string, t *Table) (e explanation, err error) {
+func parseExplanation(text string, t *Table) (*explanation, error) {
 	var queries []struct{ Plan planNode }
 	if err := json.Unmarshal([]byte(text), &queries); err != nil {
-		return e, fmt.Errorf("export: cannot read the server's plan for %s: %w", t.Name, err)
+		return nil, fmt.Errorf("export: cannot read the server's plan for %s: %w", t.Name, err)
 	}
 	if len(queries) != 1 {
-		return explanation{oddNode: "rule"}, nil
+		return &explanation{oddNode: "rule"}, nil
 	}
-	isRead := map[qualifiedName]bool{}
+	e, isRead := new(explanation), map[qualifiedName]bool{}
 	for i, m := range slices.Concat(t.members, t.leftOut) {
 		isRead[m.asInJSON()] = i < len(t.members)
 	}

@@ -25,15 +25,12 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 			whyAlone = standbyReason
 		}
 	}
-	if !s.oneQuery && (s.opts.Jobs > 1 || slices.ContainsFunc(s.specs, func(spec Spec) bool { return spec.Shards > 1 })) {
-		if err := tx.findDependences(ctx, s.Tables); err != nil {
-			return err
-		}
+	if err := tx.findDependences(ctx, s.Tables); err != nil {
+		return err
 	}
 
-	explanations := map[*Table]explanation{}
 	for _, t := range s.Tables {
-		examine := func() error { return s.examine(ctx, t, explanations) }
+		examine := func() error { return s.examine(ctx, t) }
 		if len(s.Tables) > 1 && len(t.members) > 1 {
 			err = tx.briefly(ctx, examine) // or the locks on all the partitions' indexes would add up
 		} else {
@@ -51,7 +48,7 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 	}
 	for i, t := range s.Tables {
 		t.Index, t.whyAlone = i, whyLeaderOnly(ctx, t)
-		if err := s.planTable(t, explanations, changes, whyAlone); err != nil {
+		if err := s.planTable(t, changes, whyAlone); err != nil {
 			return err
 		}
 	}
@@ -63,7 +60,7 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 }
 
 // examine asks the server what must be known of a table before any row is written.
-func (s *Scan) examine(ctx context.Context, t *Table, explanations map[*Table]explanation) (err error) {
+func (s *Scan) examine(ctx context.Context, t *Table) (err error) {
 	if t.spec.Where != "" && len(s.Tables) == 1 {
 		if err := s.leader.checkWhere(ctx, t); err != nil {
 			return err
@@ -75,7 +72,7 @@ func (s *Scan) examine(ctx context.Context, t *Table, explanations map[*Table]ex
 	// Without pg_locks, only a plain plan shows that the table's queries read nothing else.
 	seesLocks, err := s.leader.canReadLocks(ctx)
 	if err == nil && (t.hasMembersToName() || t.direct || s.wantsSplit(t) || !seesLocks) {
-		explanations[t], err = s.leader.explain(ctx, t)
+		t.explanation, err = s.leader.explain(ctx, t)
 	}
 	return err
 }
@@ -101,14 +98,14 @@ func (t *Table) whyNoPages() string {
 	return ""
 }
 
-func (s *Scan) planTable(t *Table, explanations map[*Table]explanation, changes []*change, whyAlone string) error {
+func (s *Scan) planTable(t *Table, changes []*change, whyAlone string) error {
 	why := t.whyNoPages()
 	sharded := t.spec.Shards > 1
 	// Shards cannot talk to each other, so each must refuse whatever could have made an earlier one decide otherwise.
 	if sharded && t.kind != view && t.readable != t.wasReadable {
 		return fmt.Errorf("export: the privileges on %s have changed since the snapshot, so its shards may not add up", t.Name)
 	}
-	if e, explained := explanations[t]; explained {
+	if e := t.explanation; e != nil {
 		strangers := slices.DeleteFunc(e.strangers, func(name qualifiedName) bool {
 			return slices.ContainsFunc(changes, func(c *change) bool { return c.newcomer && c.asInJSON() == name })
 		})

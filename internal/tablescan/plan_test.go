@@ -26,8 +26,9 @@ func TestOnlyPlainScansAreSplitOrFiltered(t *testing.T) {
 		}}
 		e, err := parseExplanation(`[{"Plan": `+plan+`}]`, table)
 		pgtest.Check(t, err)
+		table.explanation = e
 		s := &Scan{Tables: []*Table{table}, opts: Options{Jobs: 2}}
-		pgtest.Check(t, s.planTable(table, map[*Table]explanation{table: e}, nil, ""))
+		pgtest.Check(t, s.planTable(table, nil, ""))
 		if !strings.Contains(table.Serial, wantSerial) || (table.Serial == "") != (wantSerial == "") {
 			t.Errorf("%s: Serial is %q, want %q", plan, table.Serial, wantSerial)
 		}

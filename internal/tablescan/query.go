@@ -116,18 +116,5 @@ func (t *Table) membersCondition() string {
 	return "pg_catalog.width_bucket(tableoid, '{" + strings.Join(bounds, ",") + "}'::oid[]) % 2 <> 0"
 }
 
-// hasSubquery reports whether the table is a view, or its filter has a query in it.
-func (t *Table) hasSubquery() bool {
-	for token := range sqlscan.Tokens(t.spec.Where) {
-		if token.Is("SELECT") || token.Is("TABLE") {
-			return true
-		}
-	}
-	return t.kind == view
-}
-
 // mayReadOthers reports whether the table's queries could take rows from a relation that is none of its members.
-// A subquery or a function in the filter needs a parenthesis.
-func (t *Table) mayReadOthers() bool {
-	return t.guarded == "" || !t.plain && !t.only || t.members[0].rowSecurity || strings.Contains(t.spec.Where+t.extensionFilter, "(")
-}
+func (t *Table) mayReadOthers() bool { return t.guarded == "" || !t.plain && !t.only || t.hasSubquery }

@@ -47,12 +47,14 @@ type Table struct {
 	pages   int64     // in all the members
 	locks   int       // how many a query on it takes
 
-	plain     bool   // the server's plan for it has been seen to be plain scans of local tables
-	direct    bool   // its queries name each member, rather than read through the table
-	guarded   string // the server's start time, if its queries check that they have found the right table
-	dependsOn dependence
-	whyAlone  string // why only the leader may read it, or ""
-	ranges    pageRanges
+	explanation *explanation // nil if the server was not asked
+	plain       bool         // the server's plan for it has been seen to be plain scans of local tables
+	direct      bool         // its queries name each member, rather than read through the table
+	guarded     string       // the server's start time, if its queries check that they have found the right table
+	dependsOn   dependence
+	hasSubquery bool   // its filter, policy or view leads to a query or to a user's function
+	whyAlone    string // why only the leader may read it, or ""
+	ranges      pageRanges
 }
 
 // IsNamed reports whether a Spec has named the table, rather than its schema.
