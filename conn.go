@@ -32,6 +32,7 @@ type conn struct {
 	config
 	inner   driver.Conn
 	session backend.Session
+	line    *source.Line
 	log     *querylog.Conn // nil if nothing is logged
 
 	txDone <-chan struct{} // the Done of the open transaction's context
@@ -79,12 +80,14 @@ func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Con
 	}
 
 	resetter, resets := c.inner.(driver.SessionResetter)
+	c.line = &source.Line{SessionResetter: resetter}
+	c.line.Stopper, _ = c.session.(source.Stopper)
 	validator, validates := c.inner.(driver.Validator)
 	switch {
 	case resets && validates:
-		return resetterValidatorConn{c, resetter, validator}, nil
+		return resetterValidatorConn{c, c.line, validator}, nil
 	case resets:
-		return resetterConn{c, resetter}, nil
+		return resetterConn{c, c.line}, nil
 	case validates:
 		return validatorConn{c, validator}, nil
 	}
@@ -116,10 +119,6 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, e
 }
 
 func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
-	if marker, ok := arg.Value.(*source.Marker); ok {
-		marker.Conn, _ = c.session.(source.Stopper)
-		return source.ErrWrapped
-	}
 	if !backend.RunsDirectly(c.inner) {
 		return nil // the call will be skipped, and the arguments converted for a prepared statement
 	}

@@ -28,10 +28,12 @@ func WrapConnector(c driver.Connector, opts ...Option) driver.Connector {
 }
 
 type wrappedDriver struct {
-	source.Wrapper
 	inner driver.Driver
 	opts  []Option
 }
+
+// ServesExports tells an export that pgtext wraps a DB, without a connection.
+func (*wrappedDriver) ServesExports() {}
 
 func (d *wrappedDriver) Open(name string) (driver.Conn, error) {
 	opts, name, err := withDSN(d.opts, name)

@@ -10,58 +10,55 @@ import (
 	"github.com/pgtext/pgtext/internal/source"
 )
 
+// serve runs a query that has come with an export's request.
+func (c *conn) serve(ctx context.Context, call backend.Call, request *source.Request) (driver.Rows, error) {
+	return request.Serve(ctx, call.SQL, c.line,
+		func(q source.Query) (source.DriverRows, error) { return c.export(ctx, call, q) },
+		func() (driver.Rows, error) { return c.queryToScan(ctx, call) })
+}
+
 // export runs the query of an export, which wants wire values whatever the mode is.
-func (c *conn) export(ctx context.Context, call backend.Call, request *source.Request) (driver.Rows, error) {
+func (c *conn) export(ctx context.Context, call backend.Call, q source.Query) (source.DriverRows, error) {
 	w := c.watch(ctx, call.SQL, requestOf(ctx).tags)
 	call, err := w.send(ctx, call)
 	var rows source.DriverRows
 	if err == nil {
-		q := request.Query
-		q.ServerText = q.ServerText || c.serverText
+		q.SQL, q.ServerText = call.SQL, q.ServerText || c.serverText
 		rows, err = c.session.Export(ctx, call, q)
 	}
 	if err != nil {
-		request.Fail()
 		w.finish("", 0, err)
 		return nil, err
 	}
-	request.Start(rows)
 	w.entry.KeepOpen()
 	if c.log.LogsRows() {
 		w.entry.StartRows(column.Names(rows.Result().Columns))
 	}
-	return &exportRows{request: request, rows: rows, watcher: w}, nil
+	return &exportRows{DriverRows: rows, watcher: w}, nil
 }
 
-// exportRows has no columns. Each of its rows stands for a batch, which the export takes from the request.
+// exportRows tells the log and a captured Tag of an export's rows.
 type exportRows struct {
-	request *source.Request
-	rows    source.DriverRows
-
+	source.DriverRows
 	watcher watcher
 	count   int64
-	err     error // what the last Fetch returned
+	err     error // what Next returned last
 }
 
-func (r *exportRows) Columns() []string { return nil }
-
-func (r *exportRows) Next([]driver.Value) error {
-	batch, err := r.request.Fetch()
-	if r.err = err; err == nil {
+func (r *exportRows) Next() (batch *column.Batch, _ error) {
+	if batch, r.err = r.DriverRows.Next(); r.err == nil {
 		r.count += int64(batch.Len())
-		r.watcher.addBatch(r.rows.Result().Columns, batch)
+		r.watcher.addBatch(r.Result().Columns, batch)
 	}
-	return err
+	return batch, r.err
 }
 
-func (r *exportRows) Close() error {
-	r.rows.Release()
-	if r.request.Ended() {
-		r.err = nil
-	} else {
-		r.err = cmp.Or(r.err, context.Canceled) // with no error, the export has given up and cancelled the query
-		r.watcher.dropTagsIfCancelled()
+func (r *exportRows) Release() {
+	r.DriverRows.Release()
+	if source.AtEnd(r.err) {
+		r.watcher.finish(r.Result().Tag, r.count, nil)
+		return
 	}
-	r.watcher.finish(r.rows.Result().Tag, r.count, r.err)
-	return nil
+	r.watcher.dropTagsIfCancelled()
+	r.watcher.finish("", r.count, cmp.Or(r.err, context.Canceled)) // with no error, the export has given up
 }

@@ -17,9 +17,13 @@ func (c *conn) modeFor(r request) Mode {
 
 // query runs every query, direct or prepared.
 func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error) {
-	if request := source.Claim(ctx, call.SQL); request != nil {
-		return c.export(ctx, call, request)
+	if request := source.RequestIn(ctx); request != nil {
+		return c.serve(ctx, call, request)
 	}
+	return c.queryToScan(ctx, call)
+}
+
+func (c *conn) queryToScan(ctx context.Context, call backend.Call) (driver.Rows, error) {
 	req := requestOf(ctx)
 	w := c.watch(ctx, call.SQL, req.tags)
 	mode := c.modeFor(req)

@@ -80,8 +80,8 @@ func TestEachJSONPartIsAWholeArray(t *testing.T) {
 
 func TestFailedQueryFilesKeepTheLastRun(t *testing.T) {
 	t.Parallel()
-	db, dir := pgtest.Open(t, "pgtext", pgtest.DSN(t)), t.TempDir()
-	pgtest.Exec(t, db, "CREATE SEQUENCE runs")
+	db, dir := pgtest.Conn(t, pgtest.Open(t, "pgtext", pgtest.DSN(t))), t.TempDir()
+	pgtest.Exec(t, db, "CREATE TEMPORARY SEQUENCE runs") // which a read-only transaction may advance
 	files := export.Files{Pattern: dir + "/q-{part}.csv", MaxRows: 50000, Manifest: dir + "/m.json"}
 	run := func(files export.Files, opts export.Options, query string) error {
 		_, err := export.QueryFiles(t.Context(), files, db, opts, query)

@@ -16,8 +16,8 @@ type Queryer interface {
 
 // Query runs a query and writes its result to w. pgtext must wrap db, in any mode.
 //
-// Over pgx the output equals that of COPY (query) TO STDOUT under every session setting. Over lib/pq it assumes
-// the defaults of extra_float_digits and bytea_output.
+// The output equals that of COPY (query) TO STDOUT in that session. Outside a transaction the query runs read-only.
+// To export a statement that writes, give a Tx, and commit it once the output is whole.
 //
 // After an error the output is not whole. If a write fails or ctx ends, Query does not read the rest of the result:
 // that ends the connection, and a Tx on it. The pool stays usable.

@@ -111,8 +111,8 @@ func (s *session) Export(ctx context.Context, call backend.Call, q source.Query)
 // Cut implements source.Stopper. pgx does not wait for the network once a call's context has ended.
 func (s *session) Cut() {}
 
-// AwaitCancel implements source.Stopper.
-func (s *session) AwaitCancel() { s.wire.AwaitCancel() }
+// Cancelling implements source.Stopper.
+func (s *session) Cancelling() <-chan struct{} { return s.wire.Cancelling() }
 
 // BeforeBegin checks the zone now, since Scan may not ask during the transaction.
 func (s *session) BeforeBegin(ctx context.Context) error {

@@ -1,10 +1,7 @@
 package pqtext
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/json"
-	"fmt"
 	"unsafe"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -15,23 +12,12 @@ import (
 
 var be = binary.BigEndian
 
-// isMadeBinary reports whether the wire values that are made of lib/pq's values of a type are in binary.
-func (p *exportPlan) isMadeBinary(t *column.Type) bool {
-	isInteger := t == column.Int2 || t == column.Int4 || t == column.Int8
-	return t == column.Bytea || isInteger && !p.query.ServerText
-}
-
 // addRow copies the current row to the batch, since lib/pq reuses the memory of small rows.
 //
 // It stores no pointer for a cell. lib/pq allocates so much that the collector is often running, and then each costs.
-func (r *exportRows) addRow() error {
-	if len(r.fromJSON) > 0 {
-		if err := r.takeFromJSON(); err != nil {
-			return err
-		}
-	}
+func (r *exportRows) addRow() {
 	row := r.batch.Buffer()
-	for i, value := range r.cells {
+	for i, value := range r.row {
 		var raw []byte
 		switch v := value.(type) {
 		case nil:
@@ -52,17 +38,16 @@ func (r *exportRows) addRow() error {
 			row = append(be.AppendUint32(row, uint32(len(raw))), raw...)
 		default:
 			r.addLargeRow()
-			return nil
+			return
 		}
 	}
 	r.batch.Keep(row)
-	return nil
 }
 
 // addLargeRow need not copy, since lib/pq gives each large row memory of its own.
 func (r *exportRows) addLargeRow() {
-	r.batch.Large = make([][]byte, len(r.cells))
-	for i, value := range r.cells {
+	r.batch.Large = make([][]byte, len(r.row))
+	for i, value := range r.row {
 		var raw []byte
 		switch v := value.(type) {
 		case nil:
@@ -86,8 +71,8 @@ func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)
 
 // appendDecoded appends the value of column i, which lib/pq has decoded.
 func (r *exportRows) appendDecoded(row column.Row, i int) column.Row {
-	c := &r.result.Columns[i]
-	switch v := r.cells[i].(type) {
+	c := &r.Columns[i]
+	switch v := r.row[i].(type) {
 	case bool:
 		return textcodec.AppendBool(be.AppendUint32(row, 1), v)
 	case int64:
@@ -102,27 +87,7 @@ func (r *exportRows) appendDecoded(row column.Row, i int) column.Row {
 		}
 	}
 	start := len(row) + 4 // after the length
-	row = r.session.appendValue(be.AppendUint32(row, 0), r.cells[i], c.Type)
+	row = r.session.appendValue(be.AppendUint32(row, 0), r.row[i], c.Type)
 	be.PutUint32(row[start-4:], uint32(len(row)-start))
 	return row
-}
-
-// takeFromJSON replaces some of the row's values by the server's JSON of them.
-func (r *exportRows) takeFromJSON() error {
-	object, _ := r.row[0].([]byte)
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	values := make([]json.RawMessage, len(r.cells))
-	_, err := decoder.Token() // the brace
-	for i := 0; i < len(values) && err == nil; i++ {
-		if _, err = decoder.Token(); err == nil { // the name
-			err = decoder.Decode(&values[i])
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("pgtext: cannot read the server's JSON of a row: %w", err)
-	}
-	for _, i := range r.fromJSON {
-		r.cells[i] = []byte(values[i])
-	}
-	return nil
 }

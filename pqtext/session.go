@@ -27,8 +27,7 @@ type pqSession struct {
 	conn       driver.Conn
 	infinities []time.Time // what lib/pq gives for -infinity and infinity, if it gives times
 
-	zones    session.Zones
-	zoneName string // the session's TimeZone when an export last asked
+	zones session.Zones
 }
 
 func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error) {
@@ -36,9 +35,9 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 	// After pq.EnableInfinityTs, lib/pq sends the latest times as infinity. It does not tell which times it gives
 	// for the infinities, so the server is asked for them.
 	if latest := time.Date(1e9, 1, 1, 0, 0, 0, 0, time.UTC); timeText(latest) == "infinity" {
-		row, err := s.firstRow(ctx, backend.Call{SQL: "SELECT '-infinity'::pg_catalog.timestamp, 'infinity'::pg_catalog.timestamp"})
-		if err != nil {
-			return nil, err
+		row, err := s.values(ctx, backend.Call{SQL: "SELECT '-infinity'::pg_catalog.timestamp, 'infinity'::pg_catalog.timestamp"})
+		if err != nil || len(row) != 2 {
+			return nil, cmp.Or(err, errors.New("pgtext: the server did not give the infinities"))
 		}
 		s.infinities = make([]time.Time, 2)
 		s.infinities[0], _ = row[0].(time.Time)
@@ -47,44 +46,45 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 	return s, nil
 }
 
-// firstRow runs a query of pgtext's own.
-func (s *pqSession) firstRow(ctx context.Context, call backend.Call) ([]driver.Value, error) {
+// values runs SQL of pgtext's own, and returns the values of its rows, one after another, with strings for bytes.
+func (s *pqSession) values(ctx context.Context, call backend.Call) (values []driver.Value, _ error) {
 	rows, err := backend.Query(ctx, s.conn, call)
 	if err != nil {
 		return nil, err
 	}
 	row := make([]driver.Value, len(rows.Columns()))
-	err = rows.Next(row)
-	for i, value := range row {
-		if b, ok := value.([]byte); ok {
-			row[i] = string(b) // lib/pq reuses the memory
+	for err = rows.Next(row); err == nil; err = rows.Next(row) {
+		for _, value := range row {
+			if b, ok := value.([]byte); ok {
+				value = string(b) // lib/pq reuses the memory
+			}
+			values = append(values, value)
 		}
 	}
-	return row, cmp.Or(err, rows.Close())
+	if source.AtEnd(err) {
+		err = nil
+	}
+	return values, cmp.Or(err, rows.Close())
 }
 
 // Ask implements session.Conn, for queries whose columns are all text.
-func (s *pqSession) Ask(ctx context.Context, sql string) ([]string, error) {
-	return s.askWith(ctx, backend.Call{SQL: sql})
-}
-
-func (s *pqSession) askWith(ctx context.Context, call backend.Call) ([]string, error) {
-	row, err := s.firstRow(ctx, call)
-	texts := make([]string, len(row))
-	for i, value := range row {
-		texts[i], _ = value.(string)
+func (s *pqSession) Ask(ctx context.Context, sql string) (texts []string, _ error) {
+	values, err := s.values(ctx, backend.Call{SQL: sql})
+	for _, value := range values {
+		text, _ := value.(string)
+		texts = append(texts, text)
 	}
 	return texts, err
 }
 
-// Idle implements session.Conn. Over lib/pq a zone is checked only for a table, and so in a transaction.
+// Idle implements session.Conn. Over lib/pq a zone is checked only for an export, and so in a transaction.
 func (s *pqSession) Idle() bool { return false }
 
 // Cut implements source.Stopper. lib/pq's Close touches only the socket, so it is safe beside another call.
 func (s *pqSession) Cut() { _ = s.conn.Close() } // the waiting call reports the error
 
-// AwaitCancel implements source.Stopper. A call of lib/pq's returns only when the server has answered the cancel request.
-func (s *pqSession) AwaitCancel() {}
+// Cancelling implements source.Stopper. A call of lib/pq's returns only when the server has answered the cancel request.
+func (s *pqSession) Cancelling() <-chan struct{} { return nil }
 
 // appendValue appends the text of a Go value that lib/pq has made of a t.
 func (s *pqSession) appendValue(dst []byte, value driver.Value, t *column.Type) []byte {

@@ -2,13 +2,13 @@ package pgxexport
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
-	"io"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/source/pgxwire"
@@ -16,11 +16,12 @@ import (
 
 var _ source.Source = pgxSource{}
 
-// A pgxSource is the source over native pgx. It passes for an export.Queryer, whose method is never called:
-// source.Of finds that it is a Source already.
-type pgxSource struct {
-	export.Queryer
-	db Queryer
+// A pgxSource is the source over native pgx.
+type pgxSource struct{ db Queryer }
+
+// QueryContext lets it be given to package export, which sees that it is a Source and so calls Query.
+func (pgxSource) QueryContext(context.Context, string, ...any) (*sql.Rows, error) {
+	return nil, errors.ErrUnsupported
 }
 
 func (s pgxSource) Query(ctx context.Context, q source.Query) (source.Rows, error) {
@@ -75,7 +76,7 @@ type heldRows struct {
 
 func (r *heldRows) Next() (*column.Batch, error) {
 	batch, err := r.Rows.Next()
-	if err != nil && err != io.EOF { //nolint:errorlint // only io.EOF itself is the end
+	if err != nil && !source.AtEnd(err) {
 		err = source.Explain(r.ctx, err)
 	}
 	return batch, err

@@ -10,7 +10,7 @@ import (
 
 // A Conn runs pgtext's own SQL.
 type Conn interface {
-	// Ask returns the first row of the result, as text.
+	// Ask returns the values of the first result that has any, row after row, as text.
 	Ask(ctx context.Context, sql string) ([]string, error)
 	// Idle reports whether the connection is open and outside a transaction.
 	Idle() bool

@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
-
-	"github.com/pgtext/pgtext/internal/column"
 )
 
 // ErrSeveralResults is the error for SQL that has more than one statement that returns rows.
 var ErrSeveralResults = errors.New("export: the query gives more than one result")
+
+// ErrClosedEarly is the error for rows that were closed before Next had returned io.EOF.
+var ErrClosedEarly = errors.New("export: the rows were closed before their end")
+
+// AtEnd reports whether err is the proper end of the rows.
+func AtEnd(err error) bool { return err == io.EOF } //nolint:errorlint // an error that wraps io.EOF is a lost connection
 
 // SQLState returns the code of a server's error from any driver, or "" for another error.
 func SQLState(err error) string {
@@ -40,15 +45,4 @@ func Explain(ctx context.Context, err error) error {
 		return fmt.Errorf("%w; %w", err, errLiftTimeout)
 	}
 	return WithContextError(ctx, err)
-}
-
-// CheckJSON refuses a result with a column that neither the client nor the server has made JSON of.
-func CheckJSON(columns []column.Column) error {
-	for i := range columns {
-		if c := &columns[i]; !c.FromGoValue && !c.HasJSON() {
-			return fmt.Errorf("export: only the server can print column %q as JSON, and this statement cannot be put inside a SELECT "+
-				"that asks it to: write to_json(…) around the column", c.Name)
-		}
-	}
-	return nil
 }

@@ -1,50 +1,64 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"database/sql/driver"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
-// A Request asks the wrapper for a query's wire values. It travels in the query's context, which is the only thing
-// that database/sql passes to a driver untouched.
-type Request struct {
-	Query Query
-
-	claimed atomic.Bool
-	rows    DriverRows
-	batch   *column.Batch
-	// ended is written only in Fetch, under database/sql's lock, since the goroutine that closes cancelled rows reads it.
-	ended bool
-}
-
-// DriverRows are Rows behind database/sql, which may want the connection back while a batch is still being encoded.
-type DriverRows interface {
-	Rows
-	// Release does to the connection what Close does, but leaves the last batch valid until Close.
-	Release()
-}
+// This file is the way through database/sql. The export calls QueryContext with a request in the context, which is
+// all that reaches a driver untouched. The wrapper serves it with rows of no columns, each of which stands for a batch.
 
 type requestKey struct{}
 
-// Claim returns the Request that a statement serves, or nil if it is not an export's. Tracers and hooks run
-// statements of their own with the export's context, so the SQL must be the export's, and only one claim succeeds.
-// The caller must go on to Start or Fail. It is conn.query, in the root package's run.go.
-func Claim(ctx context.Context, sql string) *Request {
-	r, _ := ctx.Value(requestKey{}).(*Request)
-	if r == nil || r.claimed.Load() || !sameWords(sql, r.Query.SQL) || !r.claimed.CompareAndSwap(false, true) {
-		return nil
-	}
-	return r
+// probeSQL is a query that the wrapper answers itself. It does no harm to a database that pgtext does not wrap.
+const probeSQL = "SELECT 1 AS pgtext_probe"
+
+// A Request asks the wrapper for a query's wire values.
+type Request struct {
+	query Query
+
+	// claimed is set once the wrapper has found the export's statement, and reading once the export reads its rows.
+	claimed, reading atomic.Bool
+	line             *Line // the answer to a probe
+	rows             DriverRows
+	batch            *column.Batch
+	err              error // what rows.Next returned last
 }
 
-// sameWords allows for wrappers that add a comment to a statement, or respell its placeholders.
-func sameWords(a, b string) bool { return a == b || slices.Equal(words(a), words(b)) }
+// RequestIn returns the Request that is waiting in ctx, or nil.
+func RequestIn(ctx context.Context) *Request {
+	if r, _ := ctx.Value(requestKey{}).(*Request); r != nil && !r.claimed.Load() {
+		return r
+	}
+	return nil
+}
 
+// Serve runs a statement that has come with the request: by export if it is the export's, and otherwise by ordinary,
+// since a hook can run statements of its own with the same context.
+func (r *Request) Serve(ctx context.Context, sql string, line *Line, export func(Query) (DriverRows, error), ordinary func() (driver.Rows, error)) (driver.Rows, error) {
+	rows := &servedRows{ctx: ctx, request: r, export: export, ordinary: ordinary}
+	switch {
+	case r.query.SQL != probeSQL:
+		if sql == r.query.SQL || slices.Equal(words(sql), words(r.query.SQL)) {
+			rows.start(true) // at once, so that an outer wrapper sees its time and its error, and database/sql can retry
+		}
+	case strings.Contains(strings.ToLower(sql), "pgtext_probe"):
+		r.line, rows.started = line, true
+	default:
+		return ordinary()
+	}
+	return rows, rows.err
+}
+
+// words leaves out the comments that some wrappers add, and the placeholders that some respell.
 func words(sql string) (words []string) {
 	for t := range sqlscan.Tokens(sql) {
 		if t.Kind == sqlscan.Word || t.Kind == sqlscan.Name || t.Kind == sqlscan.String {
@@ -54,18 +68,61 @@ func words(sql string) (words []string) {
 	return words
 }
 
-// Start gives the export its rows.
-func (r *Request) Start(rows DriverRows) { r.rows = rows }
+// servedRows are what the wrapper gives database/sql. SQL that is not the export's own is a hook's, or is what an outer
+// wrapper has made of the export's. Only its reader tells which, so it starts when its rows are first used.
+type servedRows struct {
+	ctx      context.Context
+	request  *Request
+	export   func(Query) (DriverRows, error)
+	ordinary func() (driver.Rows, error)
 
-// Fail gives up the claim, since database/sql may try the statement again on another connection.
-func (r *Request) Fail() { r.claimed.Store(false) }
-
-// Fetch reads the next batch for the export, and returns it too. The wrapper calls it for each sql.Rows.Next.
-func (r *Request) Fetch() (_ *column.Batch, err error) {
-	r.batch, err = r.rows.Next()
-	r.ended = err == io.EOF //nolint:errorlint // an error that wraps io.EOF is a lost connection
-	return r.batch, err
+	started bool
+	err     error       // of the start
+	own     DriverRows  // if the statement is the export's
+	other   driver.Rows // if it is a hook's
 }
 
-// Ended reports whether the last Fetch found the proper end of the rows.
-func (r *Request) Ended() bool { return r.ended }
+func (s *servedRows) start(isExport bool) {
+	if s.started {
+		return
+	}
+	s.started = true
+	switch r := s.request; {
+	case s.ctx.Err() != nil:
+		s.err = s.ctx.Err()
+	case isExport && r.claimed.CompareAndSwap(false, true):
+		s.own, s.err = s.export(r.query)
+		r.rows = s.own
+		r.claimed.Store(s.err == nil) // database/sql may try another connection
+	default:
+		s.other, s.err = s.ordinary()
+	}
+}
+
+func (s *servedRows) Columns() []string {
+	if s.start(s.request.reading.Load()); s.other != nil {
+		return s.other.Columns()
+	}
+	return nil
+}
+
+func (s *servedRows) Next(dest []driver.Value) error {
+	switch s.start(s.request.reading.Load()); {
+	case s.other != nil:
+		return s.other.Next(dest)
+	case s.own == nil:
+		return cmp.Or(s.err, io.EOF)
+	}
+	s.request.batch, s.request.err = s.own.Next()
+	return s.request.err
+}
+
+func (s *servedRows) Close() error {
+	switch s.start(false); {
+	case s.other != nil:
+		return s.other.Close()
+	case s.own != nil:
+		s.own.Release()
+	}
+	return s.err
+}

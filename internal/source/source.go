@@ -1,14 +1,12 @@
 // Package source is the start of an export: it runs a query, and hands over its rows as wire values, a batch at a time.
 //
-// It has the interface, and the source over database/sql. That one is the only code that passes a request through a
-// context. The sources behind it are in the packages pgxwire and pqtext.
+// It has the interface, the source over database/sql, and the Plan that the sources behind that one share. Those are
+// in the packages pgxwire and pqtext.
 package source
 
 import (
 	"context"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/session"
@@ -26,8 +24,9 @@ type Query struct {
 	Args []any
 
 	// OwnSelect says that pgtext wrote the SELECT and has locked its tables, in a transaction.
-	// The source may then put it inside another query.
 	OwnSelect bool
+	// Bare says that the statement is pgtext's own, and is to be sent with nothing around it.
+	Bare bool
 	// ServerText asks for no value in binary.
 	ServerText bool
 	// JSON asks that the server's to_json prints each column for which HasJSON would be false.
@@ -51,13 +50,20 @@ type Rows interface {
 	Close()
 }
 
+// DriverRows are Rows behind database/sql, which may want the connection back while a batch is still being encoded.
+type DriverRows interface {
+	Rows
+	// Release does to the connection what Close does, but leaves the last batch valid until Close.
+	Release()
+}
+
 // A Result is what is known of a query's result. All but its end is known before the first row.
 type Result struct {
 	Columns []column.Column
 	// UTF8 says that the server has made sure that all text is UTF-8.
 	UTF8 bool
 
-	// Settings has the values of OutputSettings, if the Query asked for them and the driver can tell them.
+	// Settings has those that change how a value prints, if the Query asked for them and the driver can tell them.
 	Settings map[string]string
 
 	// Tag and NoResult are set when Next returns io.EOF. NoResult says that the statement is not of a kind that
@@ -69,21 +75,6 @@ type Result struct {
 // OutputSettings are the settings that a reader of an export needs in order to understand its text.
 var OutputSettings = []string{"TimeZone", "DateStyle", "IntervalStyle", "client_encoding"}
 
-// SettingsSQL returns a query for one row with the values of these settings.
-func SettingsSQL(names ...string) string {
-	return "SELECT pg_catalog.current_setting('" + strings.Join(names, "'), pg_catalog.current_setting('") + "')"
-}
-
-// AskSettings returns the values of OutputSettings. ask returns the first row of a query.
-func AskSettings(ctx context.Context, ask func(context.Context, string) ([]string, error)) (map[string]string, error) {
-	values, err := ask(ctx, SettingsSQL(OutputSettings...))
-	settings := map[string]string{}
-	for i, value := range values {
-		settings[OutputSettings[i]] = value
-	}
-	return settings, err
-}
-
 // Settings asks src for the values of the named settings.
 func Settings(ctx context.Context, src Source, names []string) (session.Settings, error) {
 	return session.Ask(ctx, func(ctx context.Context, sql string) ([]string, error) {
@@ -94,7 +85,7 @@ func Settings(ctx context.Context, src Source, names []string) (session.Settings
 
 // Ask runs one statement of pgtext's own, and returns its rows as the server's text, with "" for NULL.
 func Ask(ctx context.Context, src Source, sql string, args ...any) ([][]string, error) {
-	rows, err := src.Query(ctx, Query{SQL: sql, Args: args, ServerText: true})
+	rows, err := src.Query(ctx, Query{SQL: sql, Args: args, Bare: true, ServerText: true})
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +101,7 @@ func Ask(ctx context.Context, src Source, sql string, args ...any) ([][]string, 
 	}
 	for {
 		batch, err := rows.Next()
-		if err == io.EOF { //nolint:errorlint // an error that wraps io.EOF is a lost connection
+		if AtEnd(err) {
 			return table, nil
 		}
 		if err == nil {

@@ -1,9 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -24,24 +26,51 @@ func Of(db Queryer) Source {
 
 type sqlSource struct{ db Queryer }
 
-var errUnclaimed = errors.New("export: the query ran, but did not reach pgtext as it was sent: " +
-	"a wrapper around pgtext has dropped its context or rewritten it")
+var (
+	errNotWrapped = errors.New(`export: pgtext does not wrap this database: open it with sql.Open("pgtext", dsn), or use export.Rows`)
+	errUnserved   = errors.New("export: the query ran, but a wrapper around pgtext has dropped its context or read its rows")
+)
 
-func (s sqlSource) Query(ctx context.Context, q Query) (Rows, error) {
-	if err := CheckWrapped(ctx, s.db); err != nil {
-		return nil, err
+// probe makes sure that pgtext wraps db before a statement runs, since another driver would commit what that writes.
+func probe(ctx context.Context, db Queryer) (*Line, error) {
+	if pool, ok := db.(*sql.DB); ok {
+		if _, ok := pool.Driver().(interface{ ServesExports() }); ok {
+			return nil, nil
+		}
 	}
-	request := &Request{Query: q}
-	queryCtx, cancel := context.WithCancel(context.WithValue(ctx, requestKey{}, request))
-	rows, err := s.db.QueryContext(queryCtx, q.SQL, q.Args...)
-	if err != nil {
+	request := &Request{query: Query{SQL: probeSQL}}
+	rows, err := db.QueryContext(context.WithValue(ctx, requestKey{}, request), probeSQL)
+	if err == nil {
+		err = rows.Close()
+	}
+	switch {
+	case request.line != nil, ctx.Err() != nil && err != nil, errors.Is(err, sql.ErrTxDone), errors.Is(err, sql.ErrConnDone):
+		return request.line, err
+	case err != nil:
+		return nil, fmt.Errorf("export: the database cannot be reached, or pgtext does not wrap it: %w", err)
+	}
+	return nil, errNotWrapped
+}
+
+func (s sqlSource) Query(ctx context.Context, q Query) (_ Rows, err error) {
+	if _, err := probe(ctx, s.db); err != nil {
+		return nil, WithContextError(ctx, err)
+	}
+	r := &sqlRows{Request: Request{query: q}, ctx: ctx}
+	queryCtx, cancel := context.WithCancel(context.WithValue(ctx, requestKey{}, &r.Request))
+	if r.carrier, err = s.db.QueryContext(queryCtx, q.SQL, q.Args...); err != nil {
 		cancel()
 		return nil, Explain(ctx, err)
 	}
-	r := &sqlRows{ctx: ctx, cancel: cancel, request: request, rows: rows}
-	if request.rows == nil {
-		r.Close()
-		return nil, errUnclaimed
+	r.cancel = cancel
+	r.reading.Store(true)
+	if r.rows == nil { // a statement that a wrapper has rewritten starts now
+		if _, err = r.carrier.Columns(); r.rows == nil {
+			r.carrier.Next()
+			err = cmp.Or(r.carrier.Err(), err, errUnserved)
+			r.Close()
+			return nil, Explain(ctx, err)
+		}
 	}
 	return r, nil
 }
@@ -49,35 +78,34 @@ func (s sqlSource) Query(ctx context.Context, q Query) (Rows, error) {
 // sqlRows gets a batch for each call of sql.Rows.Next. So the export encodes and writes while database/sql holds no
 // lock, and a cancelled context can free the connection meanwhile.
 type sqlRows struct {
+	Request
 	ctx     context.Context
 	cancel  context.CancelFunc
-	request *Request
-	rows    *sql.Rows
+	carrier *sql.Rows
 }
 
-func (r *sqlRows) Result() *Result { return r.request.rows.Result() }
+func (r *sqlRows) Result() *Result { return r.rows.Result() }
 
 func (r *sqlRows) Next() (*column.Batch, error) {
-	r.request.batch = nil
-	more := r.rows.Next()
-	switch {
-	case more && r.request.batch != nil:
-		return r.request.batch, nil
+	r.batch = nil
+	switch more := r.carrier.Next(); {
+	case more && r.batch != nil:
+		return r.batch, nil
 	case more:
-		return nil, errUnclaimed
-	case r.rows.Err() != nil:
-		return nil, Explain(r.ctx, r.rows.Err())
-	case !r.request.ended: // database/sql takes some ends, such as that of the Tx, for the end of the rows
-		return nil, WithContextError(r.ctx, errors.New("export: the rows were closed before their end"))
+		return nil, errUnserved
+	case r.carrier.Err() != nil:
+		return nil, Explain(r.ctx, r.carrier.Err())
+	case !AtEnd(r.err): // database/sql takes some ends, such as that of the Tx, for the end of the rows
+		return nil, WithContextError(r.ctx, ErrClosedEarly)
 	}
 	return nil, io.EOF
 }
 
 func (r *sqlRows) Close() {
-	r.cancel()         // first, or some drivers would read all that is left
-	_ = r.rows.Close() // Next has reported any error
-	if r.request.rows != nil {
-		r.request.rows.Close()
-		r.request.rows, r.request.batch = nil, nil // a driver may keep the context
+	r.cancel()            // first, or some drivers would read all that is left
+	_ = r.carrier.Close() // Next has reported any error
+	if r.rows != nil {
+		r.rows.Close()
+		r.rows, r.batch = nil, nil // a driver may keep the context
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,14 +19,29 @@ const Grace = 2 * time.Second
 type Stopper interface {
 	// Cut ends any call that is waiting for the network. It may be called from any goroutine.
 	Cut()
-	// AwaitCancel returns once any cancel request that the driver is sending is out, or Grace is up.
-	AwaitCancel()
+	// Cancelling returns nil, or a channel that is closed once the cancel request that the driver is sending is out.
+	Cancelling() <-chan struct{}
 }
 
-// CutAfterGrace cuts conn if Grace passes after the end of ctx, and release has not been called by then.
-// Once release has returned, conn is not touched.
-func CutAfterGrace(ctx context.Context, conn Stopper) (release func()) {
-	if ctx.Done() == nil || conn == nil {
+// A Line is the wrapper's connection, as an export can reach it past database/sql.
+type Line struct {
+	Stopper                // nil for a driver that needs no help
+	driver.SessionResetter // the driver's
+	dropped                atomic.Bool
+}
+
+// ResetSession keeps a connection that an export has given up from being used again.
+func (l *Line) ResetSession(ctx context.Context) error {
+	if l.dropped.Load() {
+		return driver.ErrBadConn
+	}
+	return l.SessionResetter.ResetSession(ctx)
+}
+
+// CutAfterGrace calls cut if Grace passes after the end of ctx, and release has not been called by then.
+// Once release has returned, cut is not called.
+func CutAfterGrace(ctx context.Context, cut func()) (release func()) {
+	if ctx.Done() == nil {
 		return func() {}
 	}
 	released, returned := make(chan struct{}), make(chan struct{})
@@ -33,7 +50,7 @@ func CutAfterGrace(ctx context.Context, conn Stopper) (release func()) {
 		select {
 		case <-released:
 		case <-time.After(Grace):
-			conn.Cut()
+			cut()
 		}
 	})
 	return func() {
@@ -49,44 +66,73 @@ func CutAfterGrace(ctx context.Context, conn Stopper) (release func()) {
 type Conn struct {
 	*sql.Conn
 	ctx     context.Context
-	stopper Stopper
+	db      *sql.DB
+	line    *Line
+	graceUp chan struct{}
 	release func()
+	alive   bool // the server has answered on it
 }
 
 // Hold takes a connection from a database that pgtext wraps, until Close.
 func Hold(ctx context.Context, db *sql.DB) (*Conn, error) {
-	conn, err := db.Conn(mayAbandonConnect(ctx))
+	conn, err := db.Conn(context.WithValue(ctx, requestKey{}, &Request{query: Query{SQL: probeSQL}})) // for Connect
 	if err != nil {
 		return nil, err
 	}
-	var marker Marker
-	if err := marker.send(ctx, conn); err != nil {
+	line, err := probe(ctx, conn)
+	if err != nil {
 		_ = conn.Close() // err is the one to report
 		return nil, err
 	}
-	return &Conn{conn, ctx, marker.Conn, CutAfterGrace(ctx, marker.Conn)}, nil
+	graceUp := make(chan struct{})
+	c := &Conn{Conn: conn, ctx: ctx, db: db, line: line, graceUp: graceUp, release: func() {}, alive: line.Stopper == nil}
+	if line.Stopper != nil {
+		c.release = CutAfterGrace(ctx, func() { line.Cut(); close(graceUp) })
+	}
+	return c, nil
+}
+
+// ready comes before each statement. Before the first it replaces a connection that the server closed while it lay in
+// the pool, which database/sql does not do for a sql.Conn.
+//
+// When a transaction's context ends, database/sql rolls it back on a goroutine of its own, and may close the Conn.
+// A call on the Conn at that very moment would panic in database/sql. So none starts once the context has ended.
+func (c *Conn) ready() error {
+	for tries := c.db.Stats().OpenConnections; !c.alive && c.ctx.Err() == nil; tries-- {
+		err := c.PingContext(c.ctx)
+		if c.alive = err == nil; tries <= 0 || !errors.Is(err, driver.ErrBadConn) {
+			return err
+		}
+		other, err := Hold(c.ctx, c.db)
+		if err != nil {
+			return err
+		}
+		c.Close()
+		*c = *other
+	}
+	return c.ctx.Err()
 }
 
 // Close gives the connection back. It must be called once, after the Rollback or Commit of any transaction.
-// If the context has ended by then, the connection is closed.
+// If the context has ended by then, the connection is not used again.
 func (c *Conn) Close() {
-	if c.ctx.Err() != nil {
-		c.discard()
-		if c.stopper != nil {
-			c.stopper.AwaitCancel()
+	ended := c.ctx.Err() != nil
+	c.line.dropped.Store(ended)
+	_ = c.Conn.Close() // it waits for any rollback, and may be closed already
+	if ended && c.line.Stopper != nil {
+		if out := c.line.Cancelling(); out != nil {
+			select {
+			case <-out:
+			case <-c.graceUp:
+			}
 		}
 	}
 	c.release()
-	_ = c.Conn.Close() // it may be closed already
 }
-
-// When a transaction's context ends, database/sql rolls it back on a goroutine of its own, and may close the Conn.
-// A call on the Conn at that very moment panics in database/sql, which finds it open and then without a connection.
-// So statements do not start once the context has ended, and discard expects the panic.
 
 // BeginTx is that of sql.Conn.
 func (c *Conn) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
-	if err := c.ctx.Err(); err != nil {
+	if err := c.ready(); err != nil {
 		return nil, err
 	}
 	return c.Conn.BeginTx(ctx, opts)
@@ -94,33 +140,16 @@ func (c *Conn) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error
 
 // QueryContext is that of sql.Conn.
 func (c *Conn) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	if err := c.ctx.Err(); err != nil {
+	if err := c.ready(); err != nil {
 		return nil, err
 	}
 	return c.Conn.QueryContext(ctx, query, args...)
 }
 
-// discard waits for any rollback, and keeps the connection out of the pool, since it may have been cut.
-func (c *Conn) discard() {
-	reached := false
-	defer func() {
-		if !reached {
-			_ = recover() // database/sql has just closed the connection itself
-		}
-	}()
-	_ = c.Raw(func(any) error { reached = true; return driver.ErrBadConn })
-}
-
-type abandonKey struct{}
-
-func mayAbandonConnect(ctx context.Context) context.Context {
-	return context.WithValue(ctx, abandonKey{}, true)
-}
-
 // Connect is how the wrapper connects. For an export it gives up when ctx ends, which lib/pq does not do once it has
 // dialled. The attempt goes on in the background, and its connection is closed.
 func Connect(ctx context.Context, connector driver.Connector) (driver.Conn, error) {
-	if ctx.Done() == nil || ctx.Value(abandonKey{}) == nil && ctx.Value(requestKey{}) == nil {
+	if ctx.Done() == nil || RequestIn(ctx) == nil {
 		return connector.Connect(ctx)
 	}
 	type attempt struct {

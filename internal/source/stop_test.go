@@ -8,19 +8,21 @@ import (
 	"testing"
 )
 
-// An idleDriver does nothing, so that many rounds fit in a short test. It answers a Marker as the wrapper does.
+// An idleDriver does nothing, so that many rounds fit in a short test. It answers a probe as the wrapper does.
 type idleDriver struct {
 	driver.Conn
 	driver.Connector
-	driver.QueryerContext
 }
 
 func (d idleDriver) Connect(context.Context) (driver.Conn, error) { return d, nil }
 func (d idleDriver) Begin() (driver.Tx, error)                    { return d, nil }
-func (idleDriver) CheckNamedValue(*driver.NamedValue) error       { return ErrWrapped }
 func (idleDriver) Commit() error                                  { return nil }
 func (idleDriver) Rollback() error                                { return nil }
 func (idleDriver) Close() error                                   { return nil }
+
+func (idleDriver) QueryContext(ctx context.Context, query string, _ []driver.NamedValue) (driver.Rows, error) {
+	return RequestIn(ctx).Serve(ctx, query, new(Line), nil, nil)
+}
 
 func TestCloseBesideTheBackgroundRollback(t *testing.T) {
 	db := sql.OpenDB(idleDriver{})

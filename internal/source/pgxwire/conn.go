@@ -1,14 +1,14 @@
 // Package pgxwire runs one query on one pgx connection, and gives its rows as the server sent them.
 // It is the source of exports over pgx, for database/sql (package pgxtext) and for native pgx (package pgxexport).
 //
-// A query is planned in plan.go, and read straight from the socket in rows.go and reader.go. Where that cannot be
+// A query is planned in query.go, and read straight from the socket in rows.go and reader.go. Where that cannot be
 // done, as in pgx's simple_protocol mode, pgx reads it, in pgxrows.go.
 package pgxwire
 
 import (
 	"context"
 	"reflect"
-	"time"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -46,7 +46,7 @@ func Of(conn *pgx.Conn) *Conn {
 	}
 	config := conn.Config()
 	c := &Conn{Mode: config.DefaultQueryExecMode, conn: conn, pg: conn.PgConn(), tracer: config.Tracer}
-	c.plainWire = config.MaxProtocolMessageBodyLen == 0 &&
+	c.plainWire = relayWorks() && config.MaxProtocolMessageBodyLen == 0 &&
 		reflect.ValueOf(config.BuildFrontend).Pointer() == reflect.ValueOf(pgproto3.NewFrontend).Pointer()
 	if data != nil {
 		data[connKey] = c
@@ -57,29 +57,23 @@ func Of(conn *pgx.Conn) *Conn {
 // Idle implements session.Conn.
 func (c *Conn) Idle() bool { return !c.pg.IsClosed() && c.pg.TxStatus() == 'I' }
 
-// Ask implements session.Conn.
-func (c *Conn) Ask(ctx context.Context, sql string) ([]string, error) {
-	rows, err := c.askRows(ctx, sql)
-	if len(rows) == 0 {
-		return []string{""}, err
+// Ask implements session.Conn. It uses the simple protocol, which every pooler takes, and goes around pgx's tracer and
+// statement cache.
+func (c *Conn) Ask(ctx context.Context, sql string) (values []string, _ error) {
+	results, err := c.pg.Exec(ctx, sql).ReadAll()
+	for _, result := range results {
+		for _, row := range result.Rows {
+			values = appendTexts(values, row)
+		}
 	}
-	return rows[0], err
+	return values, err
 }
 
-// askRows uses the simple protocol, which every pooler takes, and goes around pgx's tracer and statement cache.
-func (c *Conn) askRows(ctx context.Context, sql string) (rows [][]string, _ error) {
-	results, err := c.pg.Exec(ctx, sql).ReadAll()
-	if err != nil || len(results) == 0 {
-		return nil, err
+func appendTexts(texts []string, values [][]byte) []string {
+	for _, value := range values {
+		texts = append(texts, string(value))
 	}
-	for _, values := range results[0].Rows {
-		row := make([]string, len(values))
-		for i, value := range values {
-			row[i] = string(value)
-		}
-		rows = append(rows, row)
-	}
-	return rows, nil
+	return texts
 }
 
 // A styleSetting remembers how the DateStyle that the server last reported was read.
@@ -104,7 +98,7 @@ func (c *Conn) DateStyle(ctx context.Context, mayAsk bool) (s column.Settings, _
 		if askErr != nil {
 			return s, askErr
 		}
-		style, err = textcodec.ParseDateStyle(shown[0])
+		style, err = textcodec.ParseDateStyle(strings.Join(shown, ""))
 	}
 	if err == nil {
 		s = column.Settings{Known: column.DateStyle, Style: style}
@@ -129,12 +123,29 @@ func (c *Conn) AddZone(ctx context.Context, s *column.Settings, mayAsk bool) (er
 	return err
 }
 
-// AwaitCancel waits for the cancel request that pgx sends in the background when it gives up on a connection.
-func (c *Conn) AwaitCancel() {
-	if c.pg.IsClosed() {
-		select {
-		case <-c.pg.CleanupDone():
-		case <-time.After(source.Grace):
-		}
+// Cancelling implements source.Stopper. pgx sends a cancel request in the background when it gives up on a connection.
+func (c *Conn) Cancelling() <-chan struct{} {
+	if !c.pg.IsClosed() {
+		return nil
+	}
+	return c.pg.CleanupDone()
+}
+
+// leave is the last step of a query. It ends the export's own transaction if a failure has left that open, and waits
+// for any cancel request.
+func (c *Conn) leave(p *source.Plan) {
+	open := p.ReadOnly && !c.pg.IsClosed() && !c.Idle()
+	if !open && !c.pg.IsClosed() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), source.Grace)
+	defer cancel()
+	if open && c.pg.Exec(ctx, "ROLLBACK").Close() == nil {
+		return
+	}
+	_ = c.pg.Close(ctx) // the export has an error to report
+	select {
+	case <-c.pg.CleanupDone():
+	case <-ctx.Done():
 	}
 }

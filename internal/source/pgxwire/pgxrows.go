@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
@@ -19,62 +21,104 @@ import (
 // application's own.
 type pgxRows struct {
 	*plan
-	conn   *Conn
-	rows   pgx.Rows
-	cancel context.CancelFunc
+	rows    pgx.Rows
+	results pgx.BatchResults // nil unless the statement is in a batch
+	end     func() error     // runs the plan's Ending
+	cancel  func()           // nil once the connection has been released
 
 	pending bool // a row has been read, and is not in a batch yet
 	batch   column.Batch
+	err     error
 }
 
-func (c *Conn) readThroughPgx(ctx context.Context, p *plan) (source.DriverRows, error) {
-	sql, mode := p.query.SQL, p.opts.Mode
-	if mode == pgx.QueryExecModeSimpleProtocol && mayGiveSecondResult(sql) {
-		return nil, source.ErrSeveralResults // pgx would drop all but the first
+func (p *plan) readThroughPgx(ctx context.Context, batched bool) (source.DriverRows, error) {
+	r := &pgxRows{plan: p}
+	ctx, r.cancel = context.WithCancel(ctx)
+	switch {
+	case p.opts.Mode == pgx.QueryExecModeSimpleProtocol && mayGiveSecondResult(p.Query.SQL):
+		r.err = source.ErrSeveralResults // pgx would drop all but the first
+	case batched:
+		r.err = r.sendBatch(ctx)
+	default:
+		r.err = r.send(ctx)
 	}
+	if r.err == nil {
+		r.pending = r.rows.Next() // the columns and most errors come with the first row
+		fields := r.rows.FieldDescriptions()
+		// pgx does not tell a result of no columns and no rows from none. CREATE TABLE AS can have the same tag, too.
+		emptySelect := r.rows.CommandTag().String() == "SELECT 0" && !mayBeStatementName(p.Query.SQL)
+		p.Result().NoResult = !r.pending && len(fields) == 0 && !emptySelect
+		if r.err = r.rows.Err(); r.err == nil {
+			r.err = p.SetColumns(fieldsOf(fields))
+		}
+	}
+	if r.err != nil {
+		r.Close()
+		return nil, p.Failed(r.err)
+	}
+	return r, nil
+}
+
+func (r *pgxRows) send(ctx context.Context) (err error) {
+	sql, mode := r.Query.SQL, r.opts.Mode
 	if !mayBeStatementName(sql) {
 		sql = UnlikePrepared(sql)
 	}
 	switch {
 	case mode == pgx.QueryExecModeCacheStatement:
 		mode = pgx.QueryExecModeDescribeExec // it keeps nothing
-	case mode == pgx.QueryExecModeCacheDescribe && p.description != nil && len(p.description.ParamOIDs) > 0:
+	case mode == pgx.QueryExecModeCacheDescribe && r.description != nil && len(r.description.ParamOIDs) > 0:
 		// This mode is for poolers, behind which DescribeExec could run another client's statement. It parses afresh,
 		// and keeps only the parameters' types. With those in the SQL, its cache cannot give older ones.
-		sql += fmt.Sprint("\n-- ", p.description.ParamOIDs)
+		sql += fmt.Sprint("\n-- ", r.description.ParamOIDs)
 	}
 	formats := pgx.QueryResultFormats{pgx.TextFormatCode}
-	if len(p.formats) > 0 {
-		formats = p.formats
+	if len(r.formats) > 0 {
+		formats = r.formats
 	}
-
-	ctx, cancel := context.WithCancel(ctx)
-	rows, err := c.conn.Query(ctx, sql, append([]any{mode, formats}, p.query.Args...)...)
-	r := &pgxRows{plan: p, conn: c, rows: rows, cancel: cancel}
-	if err == nil {
-		r.pending = rows.Next() // the columns and most errors come with the first row
-		for _, f := range rows.FieldDescriptions() {
-			p.addColumn(f.Name, f.DataTypeOID, f.TypeModifier, f.Format)
+	if r.ReadOnly {
+		if _, err := r.conn.Ask(ctx, source.Begin); err != nil {
+			return err
 		}
-		// pgx does not tell a result of no columns and no rows from none. CREATE TABLE AS can have the same tag, too.
-		emptySelect := rows.CommandTag().String() == "SELECT 0" && !mayBeStatementName(sql)
-		p.result.NoResult = !r.pending && len(p.result.Columns) == 0 && !emptySelect
-		err = cmp.Or(rows.Err(), p.checkColumns())
 	}
-	if err != nil {
-		r.Close()
-		return nil, err
-	}
-	return r, nil
+	r.end = func() error { return r.End(ctx, r.conn) }
+	r.rows, err = r.conn.conn.Query(ctx, sql, append([]any{mode, formats}, r.Query.Args...)...)
+	return err
 }
 
-func (r *pgxRows) Result() *source.Result { return &r.result }
+// sendBatch sends the statement and its transaction as one message of the simple protocol.
+func (r *pgxRows) sendBatch(ctx context.Context) error {
+	var batch pgx.Batch
+	batch.Queue(source.Begin)
+	batch.Queue(r.Query.SQL, r.Query.Args...)
+	batch.Queue(strings.Join(r.Ending(), "; "))
+	results := r.conn.conn.SendBatch(ctx, &batch)
+	r.results = results
+	r.end = func() error {
+		var values []string
+		rows, _ := results.Query() // Err has the error
+		for rows.Next() {
+			values = appendTexts(values, rows.RawValues())
+		}
+		return cmp.Or(rows.Err(), results.Close(), r.Finish(values))
+	}
+	_, err := results.Exec()
+	if err == nil {
+		r.rows, err = results.Query()
+	}
+	if server, ok := errors.AsType[*pgconn.PgError](err); ok { // pgx puts a line break and a semicolon after Begin
+		server.Position = max(0, server.Position-int32(len(source.Begin+"\n;")))
+	}
+	return err
+}
 
 func (r *pgxRows) Next() (*column.Batch, error) {
-	r.batch.Reset()
+	if r.batch.Reset(); r.cancel == nil {
+		return nil, cmp.Or(r.err, io.EOF)
+	}
 	for ; r.pending && !r.batch.Full(); r.pending = r.rows.Next() {
 		values := r.rows.RawValues()
-		if len(values) != len(r.result.Columns) {
+		if len(values) != len(r.Columns) {
 			return nil, errors.New("pgtext: a row does not have the columns that the statement was described with")
 		}
 		r.batch.Add(values)
@@ -83,21 +127,38 @@ func (r *pgxRows) Next() (*column.Batch, error) {
 		}
 		clear(values) // the connection keeps this slice, and through it the last row, however large
 	}
-	if err := r.rows.Err(); err != nil {
-		return nil, err
-	}
-	if r.batch.Len() > 0 {
+	if r.err = r.rows.Err(); r.err == nil && r.batch.Len() > 0 {
 		return &r.batch, nil
 	}
-	r.setTag(r.rows.CommandTag().String())
-	return nil, io.EOF
+	if r.err == nil {
+		r.SetTag(r.rows.CommandTag().String())
+		r.err = r.end()
+	}
+	r.end = nil
+	r.Release()
+	return nil, cmp.Or(r.Failed(r.err), io.EOF)
 }
 
 // Release implements source.DriverRows.
 func (r *pgxRows) Release() {
-	r.cancel() // first, or pgx would read all that is left
-	r.rows.Close()
-	r.conn.AwaitCancel()
+	if r.cancel == nil {
+		return
+	}
+	if source.SQLState(r.err) == "" {
+		r.cancel() // first, or pgx would read all that is left
+	}
+	if r.rows != nil {
+		r.rows.Close()
+	}
+	if r.results != nil {
+		_ = r.results.Close() // r.err has the first error
+	}
+	r.cancel()
+	r.cancel = nil
+	if r.end != nil {
+		r.err = cmp.Or(r.err, source.ErrClosedEarly)
+	}
+	r.release(r.err)
 }
 
 func (r *pgxRows) Close() { r.Release() }

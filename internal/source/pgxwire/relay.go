@@ -3,8 +3,11 @@ package pgxwire
 import (
 	"bytes"
 	"context"
+	"net"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
@@ -38,3 +41,23 @@ func (r *relay) pass(pg *pgconn.PgConn, message []byte, use func(pgproto3.Backen
 	}
 	return err
 }
+
+// relayWorks tries on a connection to nowhere what reading past pgx relies on, and pgx does not promise: that pgconn
+// takes a message from the relay and notes it, and that an empty pipeline sends nothing and makes the connection busy.
+var relayWorks = sync.OnceValue(func() bool {
+	socket, server := net.Pipe()
+	_ = server.Close() // so that any use of the socket fails at once
+	pg, err := pgconn.Construct(&pgconn.HijackedConn{Conn: socket, Config: &pgconn.Config{
+		BuildFrontend:              pgproto3.NewFrontend,
+		BuildContextWatcherHandler: func(*pgconn.PgConn) ctxwatch.Handler { return &pgconn.DeadlineContextWatcherHandler{Conn: socket} },
+	}})
+	if err != nil {
+		return false
+	}
+	ready, _ := (&pgproto3.ReadyForQuery{TxStatus: 'T'}).Encode(nil) // it cannot be too long
+	if new(relay).pass(pg, ready, func(pgproto3.BackendMessage) {}) != nil || pg.TxStatus() != 'T' {
+		return false
+	}
+	pipeline := pg.StartPipeline(context.Background())
+	return pg.IsBusy() && pipeline.Close() == nil && !pg.IsBusy() && !pg.IsClosed()
+})

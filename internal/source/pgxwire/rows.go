@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,66 +21,85 @@ import (
 // wake-up for each 8 kB, which together take longer than encoding the rows does.
 type directRows struct {
 	*plan
-	conn     *Conn
-	ctx      context.Context
-	reader   *reader
-	traceEnd func(pgconn.CommandTag, error)
+	ctx    context.Context
+	reader *reader
 
 	stopWatching func()
+	writing      sync.WaitGroup
 	busy         *pgconn.Pipeline // set between calls, so that pgx refuses other queries
 	described    bool             // the server has told the columns, or that there are none
-	ready        bool             // the server has finished, and takes the next query
+	complete     bool             // it has sent the last row
+	ending       []string         // the values that came after that
+	ready        bool             // it has finished, and takes the next query
 	released     bool
 	err          error
 }
 
-func (c *Conn) readDirectly(ctx context.Context, p *plan, traceEnd func(pgconn.CommandTag, error)) (source.DriverRows, error) {
-	var params pgx.ExtendedQueryBuilder
-	parse, err := c.bind(&params, p)
+func (p *plan) readDirectly(ctx context.Context) (source.DriverRows, error) {
+	messages, err := p.messages()
 	if err == nil {
-		err = c.makeReady(ctx)
+		err = p.conn.makeReady(ctx)
 	}
 	if err != nil {
-		traceEnd(pgconn.CommandTag{}, err)
+		p.release(err)
 		return nil, err
 	}
 
-	r := &directRows{plan: p, conn: c, ctx: ctx, reader: newReader(paced(c.pg.Conn())), traceEnd: traceEnd}
+	socket := p.conn.pg.Conn()
+	r := &directRows{plan: p, ctx: ctx, reader: newReader(paced(socket))}
 	r.watchContext()
 	defer func() {
 		if r.busy == nil { // after an error, or a panic in the application's handler for notices
 			r.Close()
 		}
 	}()
-	frontend := c.pg.Frontend()
-	frontend.SendParse(parse)
-	frontend.SendBind(&pgproto3.Bind{ParameterFormatCodes: params.ParamFormats, Parameters: params.ParamValues, ResultFormatCodes: p.formats})
-	frontend.SendDescribe(&pgproto3.Describe{ObjectType: 'P'})
-	frontend.SendExecute(&pgproto3.Execute{})
-	frontend.SendSync(&pgproto3.Sync{})
-	if err := frontend.Flush(); err != nil {
+	if len(messages) <= smallWrite {
+		_, err = socket.Write(messages)
 		r.fail(err)
+	} else {
+		// The server may send notices before it has read them all, and read no more until those are taken.
+		r.writing.Go(func() { _, _ = socket.Write(messages) }) // a broken socket fails the read too
 	}
 	for !r.described && r.err == nil && !r.ready {
 		r.receive()
 	}
-	if r.err = cmp.Or(r.err, p.checkColumns()); r.err != nil {
+	if r.err != nil {
 		return nil, r.err
 	}
 	r.markBusy()
 	return r, nil
 }
 
-// bind encodes the arguments as pgx does in the query's mode.
-func (c *Conn) bind(params *pgx.ExtendedQueryBuilder, p *plan) (*pgproto3.Parse, error) {
-	parse, args := &pgproto3.Parse{Query: p.query.SQL}, p.query.Args
+// smallWrite is what any socket takes without waiting for the other end.
+const smallWrite = 4 << 10
+
+// messages returns all that is sent for the query. Its arguments are encoded as pgx does in the query's mode.
+func (p *plan) messages() (buf []byte, err error) {
+	parse, args, description := &pgproto3.Parse{Query: p.Query.SQL}, p.Query.Args, p.description
 	if !p.opts.Describes() {
-		return parse, params.Build(c.conn.TypeMap(), nil, args)
-	}
-	if parse.ParameterOIDs = p.description.ParamOIDs; len(parse.ParameterOIDs) != len(args) {
+		description = nil
+	} else if parse.ParameterOIDs = description.ParamOIDs; len(parse.ParameterOIDs) != len(args) {
 		return nil, fmt.Errorf("expected %d arguments, got %d", len(parse.ParameterOIDs), len(args))
 	}
-	return parse, params.Build(c.conn.TypeMap(), p.description, args)
+	var params pgx.ExtendedQueryBuilder
+	err = params.Build(p.conn.conn.TypeMap(), description, args)
+
+	buf = make([]byte, 0, 512)
+	add := func(messages ...pgproto3.FrontendMessage) {
+		for i := 0; i < len(messages) && err == nil; i++ {
+			buf, err = messages[i].Encode(buf)
+		}
+	}
+	if p.ReadOnly {
+		add(&pgproto3.Parse{Query: source.Begin}, &pgproto3.Bind{}, &pgproto3.Execute{})
+	}
+	add(parse, &pgproto3.Bind{ParameterFormatCodes: params.ParamFormats, Parameters: params.ParamValues, ResultFormatCodes: p.formats},
+		&pgproto3.Describe{ObjectType: 'P'}, &pgproto3.Execute{})
+	for _, sql := range p.Ending() {
+		add(&pgproto3.Parse{Query: sql}, &pgproto3.Bind{}, &pgproto3.Execute{})
+	}
+	add(&pgproto3.Sync{})
+	return buf, err
 }
 
 // makeReady makes sure that the connection is free, and that pgconn holds none of the socket's bytes.
@@ -115,8 +135,6 @@ func (r *directRows) markFree() {
 	}
 }
 
-func (r *directRows) Result() *source.Result { return &r.result }
-
 func (r *directRows) Next() (*column.Batch, error) {
 	r.markFree()
 	batch := &r.reader.batch
@@ -125,7 +143,9 @@ func (r *directRows) Next() (*column.Batch, error) {
 		r.fail(r.ctx.Err())
 	}
 	for r.err == nil && !r.ready {
-		r.fail(r.reader.takeRows(len(r.result.Columns)))
+		if !r.complete {
+			r.fail(r.reader.takeRows(len(r.Columns)))
+		}
 		if r.err == nil && batch.Len() > 0 {
 			r.markBusy()
 			return batch, nil
@@ -146,8 +166,8 @@ func (r *directRows) receive() {
 		message, err := r.reader.next()
 		switch {
 		case err != nil:
-		case message[0] == dataRowType && r.described && serverErr == nil:
-			err = r.reader.addRow(message, len(r.result.Columns))
+		case message[0] == dataRowType && r.described && !r.complete && serverErr == nil:
+			err = r.reader.addRow(message, len(r.Columns))
 		default:
 			err = r.conn.relay.pass(r.conn.pg, message, func(m pgproto3.BackendMessage) {
 				if response, ok := m.(*pgproto3.ErrorResponse); ok {
@@ -166,20 +186,28 @@ func (r *directRows) receive() {
 func (r *directRows) note(message pgproto3.BackendMessage) {
 	switch m := message.(type) {
 	case *pgproto3.RowDescription:
-		r.described = true
-		r.result.Columns = make([]column.Column, 0, len(m.Fields))
-		for _, f := range m.Fields {
-			r.addColumn(string(f.Name), f.DataTypeOID, f.TypeModifier, f.Format)
+		fields := make([]source.Field, len(m.Fields))
+		for i, f := range m.Fields {
+			fields[i] = source.Field{Name: string(f.Name), OID: f.DataTypeOID, Modifier: f.TypeModifier, Binary: f.Format == pgx.BinaryFormatCode}
 		}
+		r.described = true
+		r.fail(r.SetColumns(fields))
 	case *pgproto3.NoData:
-		r.described, r.result.NoResult = true, true
+		r.described, r.Result().NoResult = true, true
 	case *pgproto3.CommandComplete:
-		r.setTag(string(m.CommandTag))
+		if r.described && !r.complete {
+			r.complete = true
+			r.SetTag(string(m.CommandTag))
+		}
+	case *pgproto3.DataRow:
+		if r.ending = appendTexts(r.ending, m.Values); !r.complete {
+			r.fail(errMalformed)
+		}
 	case *pgproto3.ReadyForQuery:
 		r.ready = true
 	case *pgproto3.CopyInResponse, *pgproto3.CopyBothResponse:
 		r.fail(errors.New("export: the statement waits for rows, and returns none"))
-	case *pgproto3.DataRow, *pgproto3.PortalSuspended:
+	case *pgproto3.PortalSuspended:
 		r.fail(errMalformed)
 	}
 }
@@ -190,7 +218,7 @@ func (r *directRows) fail(err error) {
 		return
 	}
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
-		r.err = server
+		r.err = r.Failed(server)
 	} else if r.err = cmp.Or(r.ctx.Err(), err); pgconn.SafeToRetry(r.err) {
 		r.err = errors.New(r.err.Error())
 	}
@@ -204,17 +232,18 @@ func (r *directRows) Release() {
 	r.released = true
 	r.markFree()
 	if !r.ready {
-		r.fail(errors.New("export: the rows were closed before their end"))
+		r.fail(source.ErrClosedEarly)
 	}
+	r.fail(r.Finish(r.ending))
 	whole := r.ready && r.passTheRest()
 	r.stopWatching()
 	if !whole {
+		_ = r.conn.pg.Conn().SetWriteDeadline(time.Now()) // it fails only on a closed socket, which ends the write too
+		r.writing.Wait()
+		_ = r.conn.pg.Conn().SetWriteDeadline(time.Time{})
 		r.conn.abandon()
 	}
-	if r.err != nil {
-		r.result.Tag = ""
-	}
-	r.traceEnd(pgconn.NewCommandTag(r.result.Tag), r.err)
+	r.release(r.err)
 }
 
 // passTheRest gives pgconn what came behind the result, such as a notification, and reports whether that went well.

@@ -21,7 +21,7 @@ func mayBeStatementName(sql string) bool {
 			return !slices.ContainsFunc(rowVerbs, t.Is) || !strings.ContainsAny(sql, " \t\r\n(*\"'")
 		}
 	}
-	return false
+	return true
 }
 
 // mayGiveSecondResult reports whether a statement after the first is of a kind that can return rows.

@@ -3,17 +3,20 @@
 package nest
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
-// Name is what the outer SELECT calls the statement's rows.
-const Name = "pgtext_rows"
+// rows is what the outer SELECT calls the statement's rows.
+const rows = "pgtext_rows"
+
+// Changed is in the error of a SELECT whose statement no longer has the columns' types.
+const Changed = "the columns changed while the export was starting: run it again"
 
 // A Statement is SQL that can stand inside a SELECT.
 type Statement struct {
@@ -21,7 +24,7 @@ type Statement struct {
 	// whether their rows are read or not.
 	Writes bool
 
-	sql     string // without a final semicolon
+	sql     string // without the semicolons around it
 	main    int    // where the statement proper starts, after any WITH
 	hasWith bool
 	verb    string // the main statement's, in upper case, if it writes
@@ -33,19 +36,19 @@ var (
 )
 
 // Parse returns false for SQL that cannot be nested, such as FETCH, SHOW, CALL or several statements.
-func Parse(sql string) (s Statement, ok bool) {
+// backslashes says that standard_conforming_strings is off.
+func Parse(sql string, backslashes bool) (s Statement, ok bool) {
 	var before sqlscan.Token
-	var leading []int // the offsets of semicolons before the statement
-	offset, depth, ended := 0, 0, false
-	for t := range sqlscan.Tokens(sql) {
-		start := offset
+	first, offset, depth, ended := 0, 0, 0, false
+	for t := range sqlscan.TokensWith(sql, backslashes) {
+		start := offset - first
 		offset += len(t.Text)
 		switch {
 		case t.Kind == sqlscan.Blank:
 			continue
 		case t.Is(";"):
 			if ended = before.Text != ""; !ended {
-				leading = append(leading, start)
+				first = offset
 			}
 			continue
 		case ended:
@@ -72,17 +75,9 @@ func Parse(sql string) (s Statement, ok bool) {
 				return s, false // it would close the outer SELECT's parenthesis
 			}
 		}
-		before, s.sql = t, sql[:offset]
+		before, s.sql = t, sql[first:offset]
 	}
-	if !ok || depth != 0 {
-		return s, false
-	}
-	text := []byte(s.sql)
-	for _, at := range leading {
-		text[at] = ' ' // a space keeps the positions of errors
-	}
-	s.sql = string(text)
-	return s, true
+	return s, ok && depth == 0
 }
 
 // canStartMain tells the main statement from a WITH query that is named like a verb, and from its parentheses.
@@ -93,59 +88,47 @@ func canStartMain(before, t sqlscan.Token) bool {
 	return !before.Is("with") && !before.Is("recursive") && !before.Is(",")
 }
 
-// Column returns the name that Select gives to column i, counted from 0.
-func Column(i int) string { return "c" + strconv.Itoa(i+1) }
-
-// Named returns the SQL for the statement's column of that name. Unlike a position, a name cannot come to mean another
-// column if a table is altered between describing the statement and running it.
-func Named(column string) string { return Name + "." + sqlscan.QuoteName(column) }
-
-// Select returns SQL that selects list from the statement's rows, in their order. The first renamed columns are
-// called as Column says, since their own names need not be distinct.
-func (s Statement) Select(list string, renamed int) string {
-	before, after := s.around(list, renamed)
-	return s.sql[:s.split()] + before + s.sql[s.split():] + after
+// A Column is one that the statement was described with.
+type Column struct {
+	Name string
+	OID  uint32
 }
 
-// Position turns the position of an error in the SQL of Select into one in the statement. Both count characters from 1.
-// It is 0 if the error is not in the statement.
-func (s Statement) Position(list string, renamed, position int) int {
-	before, _ := s.around(list, renamed)
-	split := utf8.RuneCountInString(s.sql[:s.split()])
-	if position <= split {
-		return position
+// Select returns SQL for the statement's rows, in their order. convert is given the SQL of each column, and returns
+// what to select for it. always is an expression that is true.
+//
+// The SQL fails unless the statement has just these columns when it runs, as it may not if two schemas have been
+// swapped. The server settles that once, and not for each row.
+func (s Statement) Select(columns []Column, always string, convert func(i int, sql string) string) string {
+	var names, list, types, oids []string
+	distinct := map[string]bool{}
+	for _, c := range columns {
+		distinct[c.Name] = true
 	}
-	if position -= utf8.RuneCountInString(before); position > split {
-		return min(position, utf8.RuneCountInString(s.sql)+1)
-	}
-	return 0
-}
-
-// split returns where the nested text starts. A WITH that writes stays outside.
-func (s Statement) split() int {
-	if s.Writes {
-		return s.main
-	}
-	return 0
-}
-
-func (s Statement) around(list string, renamed int) (before, after string) {
-	name := Name
-	if renamed > 0 {
-		columns := make([]string, renamed)
-		for i := range columns {
-			columns[i] = Column(i)
+	for i, c := range columns {
+		name := sqlscan.QuoteName(c.Name)
+		if len(distinct) < len(columns) {
+			name = "c" + strconv.Itoa(i)
 		}
-		name += "(" + strings.Join(columns, ", ") + ")"
+		names, list = append(names, name), append(list, convert(i, rows+"."+name))
+		types, oids = append(types, "pg_catalog.pg_typeof(CASE WHEN false THEN "+name+" END)"), append(oids, fmt.Sprint(c.OID))
 	}
-	if !s.Writes {
-		return "SELECT " + list + " FROM (", ") AS " + name
+	alias := rows
+	if len(distinct) < len(columns) {
+		alias += "(" + strings.Join(names, ", ") + ")"
 	}
-	before = "WITH "
-	if s.hasWith {
-		before = ", "
+	head, from := "", "("+s.sql+") AS "+alias
+	if s.Writes { // a WITH that writes must stay outside
+		head, from = "WITH ", rows
+		if s.hasWith {
+			head = ", "
+		}
+		head = s.sql[:s.main] + head + alias + " AS (" + s.sql[s.main:] + ") "
 	}
-	return before + name + " AS (", ") SELECT " + list + " FROM " + Name
+	// The parser refuses VALUES of two lengths, and reading a setting that does not exist is a way to raise an error.
+	return fmt.Sprintf("%sSELECT %s FROM %s WHERE CASE WHEN false THEN EXISTS (VALUES (%s.*), (%s)) "+
+		"WHEN ARRAY[%s]::pg_catalog.oid[] OPERATOR(pg_catalog.=) '{%s}' THEN %s ELSE pg_catalog.current_setting('%s') IS NULL END",
+		head, strings.Join(list, ", "), from, rows, strings.Join(names, ", "), strings.Join(types, ", "), strings.Join(oids, ","), always, Changed)
 }
 
 // Tag turns the command tag of Select's SQL into the statement's own. A statement that writes returns each row that

@@ -8,32 +8,22 @@ import (
 func TestSelect(t *testing.T) {
 	const writes = ") SELECT x FROM pgtext_rows"
 	for sql, want := range map[string]string{
-		"SELECT 1; -- done":                     "SELECT x FROM (SELECT 1) AS pgtext_rows(c1)",
-		";WITH a AS (TABLE t) TABLE a":          "SELECT x FROM ( WITH a AS (TABLE t) TABLE a) AS pgtext_rows(c1)",
-		"(TABLE t) FOR UPDATE":                  "SELECT x FROM ((TABLE t) FOR UPDATE) AS pgtext_rows(c1)",
-		"WITH update AS (TABLE t) TABLE update": "SELECT x FROM (WITH update AS (TABLE t) TABLE update) AS pgtext_rows(c1)",
-		"/* a */ DELETE FROM t RETURNING *":     "/* a */ WITH pgtext_rows(c1) AS (DELETE FROM t RETURNING *" + writes,
-		"WITH d(a) AS (DELETE FROM t RETURNING a), delete AS (TABLE d) (TABLE delete)": "WITH d(a) AS (DELETE FROM t RETURNING a), delete AS (TABLE d) , pgtext_rows(c1) AS ((TABLE delete)" + writes,
-		"WITH s AS (TABLE t) INSERT INTO u TABLE s RETURNING 1":                        "WITH s AS (TABLE t) , pgtext_rows(c1) AS (INSERT INTO u TABLE s RETURNING 1" + writes,
+		"SELECT 1; -- done":                     "SELECT x FROM (SELECT 1) AS pgtext_rows",
+		";WITH a AS (TABLE t) TABLE a":          "SELECT x FROM (WITH a AS (TABLE t) TABLE a) AS pgtext_rows",
+		"(TABLE t) FOR UPDATE":                  "SELECT x FROM ((TABLE t) FOR UPDATE) AS pgtext_rows",
+		"WITH update AS (TABLE t) TABLE update": "SELECT x FROM (WITH update AS (TABLE t) TABLE update) AS pgtext_rows",
+		"; /* a */ DELETE FROM t RETURNING *":   " /* a */ WITH pgtext_rows AS (DELETE FROM t RETURNING *" + writes,
+		"WITH d(a) AS (DELETE FROM t RETURNING a), delete AS (TABLE d) (TABLE delete)": "WITH d(a) AS (DELETE FROM t RETURNING a), delete AS (TABLE d) , pgtext_rows AS ((TABLE delete)" + writes,
+		"WITH s AS (TABLE t) INSERT INTO u TABLE s RETURNING 1":                        "WITH s AS (TABLE t) , pgtext_rows AS (INSERT INTO u TABLE s RETURNING 1" + writes,
 
 		"": "", "FETCH ALL FROM c": "", "EXPLAIN SELECT 1": "", "SELECT 1; SELECT 2": "", "SELECT 1) AS a, (SELECT 2": "", "WITH a AS (SELECT 1)": "",
 	} {
 		got := ""
-		if s, ok := Parse(sql); ok {
-			got = s.Select("x", 1)
+		if s, ok := Parse(sql, false); ok {
+			got, _, _ = strings.Cut(s.Select([]Column{{"a", 23}}, "true", func(int, string) string { return "x" }), " WHERE CASE")
 		}
 		if got != want {
 			t.Errorf("%s:\n got %s\nwant %s", sql, got, want)
-		}
-	}
-}
-
-func TestPosition(t *testing.T) {
-	for _, sql := range []string{"SELECT 'é', ?", "WITH d AS (DELETE FROM é RETURNING ?) TABLE d", "WITH d AS (TABLE é) DELETE FROM t RETURNING ?"} {
-		at := func(sql string) int { return len([]rune(sql[:strings.Index(sql, "?")])) + 1 }
-		s, _ := Parse(sql)
-		if got := s.Position("x", 2, at(s.Select("x", 2))); got != at(sql) {
-			t.Errorf("%s: got %d, want %d", sql, got, at(sql))
 		}
 	}
 }
@@ -43,7 +33,7 @@ func TestTag(t *testing.T) {
 		"insert INTO t TABLE u RETURNING 1": "INSERT 0 3", "WITH a AS (TABLE t) UPDATE t SET n = 1 RETURNING n": "UPDATE 3",
 		"WITH d AS (DELETE FROM t RETURNING n) TABLE d": "SELECT 3",
 	} {
-		if s, _ := Parse(sql); s.Tag("SELECT 3") != want {
+		if s, _ := Parse(sql, false); s.Tag("SELECT 3") != want {
 			t.Errorf("%s: got %s, want %s", sql, s.Tag("SELECT 3"), want)
 		}
 	}

@@ -3,6 +3,7 @@ package conformance
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -50,8 +51,17 @@ func TestJSONKeepsNamesWithTheirColumns(t *testing.T) {
 		got, err := alteredMeanwhile(t, db, "SELECT", true)
 		check(t, err)
 		pgtest.Equal(t, "unchanged", got, `a=a b"=b p={"n":1}`)
-		_, err = alteredMeanwhile(t, db, "ALTER TABLE t DROP a, ADD d text DEFAULT 'd'", true)
-		pgtest.Fails(t, err, "does not exist")
+
+		// A rename of the schema waits for no lock on its tables.
+		schema := pgtest.Value[string](t, db, "SELECT current_schema()")
+		for i, columns := range []string{`'b' AS "b""", p, 'd' AS d`, `a, "b""", p, 'd' AS d`, `1 AS a, "b""", p`} {
+			other := fmt.Sprint(schema, "_", i)
+			swap := fmt.Sprintf("ALTER SCHEMA %s RENAME TO %[1]s_x; ALTER SCHEMA %s RENAME TO %[1]s; ALTER SCHEMA %[1]s_x RENAME TO %[2]s", schema, other)
+			pgtest.Exec(t, db, "CREATE SCHEMA "+other+"; CREATE TABLE "+other+".t AS SELECT "+columns+" FROM t")
+			_, err = alteredMeanwhile(t, db, swap, true)
+			pgtest.Fails(t, err, "changed while the export was starting")
+			pgtest.Exec(t, db, swap+"; DROP SCHEMA "+other+" CASCADE")
+		}
 	})
 }
 
@@ -72,7 +82,10 @@ func TestStatementDoesNotStartOnceCancelled(t *testing.T) {
 		pgtest.Exec(t, db, "CREATE SEQUENCE runs")
 		cancellable, cancel := context.WithCancel(ctx)
 		defer cancel()
-		rows, err := source.Of(db).Query(cancellable, source.Query{SQL: "SELECT nextval('runs')", CheckEncoding: func(string) error { cancel(); return nil }})
+		tx, err := db.BeginTx(ctx, nil) // in which it could write
+		check(t, err)
+		defer tx.Rollback()
+		rows, err := source.Of(tx).Query(cancellable, source.Query{SQL: "SELECT nextval('runs')", CheckEncoding: func(string) error { cancel(); return nil }})
 		if err == nil {
 			rows.Close()
 		}
@@ -81,16 +94,15 @@ func TestStatementDoesNotStartOnceCancelled(t *testing.T) {
 	})
 }
 
-// Had the first run been a DELETE that committed, a second would succeed with none of its rows.
+// Even a read-only statement can have effects, such as by dblink.
 func TestStatementIsNotRunAgainAfterALostConnection(t *testing.T) {
 	t.Parallel()
 	eachSource(t, func(t *testing.T, source string) {
 		p := openPool(t, source, pgtest.DSN(t))
-		p.exec(t, "CREATE SEQUENCE runs")
-		if got, err := p.csv(ctx, "SELECT CASE nextval('runs') WHEN 1 THEN pg_terminate_backend(pg_backend_pid()) AND pg_sleep(60) IS NULL END"); err == nil {
-			t.Errorf("the export succeeded with %q", got)
+		pid := strings.TrimSpace(p.mustCSV(t, "SELECT pg_backend_pid()"))
+		if got, err := p.csv(ctx, "SELECT CASE pg_backend_pid() WHEN "+pid+" THEN pg_terminate_backend("+pid+") AND pg_sleep(60) IS NULL END"); err == nil {
+			t.Errorf("the export succeeded on another connection, with %q", got)
 		}
-		pgtest.Equal(t, "runs", p.mustCSV(t, "SELECT last_value FROM runs"), "1\n")
 	})
 }
 
@@ -113,14 +125,18 @@ func TestCancelWhileWritingDoesNotRace(t *testing.T) {
 
 func TestSecondStatementMayFollowOnlyIfItHasNoRows(t *testing.T) {
 	t.Parallel()
-	for _, db := range []*sql.DB{
+	for _, pool := range []*sql.DB{
 		pgtest.Open(t, "pgtext-pq", pgtest.DSN(t)), pgtest.Open(t, "pgtext", pgtest.DSN(t), "default_query_exec_mode=simple_protocol"),
 	} {
+		db := pgtest.Conn(t, pool)
 		pgtest.Exec(t, db, "CREATE TABLE t AS SELECT 1 AS n")
-		_, err := export.Query(ctx, io.Discard, db, export.Options{}, "TABLE t; UPDATE t SET n = 1 RETURNING n")
+		_, err := export.Query(ctx, io.Discard, db, export.Options{}, "TABLE t; VALUES (2)")
 		pgtest.Fails(t, err, "more than one result")
+		db = pgtest.Conn(t, pool) // the other may have been closed
+		pgtest.Exec(t, db, "BEGIN")
 		pgtest.Equal(t, "the rows", exportedAs(t, db, export.Options{}, "TABLE t; DELETE FROM t"), "1\n")
 		pgtest.Equal(t, "rows left", pgtest.Value[int](t, db, "SELECT count(*) FROM t"), 0)
+		pgtest.Exec(t, db, "ROLLBACK")
 	}
 }
 

@@ -36,7 +36,7 @@ func TestWhichColumnsComeInBinary(t *testing.T) {
 			asText += " interval"
 		}
 		if driver == "pgtext-pq" {
-			asText += " " + byPqItself + " tstzmultirange" // lib/pq has no name for a multirange
+			asText += " " + byPqItself
 		}
 		for _, step := range [][2]string{
 			{"SELECT", ""}, {"SET extra_float_digits = 0", floats}, {"SET bytea_output = escape", "bytea"}, {"SET IntervalStyle = iso_8601", "interval"},

@@ -60,6 +60,7 @@ func TestEveryKindOfExportBehindPgBouncer(t *testing.T) {
 				pgtest.Equal(t, fmt.Sprint("the errors of client ", i), errors.Join(csvErr, jsonErr), nil)
 				pgtest.Equal(t, "CSV and JSON", out.String(), fmt.Sprintf("%d,(7)\n{\"client\":%[1]d,\"r\":{\"f1\":7}}\n", i))
 			}
+			pgtest.Equal(t, "read-only", exportedAs(t, db, export.Options{}, "SELECT current_setting('transaction_read_only')"), "on\n")
 			m, err := export.QueryFiles(ctx, files, db, export.Options{}, query, 7)
 			if pgtest.Equal(t, "the error of QueryFiles", err, nil); err == nil {
 				pgtest.Equal(t, "the columns", fmt.Sprint(m.Tables[0].Columns), "[{client integer} {r record}]")

@@ -20,7 +20,7 @@ import (
 func TestNestingAStatementKeepsItsEffectTagAndErrors(t *testing.T) {
 	t.Parallel()
 	eachWay(t, func(t *testing.T, conn *sql.Conn) {
-		pgtest.Exec(t, conn, "CREATE TABLE t (n int)")
+		pgtest.Exec(t, conn, "BEGIN; CREATE TABLE t (n int)")
 		for _, c := range []struct {
 			query, want string
 			rowsAfter   int
@@ -37,6 +37,7 @@ func TestNestingAStatementKeepsItsEffectTagAndErrors(t *testing.T) {
 			pgtest.Equal(t, "rows after "+c.query, pgtest.Value[int](t, conn, "SELECT count(*) FROM t"), c.rowsAfter)
 		}
 
+		pgtest.Exec(t, conn, "COMMIT")
 		for query, want := range map[string]string{"SELECT 'é', t, nope FROM t": "16", "WITH a AS (SELECT) UPDATE t SET n = nope RETURNING t": "37"} {
 			_, err := export.Query(ctx, io.Discard, conn, jsonLines, query)
 			position := fmt.Sprint(err)

@@ -104,7 +104,9 @@ func TestTagsAreTheServers(t *testing.T) {
 						t.Errorf("%s of a statement that fails left the tag %q", way, tag)
 					}
 				}
-				runAll(conn)
+				if way != "export" { // which writes only in a transaction
+					runAll(conn)
+				}
 				tx, err := conn.BeginTx(ctx, nil)
 				check(t, err)
 				runAll(tx)

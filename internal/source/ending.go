@@ -1,0 +1,78 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/session"
+	"github.com/pgtext/pgtext/internal/sqltext/nest"
+)
+
+// Outside a transaction a statement would commit by itself, and rows that it deletes would be lost if the output then
+// failed. So an export begins a read-only transaction of its own there.
+
+// Begin starts the transaction of a Plan that is ReadOnly.
+const Begin = "BEGIN READ ONLY"
+
+var errWrites = errors.New("export: outside a transaction an export is read-only, since a failed output would lose the rows: " +
+	"run the statement in a Tx, and commit that once the output is whole, as after WriteFile has returned")
+
+// writesAnyway is for a temporary table, which a read-only transaction may change.
+func (p *Plan) writesAnyway() bool {
+	if !p.ReadOnly {
+		return false
+	}
+	statement, _ := p.Statement()
+	return statement.Writes
+}
+
+// Ending returns the statements that must follow the query. Their answer is for Finish.
+func (p *Plan) Ending() (statements []string) {
+	if p.Watched != 0 {
+		statements = append(statements, session.SQL(session.NamesOf(p.Watched)))
+	}
+	if p.rollsBack = p.writesAnyway(); p.rollsBack {
+		return append(statements, "ROLLBACK")
+	} else if p.ReadOnly {
+		return append(statements, "COMMIT")
+	}
+	return statements
+}
+
+// Finish is given the values that the statements of Ending returned, and returns nil if the result was right.
+func (p *Plan) Finish(values []string) error {
+	if p.rollsBack {
+		return errWrites
+	}
+	for i, name := range session.NamesOf(p.Watched) {
+		if i >= len(values) || values[i] != p.settings[name] {
+			return fmt.Errorf("export: %s changed while the query ran, so its rows may be printed wrongly: set it before the export", name)
+		}
+	}
+	return nil
+}
+
+// End runs the statements of Ending, and calls Finish.
+func (p *Plan) End(ctx context.Context, conn session.Conn) (err error) {
+	var values []string
+	if statements := p.Ending(); statements != nil {
+		if values, err = conn.Ask(ctx, strings.Join(statements, "; ")); err != nil {
+			return err
+		}
+	}
+	return p.Finish(values)
+}
+
+// Failed adds to the server's error what the Plan has had to do with it.
+func (p *Plan) Failed(err error) error {
+	const readOnlyTransaction, syntaxError, undefinedColumn = "25006", "42601", "42703"
+	switch state := SQLState(err); {
+	case p.ReadOnly && state == readOnlyTransaction:
+		return fmt.Errorf("%w: %w", errWrites, err)
+	case p.nested != nil && p.result.Columns == nil && (state == syntaxError || state == undefinedColumn):
+		return fmt.Errorf("%w (perhaps %s)", err, nest.Changed) // it had neither fault when it was described
+	}
+	return err
+}

@@ -1,0 +1,205 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/session"
+	"github.com/pgtext/pgtext/internal/sqltext/nest"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
+)
+
+// A Field is a column as the server describes it.
+type Field struct {
+	Name     string
+	OID      uint32
+	Modifier int32
+	Binary   bool
+}
+
+// A Plan is what both drivers decide before a query runs: above all, which columns come in binary.
+// A column comes as text whenever the client is not sure to print it as the server would.
+type Plan struct {
+	Query Query
+	// Followed are the settings that the client can follow.
+	Followed column.Settings
+	// Columns are those that Choose was told of, as they are to come. They are nil without it.
+	Columns []column.Column
+	// ReadOnly says that the statement runs in a transaction of the export's own, which starts with Begin.
+	ReadOnly bool
+	// Watched are the settings that the client relies on, and so must find unchanged after the last row.
+	Watched column.Setting
+
+	result    Result
+	settings  session.Settings
+	fields    []Field
+	nested    *nest.Statement // set if Query.SQL has been put inside a SELECT
+	rollsBack bool            // the Ending does
+}
+
+// Result implements Rows.
+func (p *Plan) Result() *Result { return &p.result }
+
+// SettingNames are the settings to ask the server for, and to give to SetSettings.
+var SettingNames = append(session.Names(session.Prints), session.Version, "standard_conforming_strings")
+
+// SetSettings is the first step. It needs client_encoding at least.
+func (p *Plan) SetSettings(settings session.Settings) error {
+	p.settings, p.Followed, p.result.UTF8 = settings, settings.Followed(), settings["client_encoding"] == "UTF8"
+	if p.Query.Describe {
+		p.result.Settings = settings.Only(session.Prints)
+	}
+	if p.Query.CheckEncoding != nil {
+		return p.Query.CheckEncoding(settings["client_encoding"])
+	}
+	return nil
+}
+
+// Choose decides how each column of a described statement is to come. binary says that the driver can take that format.
+func (p *Plan) Choose(ctx context.Context, conn session.Conn, zones *session.Zones, fields []Field, binary bool) (err error) {
+	p.fields, p.Columns = fields, p.columnsOf(fields)
+	if len(fields) == 0 {
+		return nil
+	}
+	if p.Query.CheckColumns != nil {
+		if err := p.Query.CheckColumns(column.Names(p.Columns)); err != nil {
+			return err
+		}
+	}
+	if err := p.askCatalog(ctx, conn); err != nil {
+		return err
+	}
+	// A statement that changes a setting prints its rows in the new one, which only the server knows.
+	binary = binary && !p.Query.ServerText && !sqlscan.MentionsSetConfig(p.Query.SQL)
+	needsZone := slices.ContainsFunc(p.Columns, func(c column.Column) bool { return c.Type.Needs&column.TimeZone != 0 })
+	if binary && needsZone && p.Followed.Known&column.DateStyle != 0 {
+		if p.Followed.Zone, err = zones.Check(ctx, conn, p.settings["TimeZone"], p.Followed.Style); p.Followed.Zone != nil {
+			p.Followed.Known |= column.TimeZone
+		}
+	}
+	for i := range p.Columns {
+		c := &p.Columns[i]
+		if c.Encoder = p.Followed.Encoder(c.Type, binary && p.Followed.WantsBinary(c.Type)); c.Binary {
+			p.Watched |= c.Type.Needs
+		} else if p.Query.JSON && c.HasJSON() {
+			p.Watched |= c.Type.Needs & column.DateStyle // its JSON is made from ISO text
+		}
+	}
+	return err
+}
+
+func (p *Plan) columnsOf(fields []Field) []column.Column {
+	columns := make([]column.Column, len(fields))
+	for i, f := range fields {
+		columns[i] = column.Column{Name: f.Name, Encoder: p.Followed.Encoder(column.TypeOfOID(f.OID), f.Binary), Modifier: f.Modifier}
+		if t := columns[i].Type; p.Query.Describe && t != column.Other {
+			columns[i].TypeName = t.Name // unless the catalog can be asked
+		}
+	}
+	return columns
+}
+
+// textTypesSQL follows the server's json_categorize_type. An enum, a range or a base type that is not an array is
+// its text in quotes, unless it has a cast to json. Each type comes with its array type, if commas part the elements.
+const textTypesSQL = `
+SELECT oid::pg_catalog.text, CASE WHEN typdelim OPERATOR(pg_catalog.=) ',' THEN typarray::pg_catalog.text END FROM pg_catalog.pg_type
+WHERE (oid OPERATOR(pg_catalog.=) ANY ('{%[1]s}') OR typarray OPERATOR(pg_catalog.=) ANY ('{%[1]s}'))
+	AND typtype OPERATOR(pg_catalog.=) ANY ('{b,e,r,m}') AND typelem OPERATOR(pg_catalog.=) 0 AND oid OPERATOR(pg_catalog.>=) 16384
+	AND NOT EXISTS (SELECT FROM pg_catalog.pg_cast
+		WHERE castsource OPERATOR(pg_catalog.=) pg_type.oid AND casttarget OPERATOR(pg_catalog.=) 114)`
+
+// askCatalog names the types, and finds those of the unknown ones whose JSON needs nothing but quotes.
+func (p *Plan) askCatalog(ctx context.Context, conn session.Conn) (err error) {
+	var calls, unknown, names, textTypes []string
+	for i, f := range p.fields {
+		if p.Query.Describe {
+			calls = append(calls, fmt.Sprintf("pg_catalog.format_type(%d, %d)", f.OID, f.Modifier))
+		}
+		if p.Query.JSON && p.Columns[i].Type == column.Other {
+			unknown = append(unknown, fmt.Sprint(f.OID))
+		}
+	}
+	if calls != nil {
+		names, err = conn.Ask(ctx, "SELECT "+strings.Join(calls, ", "))
+	}
+	if unknown != nil && err == nil {
+		textTypes, err = conn.Ask(ctx, fmt.Sprintf(textTypesSQL, strings.Join(unknown, ",")))
+	}
+	for i, f := range p.fields {
+		if i < len(names) {
+			p.Columns[i].TypeName = names[i]
+		}
+		if at := slices.Index(textTypes, strconv.FormatUint(uint64(f.OID), 10)); at >= 0 {
+			p.Columns[i].Type = []*column.Type{column.String, column.TypeOfName("_text")}[at%2]
+		}
+	}
+	return err
+}
+
+// Nest puts the statement inside a SELECT, if the server must convert a column and the statement allows it. That is
+// so where the client cannot make its JSON, and where convert, which may be nil, returns other SQL than it was given.
+// always is an expression that is true.
+func (p *Plan) Nest(statement nest.Statement, always string, convert func(c *column.Column, sql string) string) (nested bool) {
+	columns, changed := make([]nest.Column, len(p.fields)), false
+	for i, f := range p.fields {
+		columns[i] = nest.Column{Name: f.Name, OID: f.OID}
+	}
+	sql := statement.Select(columns, always, func(i int, name string) string {
+		c, converted := &p.Columns[i], name
+		if p.Query.JSON && !c.HasJSON() {
+			c.Encoder, converted = column.Encoder{Type: column.JSON}, "pg_catalog.to_json("+name+")"
+		} else if convert != nil {
+			converted = convert(c, name)
+		}
+		changed = changed || converted != name
+		return converted
+	})
+	if changed {
+		p.Query.SQL, p.nested = sql, &statement
+	}
+	return changed
+}
+
+// Statement returns the statement, if it can stand inside a SELECT.
+func (p *Plan) Statement() (nest.Statement, bool) {
+	return nest.Parse(p.Query.SQL, p.settings["standard_conforming_strings"] == "off")
+}
+
+var errChanged = errors.New("export: " + nest.Changed)
+
+// SetColumns is told the columns that the server is about to send. A table may have been altered since Choose.
+// A nested statement has made sure by itself that none has.
+func (p *Plan) SetColumns(fields []Field) error {
+	same := func(a, b Field) bool { return a.Name == b.Name && a.OID == b.OID && a.Modifier == b.Modifier }
+	switch {
+	case p.Columns == nil:
+		p.Columns = p.columnsOf(fields)
+	case p.nested == nil && !slices.EqualFunc(fields, p.fields, same):
+		return errChanged
+	}
+	p.result.Columns = p.Columns
+	return p.CheckJSON()
+}
+
+// CheckJSON refuses a result with a column that neither the client nor the server makes JSON of.
+func (p *Plan) CheckJSON() error {
+	for i := range p.Columns {
+		if c := &p.Columns[i]; p.Query.JSON && !c.HasJSON() {
+			return fmt.Errorf("export: only the server can print column %q as JSON, and this statement cannot be put inside a SELECT "+
+				"that asks it to: write to_json(…) around the column", c.Name)
+		}
+	}
+	return nil
+}
+
+// SetTag is told the command tag of the SQL that ran.
+func (p *Plan) SetTag(tag string) {
+	if p.result.Tag = tag; p.nested != nil {
+		p.result.Tag = p.nested.Tag(tag)
+	}
+}
