@@ -45,6 +45,29 @@ func randomTimes() *[inputs]time.Time {
 	})
 }
 
+// orderedTimes are about a second apart, as in a table of events.
+func orderedTimes() *[inputs]time.Time {
+	at := time.Date(2024, 3, 10, 0, 0, 0, 0, time.UTC)
+	return generate(func(r *rand.Rand) time.Time {
+		at = at.Add(time.Duration(r.Int64N(2e6)) * time.Microsecond)
+		return at
+	})
+}
+
+func BenchmarkOrderedTimestampTZ(b *testing.B) {
+	times := orderedTimes()
+	versusUTC(b, times, appendFormat(times, time.UTC))
+}
+
+// Outside 1900 to 2100, a timestamp takes a longer way.
+func BenchmarkDistantTimestampTZ(b *testing.B) {
+	times := randomTimes()
+	for i, t := range times {
+		times[i] = t.AddDate(7000, 0, 0)
+	}
+	versusUTC(b, times, appendFormat(times, time.UTC))
+}
+
 func BenchmarkTimestampTZ(b *testing.B) {
 	times := randomTimes()
 	b.Run("peer=AppendFormat", func(b *testing.B) { versusUTC(b, times, appendFormat(times, time.UTC)) })
@@ -139,6 +162,8 @@ func BenchmarkInt(b *testing.B) {
 	}
 	versus("digits=mixed", func(r *rand.Rand) int64 { return withDigits(r, 1+r.IntN(19)) })
 	versus("digits=mixed,signed", func(r *rand.Rand) int64 { return withDigits(r, 1+r.IntN(19)) * (1 - 2*r.Int64N(2)) })
+	var id int64
+	versus("digits=ordered", func(r *rand.Rand) int64 { id += 1 + r.Int64N(100); return id })
 	for digits := 1; digits <= 19; digits++ {
 		versus(fmt.Sprint("digits=", digits), func(r *rand.Rand) int64 { return withDigits(r, digits) })
 	}

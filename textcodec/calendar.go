@@ -13,6 +13,10 @@ const (
 	// The days whose year is AD and has four digits.
 	firstPlainDay = 306
 	plainDays     = 3652059
+
+	// From March 1900 to February 2100 every fourth year has a leap day.
+	firstUsualDay = 693960
+	usualDays     = 73049
 )
 
 // splitDay divides a day number below 2^22 into a year and a day of that year, both starting on 1 March.
@@ -36,20 +40,31 @@ func monthAndDay(yearDay uint32) (month, day uint32) {
 	return (month+2)%12 + 1, yearDay - (153*month+2)/5 + 1
 }
 
-// monthDays holds "-MM-DD " for each day of such a year. The top byte is 1 from January on, to add to the year.
-var monthDays = func() (t [512]uint64) {
-	for i := range uint32(366) {
-		month, day := monthAndDay(i)
-		t[i] = '-' | pair(month)<<8 | '-'<<24 | pair(day)<<32 | ' '<<48 | uint64(i/january)<<56
+// leapCycle is the days in four years, of which the last ends with a leap day.
+const leapCycle = 4*365 + 1
+
+// monthDays holds "-MM-DD " for each day of a leapCycle. The top byte counts the New Years that have passed.
+var monthDays = func() (t [2048]uint64) {
+	for i := range uint32(leapCycle) {
+		year, yearDay := splitDay(i)
+		month, day := monthAndDay(yearDay)
+		t[i] = '-' | pair(month)<<8 | '-'<<24 | pair(day)<<32 | ' '<<48 | uint64(year+yearDay/january)<<56
 	}
 	return t
 }()
 
-// plainDate returns "YYYY" and "-MM-DD " for a day in the years 1 to 9999.
-func plainDate(day uint32) (year uint32, monthDay uint64) {
-	year, yearDay := splitDay(day)
-	monthDay = monthDays[yearDay%512]
-	return quads[year+uint32(monthDay>>56)], monthDay
+// skippedLeapDays counts the years before a day that are divisible by 4 and have no leap day, as 1900 has none.
+func skippedLeapDays(day uint32) uint32 {
+	centuries := (4*day + 3) / daysPerCycle
+	return centuries - centuries/4
+}
+
+// plainDate returns "YYYY" and "-MM-DD " for a day in the years 1 to 9999. The days count from 1 March of the year
+// base, which is divisible by 4, and include the skipped leap days.
+func plainDate(base, day uint64) (year uint32, monthDay uint64) {
+	cycles, rest := divide(day, leapCycle)
+	monthDay = monthDays[rest%2048]
+	return quads[base+4*cycles+monthDay>>56], monthDay
 }
 
 // A date is a day as PostgreSQL names it, with no year 0.

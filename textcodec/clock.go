@@ -34,14 +34,34 @@ func clock(total uint32) uint64 {
 	return pair(uint32(hours>>32)) | ':'<<16 | pair(uint32(minutes>>32))<<24 | ':'<<40 | pair(uint32(seconds>>32))<<48
 }
 
+// minutesOfDay holds "HH:MM:00" for each minute of a day. The spare entries let a masked index go without a bounds check.
+var minutesOfDay = func() (t [2048]uint64) {
+	for i := range uint32(24 * 60) {
+		t[i] = clock(60 * i)
+	}
+	return t
+}()
+
 // fraction returns ".ffffff" for micros < 1e6, and its length without trailing zeros: 0 if nothing is left.
+// The eighth byte of the text is spoilt.
 func fraction(micros uint32) (text uint64, length int) {
-	high := micros / 1e4
-	text = '.' | pair(high)<<8 | uint64(quads[micros-1e4*high])<<24
-	// The low half of a digit's byte is its value, so the highest bit left by the mask is in the last digit to keep.
-	// One byte further up, that digit's index is the length. The lowest bit stands in if there is no such digit.
-	return text, (bits.Len64(text<<8&0x0f0f0f0f0f0f0000|1) - 1) >> 3
+	millis, rest := divide(uint64(micros), 1e3)
+	text = fractions[0][millis%1024] | fractions[1][rest%1024]
+	return text, (bits.Len64(text|1) - 1) & 7
 }
+
+// fractions holds the milliseconds and the microseconds of ".ffffff", each in its place. In the top byte, the bit
+// is set whose number is the length that those digits need. So the highest bit of both together gives the length.
+var fractions = func() (t [2][1024]uint64) {
+	for half := range t {
+		for i, quad := range quads[:1000] {
+			text := uint64(quad>>8) << (8 + 24*half)
+			length := (bits.Len64(text&0x0f0f0f0f0f0f0f) + 7) / 8 // the low half of a digit's byte is its value
+			t[half][i] = '.' | text | 1<<(56+length)
+		}
+	}
+	return t
+}()
 
 func appendClock(dst []byte, seconds, micros uint32) []byte {
 	text, length := fraction(micros)

@@ -20,6 +20,13 @@ func extend(dst []byte, n int) (all, added []byte) {
 	return dst, dst[start:]
 }
 
+// divide returns n/d and n%d for a constant d, if n×d < 2^40. Within that bound it is shorter than what the compiler
+// makes of a division, which must hold for every n.
+func divide(n, d uint64) (quotient, remainder uint64) {
+	quotient = n * (1<<40/d + 1) >> 40
+	return quotient, n - quotient*d
+}
+
 // quads holds "0000" to "9999". At 40 kB it outgrows the first-level cache, yet it beats dividing in the lanes of
 // one word (SWAR), in exports too: the loads of one number do not wait for each other.
 var quads = func() (t [1e4]uint32) {

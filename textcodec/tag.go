@@ -3,7 +3,7 @@ package textcodec
 // AppendTag appends a command tag, such as "SELECT 3", "INSERT 0 5" or "CREATE TABLE".
 // It ignores rows for a command whose tag has no count.
 func AppendTag(dst []byte, command string, rows uint64) []byte {
-	if start := len(dst); len(command) == 6 && cap(dst)-start >= 9 {
+	if start := len(dst); len(command) == 6 && cap(dst)-start >= 9 && int64(rows) >= 0 {
 		// A mix of the four common commands would mispredict a switch, so the first letter picks from a table.
 		word := uint64(command[0]) | uint64(command[1])<<8 | uint64(command[2])<<16 | uint64(command[3])<<24 |
 			uint64(command[4])<<32 | uint64(command[5])<<40
@@ -12,7 +12,7 @@ func AppendTag(dst []byte, command string, rows uint64) []byte {
 			dst = dst[:start+common.length]
 			le.PutUint64(dst[start:start+8], common.text)
 			dst[len(dst)-1] = ' '
-			return AppendUint(dst, rows)
+			return AppendInt(dst, int64(rows))
 		}
 	}
 	dst = append(dst, command...)

@@ -59,6 +59,10 @@ func TestIntegersMatchStrconv(t *testing.T) {
 	for range 20000 {
 		checkInt(t, int64(r.Uint64())>>r.IntN(64))
 	}
+	for top := range uint64(1845) { // both sides of each value that the digits before the last 16 can have
+		checkInt(t, int64(top*1e16))
+		checkInt(t, int64(top*1e16-1))
+	}
 	checkInt(t, math.MinInt64)
 	checkInt(t, math.MaxInt64)
 }
@@ -158,6 +162,20 @@ func TestEverySecondAndEveryDayMatchTime(t *testing.T) {
 		if string(got) != string(want) {
 			t.Fatalf("got %s, want %s", got, want)
 		}
+	}
+	// Each second of one day, each fraction, and both ends of each day that the quick way takes.
+	stamp := func(at time.Time) {
+		got, want = textcodec.AppendTimestampTZ(got[:0], at), at.AppendFormat(want[:0], "2006-01-02 15:04:05.999999-07")
+		if string(got) != string(want) {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+	for i := range int64(1e6) {
+		stamp(time.Unix(4107000000+i, i*1e3).UTC())
+	}
+	for day := time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC); day.Year() <= 2100; day = day.Add(24 * time.Hour) {
+		stamp(day)
+		stamp(day.Add(-time.Microsecond))
 	}
 	for day := time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC); day.Year() <= 9999; day = day.Add(24 * time.Hour) {
 		got, want = textcodec.AppendDate(got[:0], day), day.AppendFormat(want[:0], time.DateOnly)

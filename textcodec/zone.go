@@ -40,18 +40,24 @@ func LoadZone(name string) (*Zone, error) {
 
 // AppendTimestampTZ appends the instant t as a timestamptz in z, in the ISO style, cut to microseconds.
 func (z *Zone) AppendTimestampTZ(dst []byte, t time.Time) []byte {
-	unix := t.Unix()
+	unix, micros := t.Unix(), microsOf(t)
+	if z != nil && z.table != nil {
+		if i, ok := z.table.Indexed(unix); ok {
+			return appendISO(dst, unix, micros, z.periods[i].offset, z.periods[i].suffix)
+		}
+	}
+	return z.appendUnindexed(dst, unix, micros)
+}
+
+// appendUnindexed is a function of its own, so that the quick way need not save its arguments.
+func (z *Zone) appendUnindexed(dst []byte, unix int64, micros uint32) []byte {
 	p := z.at(unix)
-	return appendISO(dst, unix, microsOf(t), p.offset, p.suffix)
+	return appendISO(dst, unix, micros, p.offset, p.suffix)
 }
 
 func (z *Zone) at(unix int64) *period {
 	if z == nil || z.table == nil {
 		return &utc
 	}
-	i, ok := z.table.Indexed(unix)
-	if !ok {
-		i = z.table.Lookup(unix)
-	}
-	return &z.periods[i]
+	return &z.periods[z.table.Lookup(unix)]
 }

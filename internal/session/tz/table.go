@@ -44,9 +44,9 @@ type Table struct {
 
 // A bucket answers for its stretch of time without a search, unless it is crowded.
 type bucket struct {
-	transition    int64
-	before, after uint8
-	crowded       bool
+	transition int64
+	periods    [2]uint8 // before it, and from it on
+	crowded    bool
 }
 
 // Lookup returns the index in Periods of the period in force at a Unix time.
@@ -69,11 +69,8 @@ func (t *Table) Indexed(sec int64) (period int, ok bool) {
 		return 0, false
 	}
 	b := &t.index[i]
-	period, after := int(b.before), int(b.after)
-	if sec >= b.transition {
-		period = after
-	}
-	return period, true
+	// The sign picks the period, since a branch would be mispredicted for times in random order.
+	return int(b.periods[uint64(b.transition-1-sec)>>63]), true
 }
 
 // Transitions returns the Unix times in [from, to) at which the period changes. The caller must not modify them.
@@ -114,7 +111,7 @@ func (t *Table) buildIndex() {
 	for i := range t.index {
 		start := indexStart + int64(i)<<bucketBits
 		first, last := t.passed(start), t.passed(start+1<<bucketBits-1)
-		b := bucket{before: t.periodAfter[first], after: t.periodAfter[last], crowded: last-first > 1}
+		b := bucket{periods: [2]uint8{t.periodAfter[first], t.periodAfter[last]}, crowded: last-first > 1}
 		if last > first {
 			b.transition = t.transitions[first]
 		}
