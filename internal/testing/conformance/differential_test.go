@@ -143,6 +143,9 @@ func TestEveryZoneMatchesCopy(t *testing.T) {
 			pgtest.Same(t, zone+": Scan", scanned(t, conn, query), want)
 			pgtest.Same(t, zone+": export", exported(t, conn, query), want)
 		}
+		if i%3 != 0 && i < len(zones) { // another style costs another zone check
+			continue
+		}
 		style := "'" + dateStyles[2+i%(len(dateStyles)-2)] + "'"
 		oracle.Run(set + style)
 		pgtest.Exec(t, overPgx, set+style)

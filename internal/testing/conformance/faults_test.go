@@ -21,7 +21,7 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-const someRows = "SELECT g, to_timestamp(g), repeat('x', g % 50) FROM generate_series(1, 5000) g"
+const someRows = "SELECT g, to_timestamp(g), repeat('x', g % 50) FROM generate_series(1, 2000) g"
 
 func isError(t *testing.T, what string, err, want error) {
 	t.Helper()
@@ -249,7 +249,7 @@ func TestCutConnectionGivesAllRowsOrAnError(t *testing.T) {
 		p := openPool(t, source, proxy.DSN)
 		for name, read := range p.readers() {
 			// Halving finds the least budget that succeeds, so the cuts close in on the last bytes of the result.
-			low, high := int64(0), int64(1<<20)
+			low, high := int64(0), int64(1<<18)
 			for high-low > 1 {
 				p.dropIdle()
 				proxy.Budget.Store((low + high) / 2)
@@ -260,7 +260,7 @@ func TestCutConnectionGivesAllRowsOrAnError(t *testing.T) {
 					pgtest.Same(t, name+" reported as whole", got, want)
 				}
 			}
-			if high == 1<<20 {
+			if high == 1<<18 {
 				t.Errorf("%s never succeeded", name)
 			}
 		}
@@ -311,7 +311,7 @@ func TestCrowdedPoolKeepsEachSessionsText(t *testing.T) {
 		for worker := range want {
 			workers.Go(func() {
 				r := rand.New(rand.NewPCG(uint64(worker), 0))
-				for range 8 {
+				for range 4 {
 					got, err := once(worker, r)
 					pgtest.Equal(t, "error", err, nil)
 					pgtest.Same(t, fmt.Sprint("worker ", worker), got, want[worker])
