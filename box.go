@@ -27,9 +27,13 @@ const (
 )
 
 // fillStrings fills dest with the current row, as strings that the application may keep.
-func (b *boxer) fillStrings(dest []driver.Value, source backend.Rows) error {
+func (r *rows) fillStrings(dest []driver.Value) (err error) {
+	b, source := &r.boxer, r.source
 	for i := range dest {
-		form, text, err := source.Text(i)
+		form, text := column.AsIs, []byte(nil)
+		if r.converts(i) {
+			form, text, err = source.Text(i)
+		}
 		if err == nil && form == column.Text && len(text) <= maxShortText {
 			b.joined = append(b.joined, text...)
 			b.texts[b.waiting].column, b.texts[b.waiting].length = i, len(text)
@@ -82,17 +86,19 @@ func ownValue(source backend.Rows, i int, form column.Form, cell []byte) (driver
 }
 
 // fillBytes fills dest with the current row, as bytes that last until the next row.
-func (b *boxer) fillBytes(dest []driver.Value, source backend.Rows) error {
-	for i := range dest {
-		form, cell, err := source.Text(i)
-		if err == nil {
-			dest[i], err = b.byteValue(source, i, form, cell)
+func (r *rows) fillBytes(dest []driver.Value) (err error) {
+	for i := 0; i < len(dest) && err == nil; i++ {
+		if !r.converts(i) {
+			dest[i], err = r.source.Value(i)
+			continue
 		}
-		if err != nil {
-			return err
+		form, cell, textErr := r.source.Text(i)
+		if textErr != nil {
+			return textErr
 		}
+		dest[i], err = r.boxer.byteValue(r.source, i, form, cell)
 	}
-	return nil
+	return err
 }
 
 // byteValue returns the cell of column i as bytes that last until that column's next value.

@@ -141,6 +141,7 @@ func TestBadKeysAreErrors(t *testing.T) {
 	for dsn, want := range map[string]string{
 		"pgtext_mod=text": `unknown connection string key "pgtext_mod"`,
 		"postgres://u:secret@h/db?pgtext_mode=fast":          `invalid pgtext_mode "fast": want one of text, auto, native`,
+		"pgtext_text_for=times,texts":                        `invalid pgtext_text_for "texts": want a list of times, integers`,
 		"pgtext_values= password=secret":                     `invalid pgtext_values "password..."`,
 		"postgres://h?pgtext_server_text=on;password=secret": `invalid pgtext_server_text "on..."`,
 	} {
@@ -153,7 +154,7 @@ func TestBadKeysAreErrors(t *testing.T) {
 	pgtest.Fails(t, err, "unknown Mode(7)")
 }
 
-func TestMockHasNoTags(t *testing.T) {
+func TestTagIsNeverGuessedFromAnotherDriversResult(t *testing.T) {
 	db, mock := mocked(t, "")
 	mock.ExpectExec("INSERT").WillReturnResult(sqlmock.NewResult(9, 5))
 	var tag pgtext.Tag
@@ -161,4 +162,35 @@ func TestMockHasNoTags(t *testing.T) {
 	check(t, err)
 	pgtest.Equal(t, "tag", tag, pgtext.Tag{})
 	pgtest.Equal(t, "result", fmt.Sprint(result.LastInsertId())+fmt.Sprint(result.RowsAffected()), "9 <nil>5 <nil>")
+}
+
+// keeper is a Scanner that keeps the type of what it is given.
+type keeper string
+
+func (k *keeper) Scan(v any) error { *k = keeper(fmt.Sprintf("%T", v)); return nil }
+
+func TestScannerGetsTextOnBothVersionsOnlyIfTheProgramNamesIt(t *testing.T) {
+	unnamed := keeper("time.Time")
+	if version.Compare(strings.Fields(runtime.Version())[0], "go1.27") < 0 {
+		unnamed = "string"
+	}
+	for _, c := range []struct {
+		ctx  context.Context
+		keys string
+		opt  pgtext.Option
+		want keeper
+	}{
+		{ctx, "", nil, unnamed},
+		{ctx, "pgtext_values=strings", pgtext.WithTextFor(pgtext.Times), unnamed},
+		{ctx, "", pgtext.WithMode(pgtext.Text), "string"},
+		{ctx, "pgtext_mode=text", nil, "string"},
+		{pgtext.ContextWithMode(ctx, pgtext.Text), "", nil, "string"},
+		{ctx, "", pgtext.WithByteValues(), "[]uint8"},
+	} {
+		db, mock := mocked(t, c.keys, c.opt)
+		mock.ExpectQuery("SELECT").WillReturnRows(oneValue(noon))
+		var got keeper
+		check(t, db.QueryRowContext(c.ctx, "SELECT").Scan(&got))
+		pgtest.Equal(t, fmt.Sprint(c), got, c.want)
+	}
 }

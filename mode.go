@@ -4,16 +4,21 @@ import (
 	"context"
 	"errors"
 	"strconv"
+
+	"github.com/pgtext/pgtext/internal/backend"
 )
 
 // A Mode says which Scan destinations get PostgreSQL's text. A bytea is its bytes in every mode.
+//
+// With no mode given, a database is in Text, except that on Go 1.27 a Scanner gets what the bare driver gives.
+// The sql.Null types of strings and byte slices still get text.
 type Mode int
 
 const (
 	// Text gives text to strings, byte slices, any and Scanners. Numbers and bools get the value that the text
 	// denotes. On Go 1.27 a time.Time, and pgx's slices and ranges, get what the bare driver gives. On Go 1.26,
 	// where a driver cannot see the destination, scanning into a time.Time is an error, and so is scanning into a
-	// json.RawMessage without [WithByteValues]. Text is the default.
+	// json.RawMessage without [WithByteValues].
 	Text Mode = iota
 
 	// Auto gives text to strings, []byte, sql.RawBytes, sql.NullString and sql.Null[string], and to every other
@@ -51,6 +56,25 @@ func ContextWithMode(ctx context.Context, m Mode) context.Context {
 	r := requestOf(ctx)
 	r.mode, r.hasMode = m, true
 	return context.WithValue(ctx, requestKey{}, &r)
+}
+
+// A conversion says what Scan gets.
+type conversion struct {
+	mode       Mode
+	namesText  bool // the program asked for Text, so Scanners get text on Go 1.27 too
+	byteValues bool
+	untouched  backend.Types // the columns that WithTextFor leaves out
+}
+
+// conversionFor returns the conversion for a statement, given what its context asks.
+func (c *config) conversionFor(r request) conversion {
+	v := c.conversion
+	if r.hasMode {
+		v.mode, v.namesText = r.mode, r.mode == Text
+	} else if v.mode == Native && v.untouched != 0 {
+		v.mode = Text
+	}
+	return v
 }
 
 // A request is all that a context asks of the wrapper, so that a statement looks it up once.

@@ -2,6 +2,7 @@ package pgtext
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,19 +14,19 @@ import (
 type Option func(*config)
 
 type config struct {
-	mode       Mode
-	byteValues bool
+	conversion
 	serverText bool
 	logOptions *querylog.Options // nil if nothing is logged
 }
 
 // WithMode sets the [Mode]. In a connection string it is pgtext_mode=text|auto|native.
 func WithMode(m Mode) Option {
-	return func(c *config) { c.mode = m }
+	return func(c *config) { c.mode, c.namesText = m, m == Text }
 }
 
 // WithByteValues makes [Text] mode hand text over as []byte, not as string, so that any and Scanners see bytes.
-// A Scanner must copy what it keeps. In a connection string it is pgtext_values=bytes.
+// It counts as naming that mode. A Scanner must copy what it keeps.
+// In a connection string it is pgtext_values=bytes.
 //
 // On Go 1.26 this lets Scan into a sql.RawBytes allocate nothing and tell the empty string from NULL.
 // Go 1.27 does both without it.
@@ -49,14 +50,23 @@ func (c config) with(opts []Option) config {
 	return c
 }
 
-// dsnKeys lists the values that each key takes. set gets the position in that list of the value that was given.
-var dsnKeys = map[string]struct {
-	values []string
-	set    func(c *config, position int)
-}{
-	"pgtext_mode":        {modeNames[:], func(c *config, i int) { c.mode = Mode(i) }},
-	"pgtext_values":      {[]string{"strings", "bytes"}, func(c *config, i int) { c.byteValues = i == 1 }},
-	"pgtext_server_text": {[]string{"off", "on", "false", "true", "0", "1"}, func(c *config, i int) { c.serverText = i%2 == 1 }},
+// dsnKeys has the function that reads each key's value.
+var dsnKeys = map[string]func(key, value string) (Option, error){
+	"pgtext_mode":        oneOf(modeNames[:], func(c *config, i int) { WithMode(Mode(i))(c) }),
+	"pgtext_text_for":    parseTextFor,
+	"pgtext_values":      oneOf([]string{"strings", "bytes"}, func(c *config, i int) { c.byteValues = i == 1 }),
+	"pgtext_server_text": oneOf([]string{"off", "on", "false", "true", "0", "1"}, func(c *config, i int) { c.serverText = i%2 == 1 }),
+}
+
+// oneOf reads a key that takes one of values. set gets the position of the value that was given.
+func oneOf(values []string, set func(c *config, position int)) func(key, value string) (Option, error) {
+	return func(key, value string) (Option, error) {
+		i := slices.Index(values, strings.ToLower(value))
+		if i < 0 {
+			return nil, fmt.Errorf("pgtext: invalid %s %s: want one of %s", key, leadingWord(value), strings.Join(values, ", "))
+		}
+		return func(c *config) { set(c, i) }, nil
+	}
 }
 
 // withDSN adds the options in a connection string to opts, and returns the rest of the string.
@@ -64,16 +74,16 @@ func withDSN(opts []Option, name string) ([]Option, string, error) {
 	rest, settings := dsn.Split(name)
 	opts = slices.Clip(opts)
 	for _, s := range settings {
-		key, ok := dsnKeys[s.Key]
+		parse, ok := dsnKeys[s.Key]
 		if !ok {
-			return nil, "", fmt.Errorf("pgtext: unknown connection string key %s: want pgtext_mode, pgtext_values or pgtext_server_text",
-				leadingWord(s.Key))
+			return nil, "", fmt.Errorf("pgtext: unknown connection string key %s: want one of %s",
+				leadingWord(s.Key), strings.Join(slices.Sorted(maps.Keys(dsnKeys)), ", "))
 		}
-		i := slices.Index(key.values, strings.ToLower(s.Value))
-		if i < 0 {
-			return nil, "", fmt.Errorf("pgtext: invalid %s %s: want one of %s", s.Key, leadingWord(s.Value), strings.Join(key.values, ", "))
+		opt, err := parse(s.Key, s.Value)
+		if err != nil {
+			return nil, "", err
 		}
-		opts = append(opts, func(c *config) { key.set(c, i) })
+		opts = append(opts, opt)
 	}
 	return opts, rest, config{}.with(opts).mode.check()
 }

@@ -11,10 +11,9 @@ var _ driver.RowsNextResultSet = (*rows)(nil)
 
 // rows hands a result to database/sql, as text or as the driver's values, and reports its end to the watcher.
 type rows struct {
-	source     backend.Rows
-	mode       Mode
-	byteValues bool
-	boxer      boxer
+	conversion
+	source backend.Rows
+	boxer  boxer
 
 	watcher watcher
 	count   int64
@@ -33,10 +32,13 @@ func (r *rows) Next(dest []driver.Value) error {
 		return r.note(r.source.Values(dest))
 	}
 	if r.byteValues {
-		return r.note(r.boxer.fillBytes(dest, r.source))
+		return r.note(r.fillBytes(dest))
 	}
-	return r.note(r.boxer.fillStrings(dest, r.source))
+	return r.note(r.fillStrings(dest))
 }
+
+// converts reports whether column i may be given as text.
+func (r *rows) converts(i int) bool { return r.untouched == 0 || !r.untouched.Has(r.source.Type(i)) }
 
 func (r *rows) advance() error {
 	if err := r.source.Advance(); err != nil {

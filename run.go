@@ -8,13 +8,6 @@ import (
 	"github.com/pgtext/pgtext/internal/source"
 )
 
-func (c *conn) modeFor(r request) Mode {
-	if r.hasMode {
-		return r.mode
-	}
-	return c.mode
-}
-
 // query runs every query, direct or prepared.
 func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error) {
 	if request := source.RequestIn(ctx); request != nil {
@@ -26,11 +19,13 @@ func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error
 func (c *conn) queryToScan(ctx context.Context, call backend.Call) (driver.Rows, error) {
 	req := requestOf(ctx)
 	w := c.watch(ctx, call.SQL, req.tags)
-	mode := c.modeFor(req)
+	conversion := c.conversionFor(req)
+	mode := conversion.mode
 	if mode == Native && !w.active() {
 		return backend.Query(ctx, c.inner, call)
 	}
 	call.Native, call.ServerText = mode == Native, mode != Native && c.serverText
+	call.Untouched = conversion.untouched
 	call.LogsRows = w.entry != nil && c.log.LogsRows()
 	call, err := prepareCall(ctx, call, mode, &w)
 	var result backend.Rows
@@ -45,14 +40,14 @@ func (c *conn) queryToScan(ctx context.Context, call backend.Call) (driver.Rows,
 	if call.LogsRows {
 		w.entry.StartRows(result.Driver().Columns())
 	}
-	return &rows{source: result, mode: mode, byteValues: c.byteValues, watcher: w}, nil
+	return &rows{source: result, conversion: conversion, watcher: w}, nil
 }
 
 // exec runs every statement that returns no rows, direct or prepared.
 func (c *conn) exec(ctx context.Context, call backend.Call) (driver.Result, error) {
 	req := requestOf(ctx)
 	w := c.watch(ctx, call.SQL, req.tags)
-	call, err := prepareCall(ctx, call, c.modeFor(req), &w)
+	call, err := prepareCall(ctx, call, c.conversionFor(req).mode, &w)
 	if err != nil {
 		w.finish("", 0, err)
 		return nil, err

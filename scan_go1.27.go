@@ -24,7 +24,7 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 		return err
 	}
 	kind := scandest.Of(dest).Kind
-	if r.mode == Native || kind == scandest.Typed || r.mode == Auto && kind != scandest.Text {
+	if !r.givesText(kind, dest) || !r.converts(i) {
 		return r.source.ScanColumn(scanCtx, i, dest)
 	}
 	form, cell, err := r.source.Text(i)
@@ -49,6 +49,18 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 		return err
 	}
 	return sql.ConvertAssign(scanCtx, dest, value)
+}
+
+// givesText is the manual's table of modes and destinations.
+func (c *conversion) givesText(kind scandest.Kind, dest any) bool {
+	switch kind {
+	case scandest.Text:
+		return c.mode != Native
+	case scandest.Scanner:
+		_, exports := dest.(*column.Dest) // export.Rows is no Scanner of the application's
+		return c.mode == Text && (c.namesText || c.byteValues || exports)
+	}
+	return c.mode == Text && kind != scandest.Typed
 }
 
 // assignBytes serves the commonest destinations without boxing the value.

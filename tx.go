@@ -37,8 +37,9 @@ func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, e
 }
 
 func (c *conn) begin(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
-	mode := c.modeFor(requestOf(ctx))
-	if mode != Native && !c.serverText || mode == Native && c.log.LogsRows() { // the client will be making text
+	v := c.conversionFor(requestOf(ctx))
+	printsTimes := v.mode != Native && v.untouched&backend.Times == 0
+	if printsTimes && !c.serverText || !printsTimes && c.log.LogsRows() { // the client will be making text
 		if err := c.session.BeforeBegin(ctx); err != nil {
 			return nil, err
 		}

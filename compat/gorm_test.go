@@ -54,8 +54,10 @@ func TestGORMMigratesAndScans(t *testing.T) {
 		check(t, db.WithContext(asText).Table("purchases").Select("placed").Take(&text).Error)
 		pgtest.Equal(t, "a string in Text", text.Placed, placedText)
 		check(t, db.Table("purchases").Select("placed").Take(&text).Error)
-		pgtest.Equal(t, "a string is text only in Auto", text.Placed == placedText, s.auto)
+		pgtest.Equal(t, "a string is text outside Native", text.Placed == placedText, s.auto)
 		row := map[string]any{}
+		check(t, db.Table("purchases").Take(&row).Error)
+		pgtest.Equal(t, "a map has text only with no mode", row["placed"] == any(placedText), s.dsn == s.bareDSN)
 		check(t, db.WithContext(asText).Table("purchases").Take(&row).Error)
 		pgtest.Equal(t, "a map in Text", row["placed"], any(placedText))
 

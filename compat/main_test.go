@@ -31,17 +31,22 @@ const placedText = "2024-07-01 17:30:00.25+05:30"
 // A setup is one driver in one of the modes that an existing application would use.
 type setup struct {
 	*sql.DB
-	driver, dsn string
-	auto        bool
+	driver, dsn, bareDSN string
+	auto                 bool // strings get text: the mode is Auto, or none is given
+}
+
+func (s setup) bareDriver() string {
+	return map[string]string{"pgtext-pgx": "pgx", "pgtext-pq": "postgres"}[s.driver]
 }
 
 func eachSetup(t *testing.T, test func(t *testing.T, s setup)) {
 	for _, driver := range pgtest.Drivers {
-		for _, mode := range []string{"native", "auto"} {
+		for mode, key := range map[string]string{"native": "pgtext_mode=native", "auto": "pgtext_mode=auto", "no mode": ""} {
 			if mode == "native" || go127 {
 				t.Run(driver+"/"+mode, func(t *testing.T) {
-					dsn := pgtest.DSN(t, "timezone=Asia/Kolkata", "pgtext_mode="+mode)
-					test(t, setup{pgtest.Open(t, driver, dsn), driver, dsn, mode == "auto"})
+					bareDSN := pgtest.DSN(t, "timezone=Asia/Kolkata")
+					dsn := pgtest.With(bareDSN, key)
+					test(t, setup{pgtest.Open(t, driver, dsn), driver, dsn, bareDSN, mode != "native"})
 				})
 			}
 		}

@@ -45,7 +45,7 @@ func TestTextTagsAndExportsWorkThroughOtelsql(t *testing.T) {
 		}
 		pgtest.Equal(t, "spans for queries", queries, 3)
 
-		pgtest.Equal(t, "a string is text only in Auto", pgtest.Value[string](t, db, query, placed) == placedText, s.auto)
+		pgtest.Equal(t, "a string is text outside Native", pgtest.Value[string](t, db, query, placed) == placedText, s.auto)
 
 		// What otelsql hides.
 		rows, err := db.QueryContext(asText, query, placed)

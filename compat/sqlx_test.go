@@ -37,8 +37,10 @@ func TestSqlxBindsAndScans(t *testing.T) {
 		check(t, db.GetContext(asText, &text, "SELECT placed FROM orders LIMIT 1"))
 		pgtest.Equal(t, "a string in Text", text.Placed, placedText)
 		check(t, db.GetContext(ctx, &text, "SELECT placed FROM orders LIMIT 1"))
-		pgtest.Equal(t, "a string is text only in Auto", text.Placed == placedText, s.auto)
+		pgtest.Equal(t, "a string is text outside Native", text.Placed == placedText, s.auto)
 		row := map[string]any{}
+		check(t, db.QueryRowxContext(ctx, "SELECT placed FROM orders").MapScan(row))
+		pgtest.Equal(t, "a map has text only with no mode", row["placed"] == any(placedText), s.dsn == s.bareDSN)
 		check(t, db.QueryRowxContext(asText, "SELECT placed FROM orders").MapScan(row))
 		pgtest.Equal(t, "a map in Text", row["placed"], any(placedText))
 	})

@@ -43,12 +43,27 @@ func inBinary(base pgx.QueryResultFormatsByOID, more ...*column.Type) pgx.QueryR
 	return formats
 }
 
+// onlyUntouched takes the server's text for all that Scan prints, and leaves the other columns as stdlib has them.
+func onlyUntouched(untouched backend.Types) pgx.QueryResultFormatsByOID {
+	if untouched == 0 {
+		return onlyBytea
+	}
+	formats := maps.Clone(likeStdlib)
+	maps.DeleteFunc(formats, func(oid uint32, _ int16) bool { return !untouched.Has(column.TypeOfOID(oid)) })
+	return formats
+}
+
 func (s *session) plan(ctx context.Context, call backend.Call, opts options) (p scanPlan, err error) {
 	switch {
 	case call.Native:
 		return s.nativePlan(ctx, call.LogsRows, call.LogsRows && opts.described && s.idle())
 	case !opts.described:
 		return scanPlan{formats: noBinary}, nil
+	case call.Untouched&backend.Times != 0:
+		if p, err = s.nativePlan(ctx, call.LogsRows, call.LogsRows && s.idle()); call.ServerText {
+			p.formats = onlyUntouched(call.Untouched)
+		}
+		return p, err
 	}
 	// Inside a transaction a query of pgtext's own could fail, or take the transaction's snapshot too soon.
 	mayAsk := s.idle()
@@ -58,7 +73,7 @@ func (s *session) plan(ctx context.Context, call backend.Call, opts options) (p 
 	setsConfig := sqlscan.MentionsSetConfig(call.SQL)
 	switch {
 	case call.ServerText:
-		p.formats = onlyBytea
+		p.formats = onlyUntouched(call.Untouched)
 	case setsConfig || p.Known&column.DateStyle == 0:
 		p.formats = noTimes
 	default:

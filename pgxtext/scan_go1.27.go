@@ -11,9 +11,6 @@ import (
 
 // ScanColumn scans as stdlib does: database/sql converts into the destinations that it knows, and pgx into the rest.
 func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
-	if err := scandest.Check(dest); err != nil {
-		return err
-	}
 	if !scandest.Of(dest).NeedsPgx {
 		value, err := r.Value(i)
 		if err != nil {

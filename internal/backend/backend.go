@@ -19,9 +19,10 @@ type Call struct {
 	Args []driver.NamedValue
 	Stmt driver.Stmt // the driver's own, if the statement was prepared
 
-	Native     bool // Scan will ask no text of the rows
-	LogsRows   bool // the log will, even if Scan does not
-	ServerText bool // all text must be the server's own
+	Native     bool  // Scan will ask no text of the rows
+	LogsRows   bool  // the log will, even if Scan does not
+	ServerText bool  // all text must be the server's own
+	Untouched  Types // Scan will ask no text of these columns
 }
 
 // A Session runs statements on one connection, when more is wanted of them than the driver's interfaces give.
@@ -57,7 +58,7 @@ type Rows interface {
 	Value(i int) (driver.Value, error)
 	// Values fills dest with all of them, and fails as the bare driver's Next does.
 	Values(dest []driver.Value) error
-	// Type returns the type of a column.
+	// Type returns the type of a column. If the driver names none, that of the current row's value counts.
 	Type(i int) *column.Type
 
 	Close() error

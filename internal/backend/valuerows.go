@@ -16,8 +16,9 @@ type ValueRows struct {
 	// Restore, if set, returns what to print in place of a time that the driver has decoded from a t, or else nil.
 	Restore func(at time.Time, t *column.Type) driver.Value
 
-	row  []driver.Value
-	text *column.Values // made when text is first wanted
+	onRow bool
+	row   []driver.Value
+	text  *column.Values // made when text is first wanted
 }
 
 // Driver implements Rows.
@@ -31,7 +32,9 @@ func (r *ValueRows) Advance() error {
 	if r.text != nil {
 		r.text.Reset()
 	}
-	return r.advance()
+	err := r.advance()
+	r.onRow = err == nil
+	return err
 }
 
 // NextResultSet implements Rows.
@@ -40,7 +43,7 @@ func (r *ValueRows) NextResultSet() error {
 	if !ok {
 		return io.EOF
 	}
-	r.row, r.text = nil, nil
+	r.onRow, r.row, r.text = false, nil, nil
 	return sets.NextResultSet()
 }
 
@@ -65,7 +68,7 @@ func (r *ValueRows) typeName(i int) (name string) {
 func (r *ValueRows) Cell(i int) (column.Form, []byte, error) {
 	value, err := r.Value(i)
 	if at, ok := value.(time.Time); ok && r.Restore != nil {
-		if restored := r.Restore(at, r.Type(i)); restored != nil {
+		if restored := r.Restore(at, r.values().TypeOf(i, value)); restored != nil {
 			value = restored
 		}
 	}
@@ -85,11 +88,17 @@ func (r *ValueRows) Values(dest []driver.Value) (err error) {
 }
 
 // Type implements Rows.
-func (r *ValueRows) Type(i int) *column.Type { return r.values().Columns[i].Type }
+func (r *ValueRows) Type(i int) *column.Type {
+	var value driver.Value
+	if r.onRow {
+		value, _ = r.Value(i) // reading the value itself reports an error
+	}
+	return r.values().TypeOf(i, value)
+}
 
 // Close implements Rows.
 func (r *ValueRows) Close() error {
-	r.row, r.text = nil, nil
+	r.onRow, r.row, r.text = false, nil, nil
 	return r.Inner.Close()
 }
 

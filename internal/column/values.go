@@ -41,6 +41,14 @@ func (v *Values) Reset() {
 	v.batch.Reset() // so that a large row can be collected before the next is read
 }
 
+// TypeOf returns the type that the driver names for column i, or else the one that value stands for.
+func (v *Values) TypeOf(i int, value driver.Value) *Type {
+	if v.named[i] != nil {
+		return v.named[i]
+	}
+	return typeOfValue(value)
+}
+
 // Cell returns the cell for the value of column i. It may refer to the driver's memory.
 func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
 	e := &v.Columns[i]

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"reflect"
+	"strings"
 	"sync"
 	"time"
 )
@@ -16,8 +17,9 @@ type Kind uint8
 const (
 	Typed      Kind = iota // gets the driver's value in every mode: times, and pgx's slices and ranges
 	Text                   // gets text in Text and Auto: strings and byte slices
-	Converted              // gets text in Text: any, Scanners, numbers and bools
+	Converted              // gets text in Text: any, numbers and bools
 	NamedBytes             // gets text in Text, and takes it only as bytes: json.RawMessage
+	Scanner                // gets text only in a Text mode that the program has named
 )
 
 // A Dest describes a destination's type.
@@ -81,7 +83,7 @@ func ofType(t reflect.Type) Dest {
 			return Dest{Kind: Converted}
 		}
 		if t.Implements(reflect.TypeFor[sql.Scanner]()) {
-			return Dest{Kind: Converted}
+			return Dest{Kind: ofScanner(t)}
 		}
 		// This package imports no pgx, so it knows pgtype.ArraySetter and pgtype.BytesScanner by their methods.
 		if _, isArray := t.MethodByName("SetDimensions"); isArray {
@@ -98,6 +100,21 @@ func ofType(t reflect.Type) Dest {
 		t = t.Elem()
 	}
 	return Dest{Kind: Typed, NeedsPgx: true}
+}
+
+// ofScanner tells a sql.Null of a string, of bytes or of any, which takes text as they do, from other Scanners.
+func ofScanner(t reflect.Type) Kind {
+	if t.Kind() != reflect.Pointer || t.Elem().PkgPath() != "database/sql" || !strings.HasPrefix(t.Elem().Name(), "Null[") {
+		return Scanner
+	}
+	value := t.Elem().Field(0).Type
+	switch kind := ofType(reflect.PointerTo(value)).Kind; {
+	case kind == NamedBytes:
+		return NamedBytes
+	case kind == Text, value.Kind() == reflect.Interface:
+		return Converted
+	}
+	return Scanner
 }
 
 // ofTarget describes a pointer to a t that has no say in how it is scanned.

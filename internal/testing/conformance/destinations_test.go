@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,8 +34,10 @@ var (
 	}
 	convertedDestinations = []any{
 		struct{ any }{}, recorder{}, (*recorder)(nil), int64(0), int8(0), uint32(0), namedInt(0), float32(0), float64(0), false,
-		(*int)(nil), sql.NullInt64{}, sql.NullFloat64{}, sql.NullBool{}, sql.Null[int]{},
+		(*int)(nil), sql.NullInt64{}, sql.NullFloat64{}, sql.NullBool{}, sql.Null[int]{}, sql.Null[[]byte]{}, sql.Null[namedString]{}, sql.Null[any]{},
 	}
+	// scanners are those of the converted destinations that get the driver's value on Go 1.27 when no mode is given.
+	scanners          = strings.Fields("conformance.recorder *conformance.recorder sql.NullInt64 sql.NullFloat64 sql.NullBool sql.Null[int]")
 	typedDestinations = []any{
 		time.Time{}, (*time.Time)(nil), namedTime{}, sql.NullTime{}, sql.Null[time.Time]{},
 		[]int64(nil), []string(nil), []time.Time(nil), pgtype.Range[pgtype.Int4]{}, map[string]any(nil),
@@ -106,6 +109,15 @@ func TestEachDestinationGetsWhatItsModePromises(t *testing.T) {
 						if got := scanInto(pgtext.ContextWithMode(ctx, mode), wrapped, example, query); got != want {
 							t.Errorf("%s into %T in %v mode: got %s, want %s", sample, example, mode, got, want)
 						}
+						if mode != pgtext.Text {
+							continue
+						}
+						if go127 && slices.Contains(scanners, fmt.Sprintf("%T", example)) {
+							want = asBare
+						}
+						if got := scanInto(ctx, wrapped, example, query); got != want {
+							t.Errorf("%s into %T with no mode given: got %s, want %s", sample, example, got, want)
+						}
 					}
 				}
 			}
@@ -159,7 +171,7 @@ func TestWidestRowMatchesCopy(t *testing.T) {
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	var columns []string
 	for i := range 1600 {
-		columns = append(columns, fmt.Sprintf([]string{"g * %d", "to_timestamp(g * %d.5)", "repeat('x,', g * %d)", "g / %d.1::float8"}[i%4]+" AS c%[1]d", i))
+		columns = append(columns, fmt.Sprintf([]string{"g * %d", "to_timestamp(g * %d.5)", "repeat('x,', g * %d %% 200)", "g / %d.1::float8"}[i%4]+" AS c%[1]d", i))
 	}
 	query := "SELECT " + strings.Join(columns, ", ") + " FROM generate_series(1, 3) g"
 	want := pgtest.NewOracle(t, dsn).CSV(query)
