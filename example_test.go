@@ -13,7 +13,7 @@ import (
 	"github.com/DATA-DOG/go-sqlmock"
 
 	"github.com/pgtext/pgtext"
-	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/mocktext"
 )
 
 // These examples run over sqlmock, so that they need no server. Those of pgxtext and pqtext use a real one.
@@ -84,12 +84,7 @@ func ExampleUnwrap() {
 
 // openMock stands for pgxtext.Open(dsn, opts...).
 func openMock(opts ...pgtext.Option) (*sql.DB, sqlmock.Sqlmock) {
-	name := fmt.Sprint("example ", mocks.Add(1))
-	bare, mock, err := sqlmock.NewWithDSN(name)
-	if err != nil {
-		log.Fatal(err)
-	}
-	db, err := backend.OpenDB(pgtext.Wrap(bare.Driver(), opts...), name)
+	db, mock, err := mocktext.New(opts...)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -134,6 +129,17 @@ func ExampleWithByteValues() {
 
 	printFirst(context.Background(), db, "SELECT paid FROM orders")
 	// Output: []uint8 [116]
+}
+
+func ExampleWithTextFor() {
+	db, mock := openMock(pgtext.WithTextFor(pgtext.Times | pgtext.Integers))
+	defer db.Close()
+	mock.ExpectQuery("SELECT").WillReturnRows(sqlmock.NewRows([]string{"at", "paid"}).AddRow(time.Unix(0, 0).UTC(), true))
+
+	var at, paid string
+	err := db.QueryRowContext(context.Background(), "SELECT at, paid FROM orders").Scan(&at, &paid)
+	fmt.Println(at, paid, err)
+	// Output: 1970-01-01 00:00:00+00 true <nil>
 }
 
 // steadyLogger prints records without the attributes that differ from run to run.
@@ -211,10 +217,13 @@ func ExampleLogBegin() {
 	// level=INFO msg=statement sql=COMMIT rows=0 replay=COMMIT;
 }
 
-// Over pgx and lib/pq, CaptureTag fills the Tag. The examples of pgxtext show that.
-func ExampleTag() {
+func ExampleCaptureTag() {
+	db, mock := openMock()
+	defer db.Close()
+	mock.ExpectExec("INSERT").WillReturnResult(mocktext.NewResult("INSERT 0 5"))
+
 	var tag pgtext.Tag
-	if err := tag.UnmarshalText([]byte("INSERT 0 5")); err != nil {
+	if _, err := db.ExecContext(pgtext.CaptureTag(context.Background(), &tag), "INSERT INTO archive TABLE orders"); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(tag.Command(), tag.RowsAffected())

@@ -10,6 +10,7 @@ func TestEachPackageLinksOnlyWhatItNeeds(t *testing.T) {
 	t.Parallel()
 	for pkg, allowed := range map[string][]string{
 		".": nil, "./textcodec": nil,
+		"./mocktext":         {"github.com/DATA-DOG/go-sqlmock"},
 		"./pqtext":           {"github.com/lib/pq"},
 		"./pgxtext":          {"github.com/jackc/", "golang.org/x/"},
 		"./export":           {"github.com/klauspost/compress", "golang.org/x/sync", "golang.org/x/text", "golang.org/x/sys", "github.com/google/renameio"},

@@ -23,7 +23,7 @@ type Tag struct{ text string }
 // rows are closed. The tag is that of the last statement, so the context serves one goroutine.
 //
 // A statement that fails leaves the tag empty. So does a query that is cancelled before its rows are closed or read to
-// their end, and any driver but pgx and lib/pq. If database/sql refuses a statement before the driver hears of it,
+// their end, and any driver but pgx, lib/pq and mocktext. If database/sql refuses a statement before the driver hears of it,
 // as with a context that is already cancelled, the tag stays as it was.
 //
 // Tags that ctx already captures are filled too. With a nil tag the context captures none, so goroutines may share it.

@@ -22,13 +22,13 @@ import (
 	"context"; "database/sql"; "fmt"; "io"; "log/slog"; "net/http"; "os"; "strings"; "time"
 	"github.com/DATA-DOG/go-sqlmock"; "github.com/XSAM/otelsql"; "github.com/jmoiron/sqlx"; "github.com/pressly/goose/v3"
 	"github.com/golang-migrate/migrate/v4"; migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
-	"github.com/jackc/pgx/v5"; "github.com/jackc/pgx/v5/pgxpool"; "github.com/jackc/pgx/v5/stdlib"
+	"github.com/jackc/pgx/v5"; "github.com/jackc/pgx/v5/multitracer"; "github.com/jackc/pgx/v5/pgxpool"; "github.com/jackc/pgx/v5/stdlib"
 	"github.com/uptrace/bun"; "github.com/uptrace/bun/dialect/pgdialect"; "gorm.io/driver/postgres"; "gorm.io/gorm"
 	"github.com/pgtext/pgtext"; "github.com/pgtext/pgtext/export"; "github.com/pgtext/pgtext/pgxtext"
 	"github.com/pgtext/pgtext/export/xlsx"; "github.com/pgtext/pgtext/pqtext"; "github.com/pgtext/pgtext/textcodec"
-	"github.com/pgtext/pgtext/export/pgxexport"
+	"github.com/pgtext/pgtext/export/pgxexport"; "github.com/pgtext/pgtext/mocktext"
 )
-var (ctx context.Context; db *sql.DB; conn *sql.Conn; pool *pgxpool.Pool; dsn, day string; w io.Writer; opts export.Options; tx pgx.Tx; r *http.Request)
+var (ctx context.Context; db *sql.DB; conn *sql.Conn; pool *pgxpool.Pool; dsn, day string; w io.Writer; opts export.Options; tx pgx.Tx; r *http.Request; otherTracer pgx.QueryTracer)
 `
 
 // The README's program is compiled by .ci/install-check.

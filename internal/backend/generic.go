@@ -18,7 +18,14 @@ func (g generic) Query(ctx context.Context, call Call) (Rows, error) {
 
 func (g generic) Exec(ctx context.Context, call Call) (driver.Result, string, error) {
 	result, err := Exec(ctx, g.conn, call)
-	return result, "", err
+	tagged, _ := result.(TaggedResult)
+	return result, tagged.Tag, err
+}
+
+// A TaggedResult is how a mock gives a command tag.
+type TaggedResult struct {
+	driver.Result
+	Tag string
 }
 
 func (generic) BeforeBegin(context.Context) error { return nil }
