@@ -41,7 +41,7 @@ func TestQueryFiles(t *testing.T) {
 				got, bytes = got+rows, bytes+len(text)
 			}
 			pgtest.Same(t, extension, got, want)
-			pgtest.Equal(t, "the table", fmt.Sprint(table.Name, table.Columns, table.Rows), "query[{id bigint} {total numeric(12,2)} {note text}] 5000")
+			pgtest.Equal(t, "the table", fmt.Sprint(table.Name, table.Columns, table.Rows), "query[{id bigint <nil>} {total numeric(12,2) <nil>} {note text <nil>}] 5000")
 			pgtest.Equal(t, "stats", fmt.Sprint(m.Stats.Tag, m.Stats.Rows, m.Stats.Bytes), fmt.Sprint("SELECT 5000 5000 ", bytes))
 			pgtest.Equal(t, "format", fmt.Sprint(m.Format, m.Options), `csvmap[delimiter:, escape:" header:true null: quote:"]`)
 			pgtest.Equal(t, "the zone", m.Settings["TimeZone"], pgtest.Value[string](t, db, "SHOW TimeZone"))

@@ -27,6 +27,8 @@ type Manifest struct {
 	// Snapshot says which transactions the tables' rows come from, as pg_current_snapshot prints it.
 	Snapshot string          `json:"snapshot,omitempty"`
 	Tables   []ManifestTable `json:"tables"`
+	// Sequences are those that the tables own or draw on, as far as the role may read them.
+	Sequences []ManifestSequence `json:"sequences,omitempty"`
 
 	// Stats are those of the whole run. They are not stored.
 	Stats Stats `json:"-"`
@@ -38,6 +40,10 @@ type ManifestTable struct {
 	Name    string           `json:"name"`
 	Columns []ManifestColumn `json:"columns"`
 	Rows    int64            `json:"rows"`
+	// PrimaryKey has the names of the key's columns, in its order.
+	PrimaryKey []string `json:"primary_key,omitempty"`
+	// References has the names of the tables that its foreign keys lead to, spelled as Name is.
+	References []string `json:"references,omitempty"`
 	// Filtered says that rows may have been left out, by a Where, a shard or row security.
 	Filtered bool `json:"filtered,omitempty"`
 	// Files are in the order of their names. There is at least one.
@@ -52,6 +58,17 @@ type ManifestColumn struct {
 	Name string `json:"name"`
 	// Type is as SQL spells it, such as numeric(12,2).
 	Type string `json:"type"`
+	// Nullable says whether the column can be NULL. It is nil if that is not known, as for a query.
+	Nullable *bool `json:"nullable,omitempty"`
+}
+
+// A ManifestSequence is the state of a sequence, as setval takes it.
+type ManifestSequence struct {
+	// Name is the schema and the name as SQL spells them.
+	Name      string `json:"name"`
+	LastValue int64  `json:"last_value"`
+	// IsCalled says that LastValue has been given out. Otherwise it is the next value.
+	IsCalled bool `json:"is_called"`
 }
 
 // A ManifestFile describes one file.
