@@ -41,7 +41,7 @@ func run(ctx context.Context) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newExportCommand(), newSnapshotCommand(), newVerifyCommand())
+	root.AddCommand(newExportCommand(), newSnapshotCommand(), newVerifyCommand(), newLoadCommand())
 	cmd, err := root.ExecuteContextC(ctx)
 	_, failed := errors.AsType[failure](err)
 	switch {

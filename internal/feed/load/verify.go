@@ -1,4 +1,3 @@
-// Package load reads a feed back. Only the command links it.
 package load
 
 import (
@@ -7,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -17,42 +17,62 @@ import (
 	"github.com/pgtext/pgtext/internal/feed"
 )
 
-// Verify checks the size and hash of each file that a manifest lists, and returns how many files and bytes are right.
-// The error has a line for each file that is not. It reads nothing outside the manifest's folder.
-func Verify(ctx context.Context, manifest string) (files int, bytes int64, _ error) {
+// A Feed is a manifest and its folder. It reads nothing outside that.
+type Feed struct {
+	export.Manifest
+	folder *os.Root
+}
+
+// Open reads a manifest. Unless it fails, Close must be called.
+func Open(manifest string) (*Feed, error) {
 	m, _, err := feed.ReadManifest[export.Manifest](manifest)
 	if err != nil {
-		return 0, 0, err
-	}
-	var entries []export.ManifestFile
-	for _, table := range m.Tables {
-		entries = append(entries, table.Files...)
+		return nil, err
 	}
 	dir, _ := filepath.Split(manifest)
 	folder, err := os.OpenRoot(dir + ".")
+	return &Feed{m, folder}, err
+}
+
+// Close lets go of the folder.
+func (f *Feed) Close() { _ = f.folder.Close() }
+
+// Verify checks the size and hash of each file that a manifest lists, and returns how many files and bytes are right.
+// The error has a line for each file that is not.
+func Verify(ctx context.Context, manifest string) (files int, bytes int64, _ error) {
+	f, err := Open(manifest)
 	if err != nil {
 		return 0, 0, err
 	}
-	defer folder.Close()
-	var faults []error
-	for _, entry := range entries {
-		err := verifyFile(ctx, folder, entry)
-		if ctx.Err() != nil {
-			return files, bytes, ctx.Err()
+	defer f.Close()
+	err = f.eachFile(func(entry export.ManifestFile) error {
+		err := f.verify(ctx, entry)
+		if err == nil {
+			files, bytes = files+1, bytes+entry.Bytes
 		}
-		if err != nil {
-			faults = append(faults, fmt.Errorf("%q: %w", entry.Path, atomicfile.WithoutPath(err)))
-			continue
-		}
-		files++
-		bytes += entry.Bytes
+		return err
+	})
+	if ctx.Err() != nil {
+		err = ctx.Err()
 	}
-	return files, bytes, errors.Join(faults...)
+	return files, bytes, err
 }
 
-func verifyFile(ctx context.Context, folder *os.Root, entry export.ManifestFile) error {
-	path := filepath.FromSlash(entry.Path)
-	switch info, err := folder.Stat(path); {
+// eachFile returns an error with a line for each file that fails the check.
+func (f *Feed) eachFile(check func(export.ManifestFile) error) error {
+	var faults []error
+	for _, table := range f.Tables {
+		for _, entry := range table.Files {
+			if err := check(entry); err != nil {
+				faults = append(faults, fmt.Errorf("%q: %w", entry.Path, atomicfile.WithoutPath(err)))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (f *Feed) checkSize(entry export.ManifestFile) error {
+	switch info, err := f.folder.Stat(entry.Path); {
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
@@ -60,18 +80,44 @@ func verifyFile(ctx context.Context, folder *os.Root, entry export.ManifestFile)
 	case info.Size() != entry.Bytes:
 		return fmt.Errorf("it has %d bytes, but the manifest says %d", info.Size(), entry.Bytes)
 	}
-	f, err := folder.Open(path)
+	return nil
+}
+
+func (f *Feed) verify(ctx context.Context, entry export.ManifestFile) error {
+	file, err := f.open(ctx, entry)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	defer context.AfterFunc(ctx, func() { _ = f.Close() })() // ends the reading of a large file
-	hash := sha256.New()
-	if _, err := io.Copy(hash, f); err != nil {
-		return err
+	defer file.Close()
+	_, err = io.Copy(io.Discard, file)
+	return err
+}
+
+// A checkedFile gives an error in place of its end, unless it has the manifest's hash.
+type checkedFile struct {
+	io.ReadCloser
+	ctx  context.Context
+	want string
+	hash hash.Hash
+}
+
+func (f *Feed) open(ctx context.Context, entry export.ManifestFile) (*checkedFile, error) {
+	if err := f.checkSize(entry); err != nil {
+		return nil, err
 	}
-	if sum := hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(sum, entry.SHA256) {
-		return fmt.Errorf("its SHA-256 is %s, but the manifest says %q", sum, entry.SHA256)
+	file, err := f.folder.Open(entry.Path)
+	return &checkedFile{file, ctx, entry.SHA256, sha256.New()}, err
+}
+
+func (c *checkedFile) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
 	}
-	return nil
+	n, err := c.ReadCloser.Read(p)
+	if c.hash.Write(p[:n]); errors.Is(err, io.EOF) {
+		if sum := hex.EncodeToString(c.hash.Sum(nil)); !strings.EqualFold(sum, c.want) {
+			err = fmt.Errorf("its SHA-256 is %s, but the manifest says %q", sum, c.want)
+		}
+	}
+	return n, err
 }

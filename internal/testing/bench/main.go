@@ -62,6 +62,7 @@ var sections = []section{
 	{"memory", (*bench).memory},
 	{"workbook", (*bench).workbook},
 	{"compressed", (*bench).compressed},
+	{"load", (*bench).load},
 	{"tables", (*bench).manyTables},
 	{"partitions", (*bench).manyPartitions},
 }

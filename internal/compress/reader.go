@@ -1,0 +1,27 @@
+package compress
+
+import (
+	"bufio"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// maxWindow is the most memory that a zstd stream may ask for. The zstd command has the same limit.
+const maxWindow = 128 << 20
+
+// NewReader decompresses r, unless c is nil. It reads r to its end, and only while it is being read itself.
+func NewReader(r io.Reader, c *Codec) (io.ReadCloser, error) {
+	if c == nil {
+		return io.NopCloser(r), nil
+	}
+	if r = bufio.NewReaderSize(r, 64<<10); c == Gzip {
+		return gzip.NewReader(r)
+	}
+	z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	if err != nil {
+		return nil, err
+	}
+	return z.IOReadCloser(), nil
+}

@@ -1,0 +1,93 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A foreignKey leads to one of the feed's tables, or to a partition of one.
+type foreignKey struct {
+	From, To uint32
+	// The rest describes the constraint that the user declared, of which a partition's is a copy.
+	Table, Schema, Name  string
+	Deferrable, MayAlter bool
+}
+
+const keysSQL = `
+WITH RECURSIVE key AS (
+	SELECT oid, oid AS declared, conrelid, confrelid FROM pg_constraint WHERE contype = 'f' AND conparentid = 0
+	UNION ALL
+	SELECT copy.oid, declared, copy.conrelid, copy.confrelid FROM pg_constraint copy JOIN key ON key.oid = copy.conparentid
+)
+SELECT key.conrelid, key.confrelid, d.conrelid::regclass::text, d.connamespace::regnamespace::text, quote_ident(d.conname),
+	d.condeferrable, pg_has_role(c.relowner, 'USAGE')
+FROM key JOIN pg_constraint d ON d.oid = key.declared JOIN pg_class c ON c.oid = d.conrelid
+WHERE key.confrelid IN (SELECT unnest($1::oid[]))
+ORDER BY 3, 5`
+
+func (l *loader) findKeys() (err error) {
+	l.keys, err = query[foreignKey](l, keysSQL, l.members())
+	return err
+}
+
+// planOrder puts each table after those that it references. Within a cycle some keys must be checked only at the end:
+// deferrable ones if they are enough, and otherwise ones that the role may make deferrable for the time.
+func (l *loader) planOrder() error {
+	keys := map[*table][]foreignKey{}
+	for _, key := range l.keys {
+		switch from, to := l.byMember[key.From], l.byMember[key.To]; {
+		case from == to:
+			from.referencesItself = true
+		case from != nil && slices.ContainsFunc(from.entry.Files, hasRows):
+			keys[from] = append(keys[from], key)
+		}
+	}
+	// Each pass keeps the last one's order as far as its own, fewer keys allow.
+	l.sortTables(keys, func(foreignKey) bool { return true })
+	l.sortTables(keys, func(key foreignKey) bool { return !key.Deferrable })
+	l.sortTables(keys, func(key foreignKey) bool { return !key.Deferrable && !key.MayAlter })
+
+	loaded, deferred := map[*table]bool{}, map[string]bool{}
+	for _, t := range l.tables {
+		for _, key := range keys[t] {
+			alter := fmt.Sprintf("ALTER TABLE %s ALTER CONSTRAINT %s ", key.Table, key.Name)
+			switch {
+			case loaded[l.byMember[key.To]] || deferred[alter]:
+				continue
+			case key.Deferrable:
+			case key.MayAlter:
+				l.prepare, l.restore = append(l.prepare, alter+"DEFERRABLE"), append(l.restore, alter+"NOT DEFERRABLE")
+			default:
+				return fmt.Errorf("%s and %s are in a cycle of foreign keys, which only the owner of one of its tables can load: "+
+					"load as that role, or have it run %sDEFERRABLE", t.Name, l.byMember[key.To].Name, alter)
+			}
+			deferred[alter] = true
+			l.prepare = append(l.prepare, fmt.Sprintf("SET CONSTRAINTS %s.%s DEFERRED", key.Schema, key.Name))
+		}
+		loaded[t] = true
+	}
+	return nil
+}
+
+// sortTables moves before each table those that it references by the keys that count, except within a cycle of these.
+func (l *loader) sortTables(keys map[*table][]foreignKey, counts func(foreignKey) bool) {
+	var sorted []*table
+	seen := map[*table]bool{}
+	var visit func(*table)
+	visit = func(t *table) {
+		if seen[t] {
+			return
+		}
+		seen[t] = true
+		for _, key := range keys[t] {
+			if counts(key) {
+				visit(l.byMember[key.To])
+			}
+		}
+		sorted = append(sorted, t)
+	}
+	for _, t := range l.tables {
+		visit(t)
+	}
+	l.tables = sorted
+}
