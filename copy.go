@@ -16,9 +16,11 @@ type copyStmt struct {
 }
 
 func (s *copyStmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	s.watcher.entry.Resume()
 	result, err := backend.Exec(ctx, s.conn.inner, s.call(args))
 	if err == nil && len(args) > 0 {
 		s.rows++
+		s.watcher.entry.Pause()
 		return result, nil
 	}
 	var tag string
@@ -38,6 +40,7 @@ func (s *copyStmt) Exec(args []driver.Value) (driver.Result, error) {
 
 // Close also ends the COPY, but the driver then keeps the tag to itself.
 func (s *copyStmt) Close() error {
+	s.watcher.entry.Resume()
 	err := s.inner.Close()
 	s.watcher.dropTagsIfCancelled()
 	s.watcher.finish("", s.rows, err)

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/pgtext/pgtext/internal/source"
 )
@@ -40,8 +41,10 @@ func (d *wrappedDriver) Open(name string) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	start := time.Now()
 	inner, err := d.inner.Open(name)
 	if err != nil {
+		config{}.with(opts).logOptions.ConnectFailed(context.Background(), start, err)
 		return nil, err
 	}
 	return wrapConn(context.Background(), inner, opts)
@@ -78,9 +81,11 @@ type connector struct {
 }
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
+	start := time.Now()
 	inner, err := source.Connect(ctx, c.inner)
 	if err != nil {
 		setTags(requestOf(ctx).tags, "")
+		config{}.with(c.opts).logOptions.ConnectFailed(ctx, start, err)
 		return nil, err
 	}
 	return wrapConn(ctx, inner, c.opts)

@@ -46,6 +46,8 @@ type exportRows struct {
 }
 
 func (r *exportRows) Next() (batch *column.Batch, _ error) {
+	r.watcher.entry.Resume()
+	defer r.watcher.entry.Pause()
 	if batch, r.err = r.DriverRows.Next(); r.err == nil {
 		r.count += int64(batch.Len())
 		r.watcher.addBatch(r.Result().Columns, batch)

@@ -14,19 +14,25 @@ import (
 // The record's source is the application's line that ran the statement. Its message is "statement", and its
 // attributes are
 //
-//	sql         the statement; without LogArgs, its string literals are hidden
-//	tag         the command tag, if there is one
-//	rows        the count in the tag, or else the rows read or affected
-//	duration    the time from the start until it finished
-//	sqlstate    a server error's code
-//	error       the kind of any error; its text with LogErrorMessages
-//	args        with LogArgs, the arguments as SQL literals
-//	replay      with LogArgs, the statement with those literals in place, to paste into psql
-//	conn_id     the connection's number in this process
-//	tx_id       inside a sql.Tx, the transaction's number in this process
-//	pid         over pgx, the ID of the server's process
-//	columns     with LogRows, the names of a query's columns
-//	first_rows  with LogRows, its first rows
+//	sql              the statement; without LogArgs, its string literals are hidden
+//	tag              the command tag, if there is one
+//	rows             the count in the tag, or else the rows read or affected
+//	duration         the time from the start until it finished
+//	driver_duration  for a query, that time less what the application took between rows
+//	tx_duration      for a commit or rollback, how long its transaction lasted
+//	sqlstate         a server error's code
+//	condition        that code's name, such as unique_violation
+//	constraint       the constraint that the error names; table and column are alike
+//	error            the kind of any error; its text with LogErrorMessages
+//	args             with LogArgs, the arguments as SQL literals
+//	replay           with LogArgs, the statement with those literals in place, to paste into psql
+//	conn_id          the connection's number in this process
+//	tx_id            inside a sql.Tx, the transaction's number in this process
+//	pid              over pgx, the ID of the server's process
+//	columns          with LogRows, the names of a query's columns
+//	first_rows       with LogRows, its first rows
+//
+// A failed attempt to connect has a record with the message "connect", its duration and its error.
 //
 // Even with LogArgs, if a statement has a word such as password, secret or token in it, all its string literals and
 // all its arguments are hidden. So is any value that looks like a connection string with a password.
@@ -34,13 +40,9 @@ func WithLogger(l *slog.Logger, opts ...LogOption) Option {
 	if l == nil {
 		return func(c *config) { c.logOptions = nil }
 	}
-	log := &logger{querylog.Options{Handler: l.Handler(), HandlerContext: handlerContext, Level: slog.LevelInfo, TextLimit: 4096}}
-	for _, opt := range opts {
-		if opt != nil {
-			opt(log)
-		}
-	}
-	return func(c *config) { c.logOptions = &log.Options }
+	options := querylog.NewOptions(l, opts)
+	options.HandlerContext = handlerContext
+	return func(c *config) { c.logOptions = options }
 }
 
 // handlerContext drops the mode and the tags that the application asked of its statement.
@@ -52,7 +54,7 @@ func handlerContext(ctx context.Context) context.Context {
 	return context.WithValue(ctx, requestKey{}, &request{})
 }
 
-// A LogOption configures [WithLogger].
+// A LogOption configures [WithLogger], or the tracer of package pgxtext.
 type LogOption func(*logger)
 
 // logger keeps an internal type out of LogOption's signature.
@@ -123,4 +125,11 @@ func LogRedact(hide func(query string, n int, text string) bool) LogOption {
 // It gets the statement and the column's name, and must be safe for concurrent use.
 func LogRedactColumns(hide func(query, column string) bool) LogOption {
 	return func(l *logger) { l.RedactColumn = hide }
+}
+
+// LogSkipCallers makes a record's source look past the program's own database layer, as it does past sqlx or GORM.
+// Each name is an import path, which takes in the packages below it, or a type or function as a stack trace names it:
+// "example.com/shop/store", "example.com/shop/store.(*DB)", "main.mustExec".
+func LogSkipCallers(names ...string) LogOption {
+	return func(l *logger) { l.SkippedCallers = append(l.SkippedCallers, names...) }
 }

@@ -18,7 +18,7 @@ import (
 // steady drops the attributes that differ from run to run.
 func steady(_ []string, a slog.Attr) slog.Attr {
 	switch a.Key {
-	case slog.TimeKey, "duration", "conn_id", "tx_id":
+	case slog.TimeKey, "duration", "driver_duration", "tx_duration", "conn_id", "tx_id":
 		return slog.Attr{}
 	}
 	return a

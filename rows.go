@@ -41,7 +41,9 @@ func (r *rows) Next(dest []driver.Value) error {
 func (r *rows) converts(i int) bool { return r.untouched == 0 || !r.untouched.Has(r.source.Type(i)) }
 
 func (r *rows) advance() error {
-	if err := r.source.Advance(); err != nil {
+	r.watcher.entry.Resume()
+	err := r.source.Advance()
+	if r.watcher.entry.Pause(); err != nil {
 		r.atEnd = true
 		return r.note(err)
 	}
@@ -68,6 +70,8 @@ func (r *rows) HasNextResultSet() bool {
 func (r *rows) NextResultSet() error {
 	r.boxer, r.atEnd = boxer{}, false
 	r.watcher.entry.StopRows()
+	r.watcher.entry.Resume()
+	defer r.watcher.entry.Pause()
 	return r.note(r.source.NextResultSet())
 }
 
@@ -76,6 +80,7 @@ func (r *rows) Close() error {
 	if len(r.watcher.tags) > 0 && (!r.atEnd || r.HasNextResultSet()) {
 		r.watcher.dropTagsIfCancelled()
 	}
+	r.watcher.entry.Resume()
 	err := r.note(r.source.Close())
 	if r.watcher.active() {
 		r.watcher.finish(r.source.Tag(), r.count, r.err)

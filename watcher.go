@@ -35,14 +35,10 @@ func (w *watcher) active() bool { return len(w.tags) > 0 || w.entry != nil }
 
 // send shows a call to the log before it runs, and returns the call to run in its place.
 func (w *watcher) send(ctx context.Context, call backend.Call) (backend.Call, error) {
-	sent := w.entry.Sending()
-	if sent == nil {
+	if !w.entry.NeedsArgs() {
 		return call, nil
 	}
-	for _, arg := range call.Args {
-		sent.AddArg(arg.Value)
-	}
-	return w.session.Sending(ctx, call, sent)
+	return w.session.Sending(ctx, call, w.entry.Sending())
 }
 
 // addRow shows the log the row that rows has just moved to. The entry must want rows.
@@ -97,8 +93,5 @@ func (w *watcher) finish(text string, rows int64, err error) {
 		text = ""
 	}
 	setTags(tags, text)
-	if tag := (Tag{text}); entry != nil && tag.hasCount() {
-		rows = tag.RowsAffected()
-	}
 	entry.Finish(querylog.End{Tag: text, Rows: rows, Err: err})
 }

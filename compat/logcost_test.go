@@ -19,12 +19,14 @@ import (
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/pgxtext"
 )
 
-// A contender is one way to log pgx's statements. All write to the same kind of handler, through database/sql.
+// A contender is one way to log pgx's statements. All write to the same kind of handler.
 type contender struct {
 	name string
 	db   *sql.DB
+	conn *pgx.Conn // in place of db, for pgx without database/sql
 }
 
 // logMap is the cheapest bridge to slog for the loggers that hand over a map: it does not look for the calling line.
@@ -51,11 +53,8 @@ func contenders(t testing.TB) (bare, traced, sqldb contender, wrap func(name str
 	config, err := pgx.ParseConfig(pgtest.ServerDSN())
 	check(t, err)
 	tracing := config.Copy()
-	tracing.Tracer = &tracelog.TraceLog{LogLevel: tracelog.LogLevelInfo, Logger: tracelog.LoggerFunc(
-		func(ctx context.Context, _ tracelog.LogLevel, message string, data map[string]any) {
-			logMap(ctx, handler, message, data)
-		})}
-	keep := func(name string, db *sql.DB) contender { return contender{name, pgtest.Keep(t, db)} }
+	tracing.Tracer = newTraceLog(handler)
+	keep := func(name string, db *sql.DB) contender { return contender{name: name, db: pgtest.Keep(t, db)} }
 	return keep("bare", stdlib.OpenDB(*config)), keep("tracelog", stdlib.OpenDB(*tracing)),
 		// At its default level sqldb-logger writes several records for a query. At Info it writes one.
 		keep("sqldb-logger", sqldblogger.OpenDriver(pgtest.ServerDSN(), stdlib.GetDefaultDriver(), sqldbBridge{handler},
@@ -67,16 +66,47 @@ func contenders(t testing.TB) (bare, traced, sqldb contender, wrap func(name str
 		}
 }
 
-func oneRow(t testing.TB, db *sql.DB) {
+func newTraceLog(handler slog.Handler) pgx.QueryTracer {
+	return &tracelog.TraceLog{LogLevel: tracelog.LogLevelInfo, Logger: tracelog.LoggerFunc(
+		func(ctx context.Context, _ tracelog.LogLevel, message string, data map[string]any) {
+			logMap(ctx, handler, message, data)
+		})}
+}
+
+// nativeContenders is contenders for pgx without database/sql, where sqldb-logger cannot be used.
+func nativeContenders(t testing.TB) (bare, traced contender, trace func(name string, opts ...pgtext.LogOption) contender) {
+	handler := slog.NewJSONHandler(io.Discard, nil)
+	connect := func(name string, tracer pgx.QueryTracer) contender {
+		config, err := pgx.ParseConfig(pgtest.ServerDSN())
+		check(t, err)
+		config.Tracer = tracer
+		conn, err := pgx.ConnectConfig(ctx, config)
+		check(t, err)
+		t.Cleanup(func() { check(t, conn.Close(ctx)) })
+		return contender{name: name, conn: conn}
+	}
+	return connect("bare", nil), connect("tracelog", newTraceLog(handler)), func(name string, opts ...pgtext.LogOption) contender {
+		return connect(name, pgxtext.NewTracer(slog.New(handler), opts...))
+	}
+}
+
+func oneRow(t testing.TB, c contender) {
+	const query = "SELECT $1::int8 AS id, $2::text AS name"
 	var id int64
 	var name string
-	if err := db.QueryRowContext(ctx, "SELECT $1::int8 AS id, $2::text AS name", 123456, "Ada Lovelace").Scan(&id, &name); err != nil {
+	var err error
+	if c.conn != nil {
+		err = c.conn.QueryRow(ctx, query, 123456, "Ada Lovelace").Scan(&id, &name)
+	} else {
+		err = c.db.QueryRowContext(ctx, query, 123456, "Ada Lovelace").Scan(&id, &name)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 }
 
 func allocations(t testing.TB, c contender) float64 {
-	return testing.AllocsPerRun(200, func() { oneRow(t, c.db) })
+	return testing.AllocsPerRun(200, func() { oneRow(t, c) })
 }
 
 func TestLogAllocatesLessThanOthers(t *testing.T) {
@@ -92,17 +122,27 @@ func TestLogAllocatesLessThanOthers(t *testing.T) {
 	}
 }
 
+func TestTracerAllocatesLessThanTracelog(t *testing.T) {
+	bare, traced, trace := nativeContenders(t)
+	if ours, theirs := allocations(t, trace("pgtext", pgtext.LogArgs())), allocations(t, traced); ours >= theirs {
+		t.Errorf("a query allocates %v times with pgtext's tracer, and %v times with tracelog", ours, theirs)
+	}
+	if disabled, want := allocations(t, trace("disabled", pgtext.LogArgs(), pgtext.LogLevel(slog.LevelDebug))), allocations(t, bare); disabled > want {
+		t.Errorf("a query allocates %v times with the level disabled, and %v times with no tracer", disabled, want)
+	}
+}
+
 // race runs each contender once in each round, in a new order, so that all meet the same noise. It reports the
 // first one's median time, and for each other the median of what it added to the first in the same round.
-func race(b *testing.B, all []contender, run func(*sql.DB)) {
+func race(b *testing.B, all []contender, run func(contender)) {
 	times, order := make([][]time.Duration, len(all)), rand.New(rand.NewPCG(1, 1))
 	for _, c := range all {
-		run(c.db) // connects, and prepares the statement
+		run(c) // connects, and prepares the statement
 	}
 	for b.Loop() {
 		for _, i := range order.Perm(len(all)) {
 			start := time.Now()
-			run(all[i].db)
+			run(all[i])
 			times[i] = append(times[i], time.Since(start))
 		}
 	}
@@ -120,12 +160,22 @@ func race(b *testing.B, all []contender, run func(*sql.DB)) {
 
 func BenchmarkLogOneRow(b *testing.B) {
 	bare, traced, sqldb, wrap := contenders(b)
-	all := []contender{
-		bare, traced, sqldb, wrap("pgtext", pgtext.LogArgs()), wrap("pgtext-no-args"),
-		wrap("pgtext-disabled", pgtext.LogLevel(slog.LevelDebug)), // the noise: it does next to nothing
-	}
-	race(b, all, func(db *sql.DB) { oneRow(b, db) })
-	base := allocations(b, bare)
+	config, err := pgx.ParseConfig(pgtest.ServerDSN())
+	check(b, err)
+	config.Tracer = pgxtext.NewTracer(slog.New(slog.NewJSONHandler(io.Discard, nil)), pgtext.LogArgs())
+	tracer := contender{name: "pgtext-tracer", db: pgtest.Keep(b, stdlib.OpenDB(*config))}
+	raceOneRow(b, bare, traced, sqldb, tracer, wrap("pgtext", pgtext.LogArgs()), wrap("pgtext-no-args"),
+		wrap("pgtext-disabled", pgtext.LogLevel(slog.LevelDebug))) // the noise: it does next to nothing
+}
+
+func BenchmarkLogOneRowNative(b *testing.B) {
+	bare, traced, trace := nativeContenders(b)
+	raceOneRow(b, bare, traced, trace("pgtext", pgtext.LogArgs()), trace("pgtext-no-args"), trace("pgtext-disabled", pgtext.LogLevel(slog.LevelDebug)))
+}
+
+func raceOneRow(b *testing.B, all ...contender) {
+	race(b, all, func(c contender) { oneRow(b, c) })
+	base := allocations(b, all[0])
 	b.ReportMetric(base, "bare-allocs")
 	for _, c := range all[1:] {
 		b.ReportMetric(allocations(b, c)-base, c.name+"-added-allocs")
@@ -139,7 +189,7 @@ func BenchmarkLogSource(b *testing.B) {
 	check(b, err)
 	unknown := slog.New(struct{ slog.Handler }{slog.NewJSONHandler(io.Discard, nil)})
 	walking := sql.OpenDB(pgtext.WrapConnector(stdlib.GetConnector(*config), pgtext.WithMode(pgtext.Native), pgtext.WithLogger(unknown)))
-	race(b, []contender{bare, wrap("no-source"), {"source", pgtest.Keep(b, walking)}}, func(db *sql.DB) { oneRow(b, db) })
+	race(b, []contender{bare, wrap("no-source"), {name: "source", db: pgtest.Keep(b, walking)}}, func(c contender) { oneRow(b, c) })
 }
 
 func BenchmarkLogDroppedArgument(b *testing.B) {
@@ -154,8 +204,8 @@ func BenchmarkLogDroppedArgument(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			bare, _, _, wrap := contenders(b)
-			race(b, []contender{bare, wrap("pgtext", pgtext.LogArgs(), pgtext.LogSlowerThan(time.Hour))}, func(db *sql.DB) {
-				check(b, db.QueryRowContext(ctx, c.query, c.arg).Scan(new(int)))
+			race(b, []contender{bare, wrap("pgtext", pgtext.LogArgs(), pgtext.LogSlowerThan(time.Hour))}, func(logged contender) {
+				check(b, logged.db.QueryRowContext(ctx, c.query, c.arg).Scan(new(int)))
 			})
 		})
 	}

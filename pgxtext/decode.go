@@ -2,6 +2,7 @@ package pgxtext
 
 import (
 	"database/sql/driver"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -14,6 +15,9 @@ import (
 type decoder func(raw []byte) (driver.Value, error)
 
 func newDecoder(m *pgtype.Map, oid uint32, format int16) decoder {
+	if decode := builtInDecoder(m, oid, format); decode != nil {
+		return decode
+	}
 	switch column.TypeOfOID(oid) {
 	case column.Bool:
 		return decodeVia(m, oid, format, unchanged[bool])
@@ -41,6 +45,41 @@ func newDecoder(m *pgtype.Map, oid uint32, format int16) decoder {
 		return decodeVia(m, oid, format, unchanged[[]byte])
 	}
 	return decodeVia(m, oid, format, unchanged[string])
+}
+
+// builtInDecoder returns a decoder that needs no plan, for the commonest types while they have pgx's own codecs.
+// For a query of one row, a plan costs more than the decoding.
+func builtInDecoder(m *pgtype.Map, oid uint32, format int16) decoder {
+	t, ok := m.TypeForOID(oid)
+	if !ok {
+		return nil
+	}
+	switch isBinary := format == pgtype.BinaryFormatCode; t.Codec.(type) {
+	case pgtype.TextCodec:
+		if oid == pgtype.TextOID || oid == pgtype.VarcharOID {
+			return func(raw []byte) (driver.Value, error) { return string(raw), nil }
+		}
+	case pgtype.Int4Codec:
+		if isBinary && oid == pgtype.Int4OID {
+			return decodeInt[int32]
+		}
+	case pgtype.Int8Codec:
+		if isBinary && oid == pgtype.Int8OID {
+			return decodeInt[int64]
+		}
+	}
+	return nil
+}
+
+func decodeInt[T int32 | int64](raw []byte) (driver.Value, error) {
+	var n T
+	if len(raw) != binary.Size(n) {
+		return nil, fmt.Errorf("invalid length for int%d: %d", binary.Size(n), len(raw))
+	}
+	for _, b := range raw {
+		n = n<<8 | T(b)
+	}
+	return int64(n), nil
 }
 
 func decodeVia[T any](m *pgtype.Map, oid uint32, format int16, value func(T) (driver.Value, error)) decoder {

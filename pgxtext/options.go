@@ -29,11 +29,7 @@ func (s *session) optionsOf(call backend.Call) options {
 }
 
 // rewrite applies a QueryRewriter such as pgx.NamedArgs, as pgx would, and returns the call that is left.
-func (s *session) rewrite(ctx context.Context, call backend.Call) (backend.Call, error) {
-	opts := s.optionsOf(call)
-	if opts.Rewriter == nil {
-		return call, nil
-	}
+func (s *session) rewrite(ctx context.Context, call backend.Call, opts options) (backend.Call, error) {
 	sql, values, err := opts.Rewrite(ctx, s.conn, call.SQL, appendValues(nil, call.Args[opts.count:]))
 	if err != nil {
 		return call, err

@@ -6,6 +6,8 @@ import (
 	"reflect"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/pgtext/pgtext/internal/querylog"
 )
 
 // A logged argument is encoded twice: by pgx, and then for the log. A onceValuer keeps that from calling a Valuer twice.
@@ -32,6 +34,9 @@ var valuerType = reflect.TypeFor[driver.Valuer]()
 // standIn returns a replacement for a Valuer, or for a slice of them, that pgx encodes in the same way.
 // It reports false for an argument that needs none.
 func standIn(types *pgtype.Map, oid uint32, arg any) (_ any, ok bool) {
+	if querylog.IsPlain(arg) {
+		return arg, false
+	}
 	v := reflect.ValueOf(arg)
 	if valuer, ok := arg.(driver.Valuer); ok {
 		if v.Kind() == reflect.Pointer && v.IsNil() && v.Type().Elem().Implements(valuerType) {
@@ -47,7 +52,7 @@ func standIn(types *pgtype.Map, oid uint32, arg any) (_ any, ok bool) {
 		}
 		return once, true
 	}
-	if v.Kind() != reflect.Slice || v.NumMethod() > 0 || !v.Type().Elem().Implements(valuerType) && v.Type().Elem().Kind() != reflect.Interface {
+	if !isValuerSlice(v) || v.NumMethod() > 0 {
 		return arg, false
 	}
 	if t, known := types.TypeForOID(oid); known {
@@ -60,4 +65,9 @@ func standIn(types *pgtype.Map, oid uint32, arg any) (_ any, ok bool) {
 		}
 	}
 	return arg, false
+}
+
+// isValuerSlice reports whether v is a slice whose elements may be Valuers.
+func isValuerSlice(v reflect.Value) bool {
+	return v.Kind() == reflect.Slice && (v.Type().Elem().Implements(valuerType) || v.Type().Elem().Kind() == reflect.Interface)
 }

@@ -20,6 +20,7 @@ func (s *pqSession) PID() uint32 { return 0 }
 
 // Sending asks the server about backslashes where they matter, since lib/pq does not keep what it reports.
 func (s *pqSession) Sending(ctx context.Context, call backend.Call, sent *querylog.Sent) (backend.Call, error) {
+	sent.AddArgs(call.Args)
 	if sent.Encoder = s; sqlscan.DependsOnBackslashes(call.SQL) {
 		// If SHOW fails, as in a failed transaction, so will the statement, whose error is the one to report.
 		row, err := s.Ask(ctx, "SHOW standard_conforming_strings")

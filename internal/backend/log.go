@@ -10,14 +10,15 @@ import (
 
 // A LogSession is what the query log needs of a driver.
 type LogSession interface {
-	// Sending comes before a call whose arguments the log wants. sent has the call's SQL and arguments, and is
-	// completed here. The call that it returns must be run in place of the one given.
+	// Sending comes before a call whose arguments the log wants. It fills in sent, which has the call's SQL.
+	// The call that it returns must be run in place of the one given.
 	Sending(ctx context.Context, call Call, sent *querylog.Sent) (Call, error)
 	// PID returns the server process's ID, or 0 if the driver does not tell it.
 	PID() uint32
 }
 
 func (g generic) Sending(_ context.Context, call Call, sent *querylog.Sent) (Call, error) {
+	sent.AddArgs(call.Args)
 	sent.Encoder = g
 	return call, nil
 }

@@ -13,12 +13,24 @@ import (
 	"github.com/pgtext/pgtext/textcodec"
 )
 
+// IsPlain reports whether a value is of one of the commonest types, which cannot change and hold no Valuer.
+func IsPlain(value any) bool {
+	switch value.(type) {
+	case nil, string, int, int32, int64, float64, bool, time.Time:
+		return true
+	}
+	return false
+}
+
 // hold keeps an argument as it is now, whatever the application does to it later. Encoding waits for a record that
 // is written, unless the value could change meanwhile.
 func (s *Sent) hold(arg *Arg) {
+	if IsPlain(arg.Value) {
+		return
+	}
 	isFlat := func(t reflect.Type) bool { return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String }
 	switch v := reflect.ValueOf(arg.Value); {
-	case !v.IsValid() || isFlat(v.Type()) || v.Type() == reflect.TypeFor[time.Time]():
+	case arg.Late || isFlat(v.Type()):
 	case v.Kind() == reflect.Slice && !v.IsNil() && isFlat(v.Type().Elem()): // copying is far cheaper than encoding
 		arg.Value = reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v).Interface()
 	default:
@@ -35,22 +47,22 @@ func (s *Sent) encode(arg *Arg) {
 // inBraces keeps a Go type's name from opening a quote or ending the statement, so that the braces stay an error.
 var inBraces = strings.NewReplacer(`"`, "", "'", "", ";", ",")
 
-// literal returns the argument for $n as an SQL literal.
-func (e *Entry) literal(n int) string {
-	arg, opts := &e.sent.Args[n-1], e.conn.opts
+// appendLiteral appends the argument for $n as an SQL literal.
+func (e *Entry) appendLiteral(buf []byte, arg *Arg, n int) []byte {
+	opts := e.conn.opts
 	if e.sent.encode(arg); arg.MayBeBytea {
 		arg.settleBytea(n, e.statement.replayTemplate().params[n].cast)
 	}
 	switch {
 	case arg.Null:
-		return "NULL"
+		return append(buf, "NULL"...)
 	case !arg.known:
-		return "{unrenderable " + inBraces.Replace(fmt.Sprint(arg.goType)) + "}"
+		return append(buf, "{unrenderable "+inBraces.Replace(fmt.Sprint(arg.goType))+"}"...)
 	case e.statement.sensitive, opts.RedactArg != nil && opts.RedactArg(e.sql, n, arg.Text), secret.In(arg.Text):
 		e.hidden = append(e.hidden, arg.Text)
-		return secret.Mark
+		return append(buf, secret.Mark...)
 	case !isText(arg.Text):
-		return notText
+		return append(buf, notText...)
 	}
 	text, mark := cut(arg.Text, len(arg.Text), opts.TextLimit)
 	switch {
@@ -60,7 +72,7 @@ func (e *Entry) literal(n int) string {
 	case arg.Type == "" && e.statement.replayTemplate().params[n].uses > 1:
 		mark = fmt.Sprintf(" /* if all uses of $%d have one type */", n)
 	}
-	return sqlscan.QuoteLiteral(text) + mark
+	return append(sqlscan.AppendLiteral(buf, text), mark...)
 }
 
 // settleBytea chooses between raw bytes and hex, for a parameter of whose type at most a cast is known.

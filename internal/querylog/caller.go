@@ -2,9 +2,8 @@ package querylog
 
 import (
 	"context"
-	"log/slog"
-	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -13,65 +12,75 @@ const module = "github.com/pgtext/pgtext"
 // libraries are the prefixes of the functions that stand between an application and its driver.
 var libraries = []string{
 	"database/sql.", "runtime.", "reflect.", "sync.", "context.", "golang.org/x/sync/",
-	module + ".", module + "/export.", module + "/export/", module + "/internal/",
+	module + ".", module + "/export.", module + "/export/", module + "/internal/", module + "/pgxtext.", "github.com/jackc/",
 	"github.com/jmoiron/sqlx.", "gorm.io/", "github.com/uptrace/bun.", "github.com/uptrace/bun/", "github.com/XSAM/otelsql.",
 }
 
-// isApplication reports whether the code at pc belongs to none of the libraries. Their tests are applications too.
-func isApplication(pc uintptr) bool {
-	frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
-	for _, prefix := range libraries {
-		if strings.HasPrefix(frame.Function, prefix) {
-			return strings.HasSuffix(frame.File, "_test.go")
-		}
-	}
-	return frame.Function != ""
+// A callerFinder finds the application's line that runs a statement. A nil one finds none.
+type callerFinder struct {
+	skipped []string
+	// Naming a function costs more than walking to it. There is at most one entry for each call in the program.
+	isApplication map[uintptr]bool
 }
 
-// A callerFinder remembers what isApplication said, since naming a function costs more than walking to it.
-// It holds at most one entry for each call in the program that leads to a statement.
-type callerFinder map[uintptr]bool
+// newCallerFinder returns nil if the records' source is not shown.
+func newCallerFinder(opts *Options) *callerFinder {
+	if !opts.handlerTraits.mayShowSource {
+		return nil
+	}
+	return &callerFinder{opts.SkippedCallers, map[uintptr]bool{}}
+}
 
-// find returns the innermost application code on this goroutine's stack, or 0 if there is none.
-func (known callerFinder) find() uintptr {
+// find returns the innermost application code on this goroutine's stack, or else on the one in ctx, or else 0.
+func (f *callerFinder) find(ctx context.Context) uintptr {
+	if f == nil {
+		return 0
+	}
 	var pcs [16]uintptr // enough to get past database/sql, and each further frame would take time
-	for skip := 3; ; skip += len(pcs) {
-		n := runtime.Callers(skip, pcs[:])
-		for _, pc := range pcs[:n] {
-			is, ok := known[pc]
-			if !ok {
-				is = isApplication(pc)
-				known[pc] = is
-			}
-			if is {
-				return pc
-			}
-		}
-		if n < len(pcs) {
-			return 0
+	for skip, n := 3, len(pcs); n == len(pcs); skip += n {
+		n = runtime.Callers(skip, pcs[:])
+		if pc := f.firstOf(pcs[:n]); pc != 0 {
+			return pc
 		}
 	}
+	stack, _ := ctx.Value(stackKey{}).([]uintptr)
+	return f.firstOf(stack)
 }
 
-// mayShowSource is false only for slog's own handlers without AddSource. Walking the stack costs as much as writing a
-// record, and slog has no way to ask a handler, so this reads their option. If that cannot be found, the answer is true.
-func mayShowSource(handler slog.Handler) bool {
-	switch handler.(type) {
-	case *slog.JSONHandler, *slog.TextHandler:
-		if opts := reflect.ValueOf(handler).Elem().FieldByName("opts"); opts.IsValid() && opts.Type() == reflect.TypeFor[slog.HandlerOptions]() {
-			return opts.FieldByName("AddSource").Bool()
+func (f *callerFinder) firstOf(stack []uintptr) uintptr {
+	for _, pc := range stack {
+		is, known := f.isApplication[pc]
+		if !known {
+			frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+			is = frame.Function != "" && !f.looksPast(frame)
+			f.isApplication[pc] = is
+		}
+		if is {
+			return pc
 		}
 	}
-	return true
+	return 0
 }
 
-type callerKey struct{}
+func (f *callerFinder) looksPast(frame runtime.Frame) bool {
+	name := strings.ReplaceAll(frame.Function, "%2e", ".") // the linker escapes dots in the last element of a path
+	isIn := func(skipped string) bool {
+		rest, ok := strings.CutPrefix(name, skipped)
+		return ok && (rest == "" || rest[0] == '.' || rest[0] == '/' || rest[0] == '[')
+	}
+	isOf := func(library string) bool { return strings.HasPrefix(name, library) }
+	// The libraries' tests are applications too.
+	return slices.ContainsFunc(f.skipped, isIn) || slices.ContainsFunc(libraries, isOf) && !strings.HasSuffix(frame.File, "_test.go")
+}
 
-// WithCaller returns a context that remembers the application's line that is running now. Records point at that
-// line when their statement runs on a goroutine that pgtext started. A line that ctx remembers already is kept.
+type stackKey struct{}
+
+// WithCaller returns a context that remembers the calls that are running now. Records point at the application's line
+// among them when their statement runs on a goroutine that pgtext started. Calls that ctx remembers already are kept.
 func WithCaller(ctx context.Context) context.Context {
-	if ctx.Value(callerKey{}) != nil {
+	if ctx.Value(stackKey{}) != nil {
 		return ctx
 	}
-	return context.WithValue(ctx, callerKey{}, callerFinder{}.find())
+	stack := make([]uintptr, 32)
+	return context.WithValue(ctx, stackKey{}, stack[:runtime.Callers(2, stack)])
 }

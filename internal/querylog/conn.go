@@ -1,6 +1,7 @@
 package querylog
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -16,21 +17,19 @@ type Conn struct {
 	id   int64
 	pid  uint32
 
-	txID     int64   // 0 outside a transaction
+	txID     int64 // 0 outside a transaction
+	txStart  time.Time
 	txCaller uintptr // the line that began it
 
-	statements map[statementKey]*statement
-	callers    callerFinder // nil if the handler shows no source lines
-	spare      *Entry       // the last finished entry, whose memory serves the next
+	statements map[string]*statement
+	callers    *callerFinder // nil if the handler shows no source lines
+	literals   [8]any        // by length
+	spare      *Entry        // the last finished entry, whose memory serves the next
 }
 
 // NewConn returns the log of a new connection. pid is that of the server's process, or 0 if it is not known.
 func NewConn(opts *Options, pid uint32) *Conn {
-	c := &Conn{opts: opts, id: lastConnID.Add(1), pid: pid, statements: map[statementKey]*statement{}}
-	if mayShowSource(opts.Handler) {
-		c.callers = callerFinder{}
-	}
-	return c
+	return &Conn{opts: opts, id: lastConnID.Add(1), pid: pid, statements: map[string]*statement{}, callers: newCallerFinder(opts)}
 }
 
 // LogsRows reports whether records may have rows, for which the driver must then have text.
@@ -38,30 +37,24 @@ func (c *Conn) LogsRows() bool { return c != nil && c.opts.Rows > 0 }
 
 // Start begins the entry for a statement that is about to run. It returns nil if no record can come of it.
 func (c *Conn) Start(ctx context.Context, query string) *Entry {
-	if c == nil || !c.opts.mayWrite(ctx) {
+	if c == nil || !c.opts.MayWrite(ctx) {
 		return nil
 	}
 	e := c.spare
 	if c.spare = nil; e == nil {
 		e = new(Entry)
 	}
-	e.conn, e.ctx, e.sql, e.txID, e.start = c, ctx, query, c.txID, time.Now()
+	e.conn, e.ctx, e.sql, e.txID, e.start = c, ctx, query, c.txID, clock()
 	return e
 }
 
 // caller returns the application's line that is running a statement, or 0 if none is known.
 func (c *Conn) caller(ctx context.Context) uintptr {
-	if c.callers == nil {
-		return 0
-	}
-	if pc := c.callers.find(); pc != 0 {
-		return pc
-	}
-	if pc, _ := ctx.Value(callerKey{}).(uintptr); pc != 0 {
-		return pc
-	}
-	return c.txCaller // database/sql rolls back a cancelled transaction on a goroutine of its own
+	return cmp.Or(c.callers.find(ctx), c.txCaller) // database/sql rolls back a cancelled transaction on a goroutine of its own
 }
+
+// InTx reports whether a transaction has begun and not ended.
+func (c *Conn) InTx() bool { return c.txID != 0 }
 
 // BeginTx notes that a transaction is about to begin, and reports whether its BEGIN is logged.
 // If the transaction does not begin after all, the caller must call EndTx.
@@ -69,7 +62,7 @@ func (c *Conn) BeginTx(ctx context.Context) bool {
 	if c == nil {
 		return false
 	}
-	if c.txID, c.txCaller = lastTxID.Add(1), 0; !c.opts.mayWrite(ctx) {
+	if c.txID, c.txStart, c.txCaller = lastTxID.Add(1), time.Now(), 0; !c.opts.MayWrite(ctx) {
 		return false
 	}
 	c.txCaller = c.caller(ctx)
@@ -79,8 +72,14 @@ func (c *Conn) BeginTx(ctx context.Context) bool {
 // StartCommand is Start for the BEGIN, COMMIT or ROLLBACK of a transaction.
 func (c *Conn) StartCommand(ctx context.Context, command string) *Entry {
 	e := c.Start(ctx, command)
-	if e != nil && c.opts.Begin {
+	if e == nil {
+		return nil
+	}
+	if c.opts.Begin {
 		e.sent.SQL, e.replayable = command, true
+	}
+	if command == "COMMIT" || command == "ROLLBACK" {
+		e.txStart = c.txStart
 	}
 	return e
 }

@@ -4,7 +4,14 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
+
+var epoch = time.Now()
+
+// clock reads the monotonic clock alone, which takes half as long as time.Now.
+func clock() time.Duration { return time.Since(epoch) }
 
 // An Entry follows one statement from its start to its record. A nil Entry does nothing.
 type Entry struct {
@@ -12,8 +19,13 @@ type Entry struct {
 	ctx    context.Context
 	sql    string // as the application gave it
 	txID   int64
-	start  time.Time
-	caller uintptr // 0 until it is looked for
+	start  time.Duration // by clock
+	caller uintptr       // 0 until it is looked for
+
+	txStart time.Time // of the transaction that this statement ends
+	// While the application has a query's rows, the time at which it got them, counted from start; otherwise 0.
+	pausedAt time.Duration
+	paused   time.Duration // for how long it has had them before
 
 	sent       Sent
 	replayable bool // sent says all that the statement does
@@ -25,18 +37,49 @@ type Entry struct {
 	hidden    []string // the texts of the arguments and literals that are not shown
 }
 
-// Sending returns the event for the caller to fill in, or nil if the record has no use for it.
+// NeedsArgs reports whether the record has a use for what is sent.
+func (e *Entry) NeedsArgs() bool {
+	return e != nil && (e.conn.opts.MayNeedArgs() || e.conn.opts.Rows > 0 && secret.Sensitive(e.sql))
+}
+
+// Sending returns the event for the caller to fill in. The entry must need arguments.
 func (e *Entry) Sending() *Sent {
-	if e == nil || !e.conn.opts.needsArgs(e.sql) {
-		return nil
-	}
-	e.sent.SQL, e.replayable = e.sql, true
+	e.sent, e.replayable = Sent{SQL: e.sql, Args: e.sent.Args[:0]}, true
 	return &e.sent
 }
 
+// Restart counts the statement's duration from now.
+func (e *Entry) Restart() {
+	if e != nil {
+		e.start = clock()
+	}
+}
+
+// Pause notes that the driver has handed control to the application, whose time is no part of driver_duration.
+func (e *Entry) Pause() {
+	if e != nil {
+		e.pausedAt = max(clock()-e.start, 1)
+	}
+}
+
+// Resume notes that the application waits for the driver again.
+func (e *Entry) Resume() {
+	if e != nil && e.pausedAt != 0 {
+		e.resume()
+	}
+}
+
+func (e *Entry) resume() { e.paused, e.pausedAt = max(e.paused+clock()-e.start-e.pausedAt, 1), 0 }
+
 // KeepOpen is called when the application's call returns before the statement has finished, as a query's does.
-// It saves what will be gone by then: the calling line, and arguments whose memory the application may reuse.
 func (e *Entry) KeepOpen() {
+	e.Hold()
+	e.Pause()
+}
+
+// Hold saves what may be gone when the statement finishes: the calling line, and arguments whose memory the
+// application may reuse.
+func (e *Entry) Hold() {
 	if e == nil {
 		return
 	}
@@ -51,16 +94,18 @@ func (e *Entry) Finish(end End) {
 	if e == nil {
 		return
 	}
+	e.Resume()
 	now, opts := time.Now(), e.conn.opts
-	elapsed := now.Sub(e.start)
+	elapsed := now.Sub(epoch) - e.start
 	if level, write := opts.levelFor(e.ctx, elapsed, end.Err != nil); write {
 		if e.caller == 0 {
 			e.caller = e.conn.caller(e.ctx)
 		}
 		record := slog.NewRecord(now, level, "statement", e.caller)
-		var attrs [16]slog.Attr
-		record.AddAttrs(e.appendAttrs(attrs[:0], end, elapsed)...)
-		_ = opts.Handler.Handle(opts.HandlerContext(e.ctx), record) // a slog.Logger drops this error too
+		e.statement = e.findStatement()
+		handler := e.addLeading(&record, end)
+		e.addRest(&record, end, elapsed)
+		opts.write(e.ctx, handler, &record)
 	}
 	e.Discard()
 }
@@ -76,41 +121,4 @@ func (e *Entry) Discard() {
 		e.sent.Args = args[:0]
 	}
 	conn.spare = e
-}
-
-func (e *Entry) appendAttrs(attrs []slog.Attr, end End, elapsed time.Duration) []slog.Attr {
-	opts := e.conn.opts
-	e.statement = e.findStatement()
-	literals := make([]string, len(e.sent.Args))
-	for i := range literals {
-		literals[i] = e.literal(i + 1)
-	}
-
-	attrs = append(attrs, slog.String("sql", e.statement.shown))
-	if end.Tag != "" {
-		attrs = append(attrs, slog.String("tag", end.Tag))
-	}
-	attrs = append(attrs, slog.Int64("rows", end.Rows), slog.Duration("duration", elapsed))
-	if end.Err != nil {
-		attrs = e.appendError(attrs, end.Err)
-	}
-	if opts.Args {
-		if len(literals) > 0 {
-			attrs = append(attrs, slog.Any("args", literals))
-		}
-		if replay := e.replay(literals, end.Err); replay != "" {
-			attrs = append(attrs, slog.String("replay", replay))
-		}
-	}
-	attrs = append(attrs, slog.Int64("conn_id", e.conn.id))
-	if e.txID != 0 {
-		attrs = append(attrs, slog.Int64("tx_id", e.txID))
-	}
-	if e.conn.pid != 0 {
-		attrs = append(attrs, slog.Int64("pid", int64(e.conn.pid)))
-	}
-	if len(e.rows.columns) > 0 {
-		attrs = append(attrs, slog.Any("columns", e.rows.columns), slog.Any("first_rows", e.table()))
-	}
-	return attrs
 }

@@ -3,31 +3,43 @@ package querylog
 import (
 	"context"
 	"database/sql/driver"
+	_ "embed" // for conditions
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
+	"os"
+	"reflect"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
-// A serverError is an error that PostgreSQL reported, through either driver.
+// A serverError is an error that PostgreSQL reported, through any driver.
 type serverError interface {
 	error
 	SQLState() string
 }
 
 // fixedErrors have texts that quote nothing.
-var fixedErrors = []error{context.Canceled, context.DeadlineExceeded, driver.ErrBadConn, io.ErrUnexpectedEOF}
+var fixedErrors = []error{context.Canceled, context.DeadlineExceeded, os.ErrDeadlineExceeded, driver.ErrBadConn, io.ErrUnexpectedEOF}
 
-func (e *Entry) appendError(attrs []slog.Attr, err error) []slog.Attr {
-	// Drivers quote arguments in their own errors too, so by default only fixed texts are logged.
-	kind, state := fmt.Sprintf("%T", err), ""
+// appendError describes a failure. Drivers quote arguments in their own errors too, so by default only fixed texts
+// are logged. sensitive says that err's own text may quote a secret.
+func (o *Options) appendError(attrs []slog.Attr, err error, sensitive bool) []slog.Attr {
+	kind := fmt.Sprintf("%T", err)
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		kind = errno.Error()
+	}
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		kind = "host lookup failed"
+	}
 	if server, ok := errors.AsType[serverError](err); ok {
-		kind, state = "server error", server.SQLState()
-		attrs = append(attrs, slog.String("sqlstate", state))
+		kind, attrs = "server error", appendNames(attrs, server)
 	}
 	for _, fixed := range fixedErrors {
 		if errors.Is(err, fixed) {
@@ -35,22 +47,60 @@ func (e *Entry) appendError(attrs []slog.Attr, err error) []slog.Attr {
 		}
 	}
 	switch {
-	case !e.conn.opts.ErrorMessages:
+	case !o.ErrorMessages:
 		return append(attrs, slog.String("error", kind))
-	case e.mayQuoteSecret(state):
+	case sensitive:
 		return append(attrs, slog.String("error", kind+": "+secret.Mark))
 	}
 	return append(attrs, slog.String("error", secret.Hide(err.Error())))
 }
 
-// mayQuoteSecret reports whether the statement has a hidden value. An error can quote a value in part, escaped, or
-// after a function has changed it, so searching its text for the value would not be enough.
-func (e *Entry) mayQuoteSecret(sqlState string) bool {
-	if e.statement.sensitive || len(e.hidden) > 0 {
-		return true
+//go:embed conditions.txt
+var conditions string
+
+// nameFields are the fields in which drivers keep the names that the server gives with an error.
+// They share no method for them.
+var nameFields = []struct{ key, field string }{
+	{"constraint", "Constraint"}, {"constraint", "ConstraintName"},
+	{"table", "Table"}, {"table", "TableName"},
+	{"column", "Column"}, {"column", "ColumnName"},
+}
+
+// appendNames appends the parts of a server's error that hold no value.
+func appendNames(attrs []slog.Attr, err serverError) []slog.Attr {
+	attrs = append(attrs, slog.String("sqlstate", err.SQLState()))
+	if _, rest, ok := strings.Cut(conditions, "\n"+err.SQLState()+" "); ok {
+		attrs = append(attrs, slog.String("condition", rest[:strings.IndexAny(rest, "\r\n")]))
 	}
-	// RedactArg could not be asked about an argument without text. That does not matter for class 42, mistakes in
-	// the SQL, which the server finds before it gets the arguments.
-	return e.conn.opts.RedactArg != nil && !strings.HasPrefix(sqlState, "42") &&
-		slices.ContainsFunc(e.sent.Args, func(arg Arg) bool { return !arg.known })
+	if fields := reflect.Indirect(reflect.ValueOf(err)); fields.Kind() == reflect.Struct {
+		for _, name := range nameFields {
+			if f := fields.FieldByName(name.field); f.Kind() == reflect.String && f.String() != "" {
+				attrs = append(attrs, slog.String(name.key, f.String()))
+			}
+		}
+	}
+	return attrs
+}
+
+// mayQuoteSecret reports whether the statement has a hidden value, or one that RedactArg could not be asked about.
+// An error can quote a value in part, escaped, or after a function has changed it, so searching its text would not do.
+func (e *Entry) mayQuoteSecret() bool {
+	return e.statement.sensitive || len(e.hidden) > 0 ||
+		e.conn.opts.RedactArg != nil && slices.ContainsFunc(e.sent.Args, func(arg Arg) bool { return !arg.known })
+}
+
+// ConnectFailed writes the record of an attempt to connect that began at start. Nil Options log nothing.
+func (o *Options) ConnectFailed(ctx context.Context, start time.Time, err error) {
+	if o == nil {
+		return
+	}
+	elapsed := time.Since(start)
+	if level, write := o.levelFor(ctx, elapsed, true); write {
+		// Any other error may be about a malformed connection string, and quote a piece of its password.
+		_, fromServer := errors.AsType[serverError](err)
+		_, fromNetwork := errors.AsType[*net.OpError](err)
+		record := slog.NewRecord(time.Now(), level, "connect", newCallerFinder(o).find(ctx))
+		record.AddAttrs(o.appendError([]slog.Attr{slog.Duration("duration", elapsed)}, err, !fromServer && !fromNetwork)...)
+		o.write(ctx, o.Handler, &record)
+	}
 }

@@ -1,6 +1,11 @@
 package querylog
 
-import "reflect"
+import (
+	"database/sql/driver"
+	"reflect"
+	"strconv"
+	"strings"
+)
 
 // Sent is the event of a statement going to the server.
 type Sent struct {
@@ -15,6 +20,13 @@ func (s *Sent) AddArg(value any) {
 	s.Args = append(s.Args, Arg{Value: value, goType: reflect.TypeOf(value)})
 }
 
+// AddArgs appends arguments as database/sql hands them over.
+func (s *Sent) AddArgs(args []driver.NamedValue) {
+	for i := range args {
+		s.AddArg(args[i].Value)
+	}
+}
+
 // An Encoder works out what a driver sends.
 type Encoder interface {
 	// EncodeArg sets an argument's text, or reports that it has none. It does not use the connection.
@@ -25,6 +37,7 @@ type Encoder interface {
 type Arg struct {
 	Value any
 	OID   uint32 // of the parameter's type, or 0 if that is not known
+	Late  bool   // it must not be encoded before the statement has finished
 
 	// The Encoder sets these.
 	Text       string
@@ -34,12 +47,22 @@ type Arg struct {
 	MayBeBytea bool   // Text is raw bytes, which go to a bytea in hex and to any other type as they are
 
 	goType         reflect.Type // of the application's value
+	start, end     int          // of its literal, in the buffer that the replay is made in
 	encoded, known bool         // the Encoder has been asked, and has given the text
 }
 
 // End is the event of a statement having finished.
 type End struct {
 	Tag  string
-	Rows int64
+	Rows int64 // read or affected, in case the tag has no count
 	Err  error
+}
+
+// count returns the number at the end of the tag, or else Rows.
+func (e *End) count() int64 {
+	if last := len(e.Tag) - 1; last < 0 || e.Tag[last]-'0' > 9 {
+		return e.Rows
+	}
+	n, _ := strconv.ParseInt(e.Tag[strings.LastIndexByte(e.Tag, ' ')+1:], 10, 64) // the server sends digits
+	return n
 }

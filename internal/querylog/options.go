@@ -9,14 +9,12 @@ import (
 	"context"
 	"log/slog"
 	"time"
-
-	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
 // Options say what is logged. The root package documents each beside the function that sets it.
 type Options struct {
 	Handler slog.Handler
-	// HandlerContext turns a statement's context into the one that the handler gets.
+	// HandlerContext turns a statement's context into the one that the handler gets. It may be nil.
 	HandlerContext func(context.Context) context.Context
 
 	Level      slog.Level
@@ -32,10 +30,32 @@ type Options struct {
 	TextLimit     int // in bytes, for each argument and cell
 	RedactArg     func(query string, n int, text string) bool
 	RedactColumn  func(query, column string) bool
+
+	SkippedCallers []string
+
+	handlerTraits handlerTraits
 }
 
-// mayWrite reports whether any outcome of a statement would be logged.
-func (o *Options) mayWrite(ctx context.Context) bool {
+// NewOptions applies the root package's options, whose parameter's type is not exported, to the defaults.
+func NewOptions[T ~struct{ Options }, Option ~func(*T)](l *slog.Logger, opts []Option) *Options {
+	target := T{Options{Handler: l.Handler(), handlerTraits: traitsOf(l.Handler()), Level: slog.LevelInfo, TextLimit: 4096}}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&target)
+		}
+	}
+	return new(struct{ Options }(target).Options)
+}
+
+func (o *Options) write(ctx context.Context, handler slog.Handler, record *slog.Record) {
+	if o.HandlerContext != nil {
+		ctx = o.HandlerContext(ctx)
+	}
+	_ = handler.Handle(ctx, *record) // a slog.Logger drops this error too
+}
+
+// MayWrite reports whether any outcome of a statement would be logged.
+func (o *Options) MayWrite(ctx context.Context) bool {
 	return o.Handler.Enabled(ctx, o.Level) ||
 		o.ErrorLevel != nil && o.Handler.Enabled(ctx, *o.ErrorLevel) ||
 		o.SlowLevel != nil && o.Handler.Enabled(ctx, *o.SlowLevel)
@@ -58,7 +78,7 @@ func (o *Options) levelFor(ctx context.Context, elapsed time.Duration, failed bo
 	return level, o.Handler.Enabled(ctx, level)
 }
 
-// needsArgs is also true where the arguments are not logged, but decide whether an error's text or a row's value may be.
-func (o *Options) needsArgs(sql string) bool {
-	return o.Args || o.RedactArg != nil && (o.ErrorMessages || o.Rows > 0) || o.Rows > 0 && secret.Sensitive(sql)
+// MayNeedArgs is also true where the arguments are not logged, but decide whether an error's text or a row's value may be.
+func (o *Options) MayNeedArgs() bool {
+	return o.Args || o.RedactArg != nil && (o.ErrorMessages || o.Rows > 0)
 }

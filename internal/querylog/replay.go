@@ -7,17 +7,36 @@ import (
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
-// replay returns the statement to paste into psql, or "" if the record has none.
-func (e *Entry) replay(literals []string, err error) string {
-	switch {
-	case e.replayable && e.sql == "COMMIT" && err != nil:
-		return "ROLLBACK;" // what made the transaction fail may not happen again, and the replay must not commit it
-	case e.replayable:
-		return e.inline(literals)
-	case e.conn.opts.Begin && e.txID != 0:
-		return "{no replay};" // the syntax error keeps the rest of the transaction from committing without this part
+// literalsAndReplay returns the arguments as SQL literals, and the statement to paste into psql, or "" if the record
+// has none. The literals are a []string, or nil if there are none. All are parts of one string, which
+// saves an allocation for each.
+func (e *Entry) literalsAndReplay(err error) (literals any, replay string) {
+	buf := make([]byte, 0, 256) // on the stack, for most statements
+	for i := range e.sent.Args {
+		arg := &e.sent.Args[i]
+		arg.start = len(buf)
+		buf = e.appendLiteral(buf, arg, i+1)
+		arg.end = len(buf)
 	}
-	return ""
+	start := len(buf)
+	switch opts := e.conn.opts; {
+	case !opts.Args:
+		return nil, ""
+	case e.replayable && e.sql == "COMMIT" && err != nil:
+		return nil, "ROLLBACK;" // what made the transaction fail may not happen again, and the replay must not commit it
+	case e.replayable:
+		buf = e.statement.replayTemplate().appendFilled(buf, e.sent.Args)
+	case opts.Begin && e.txID != 0:
+		return nil, "{no replay};" // the syntax error keeps the rest of the transaction from committing without this part
+	}
+	all := string(buf)
+	if len(e.sent.Args) > 0 {
+		literals = e.conn.newLiterals(len(e.sent.Args), len(all))
+		for i, list := 0, literals.([]string); i < len(list); i++ {
+			list[i] = all[e.sent.Args[i].start:e.sent.Args[i].end]
+		}
+	}
+	return literals, all[start:]
 }
 
 // A template is a statement that ends in a semicolon, with a gap for each use of a parameter.
@@ -34,7 +53,7 @@ type param struct {
 
 type gap struct {
 	before, param string
-	number        int
+	number, uses  int
 	// What stands around the parameter decides what a literal needs in order to mean the same.
 	isSortKey, isSubscripted, touchesWord bool
 }
@@ -80,40 +99,43 @@ func newTemplate(sql string, backslashes bool) *template {
 	if !last.Is(";") {
 		text = slices.Insert(text, end, ';') // before a last comment, which would swallow it
 	}
+	for i, g := range tmpl.gaps {
+		tmpl.gaps[i].uses = tmpl.params[g.number].uses
+	}
 	tmpl.end = string(text)
 	return tmpl
 }
 
-// inline replaces parameters by literals. Like a parameter, a quoted literal takes its type from where it stands.
-func (e *Entry) inline(literals []string) string {
-	tmpl := e.statement.replayTemplate()
-	replay := make([]byte, 0, 256) // on the stack, for most statements
-	for i := range tmpl.gaps {
-		g := &tmpl.gaps[i]
-		text := g.param
-		if 1 <= g.number && g.number <= len(literals) {
-			text = g.fill(literals[g.number-1], &e.sent.Args[g.number-1], tmpl.params[g.number].uses)
+// appendFilled appends the statement with literals for its parameters. The literals are in buf already.
+// Like a parameter, a quoted literal takes its type from where it stands.
+func (t *template) appendFilled(buf []byte, args []Arg) []byte {
+	for i := range t.gaps {
+		g := &t.gaps[i]
+		if buf = append(buf, g.before...); 1 <= g.number && g.number <= len(args) {
+			buf = g.appendFilled(buf, &args[g.number-1])
+		} else {
+			buf = append(buf, g.param...)
 		}
-		replay = append(append(replay, g.before...), text...)
 	}
-	return string(append(replay, tmpl.end...))
+	return append(buf, t.end...)
 }
 
-// fill returns an argument's literal with what it needs around it to mean the same as the parameter.
-func (g *gap) fill(literal string, arg *Arg, uses int) string {
+// appendFilled appends an argument's literal with what it needs around it to mean the same as the parameter.
+func (g *gap) appendFilled(buf []byte, arg *Arg) []byte {
+	literal := buf[arg.start:arg.end]
 	// A parameter has one type in all its places. ORDER BY refuses a bare literal. A literal interval
 	// without a unit takes one from its column, as a parameter does not.
-	needsType := uses > 1 || g.isSortKey || arg.Type == "interval" && !strings.Contains(arg.Text, ":")
+	needsType := g.uses > 1 || g.isSortKey || arg.Type == "interval" && !strings.Contains(arg.Text, ":")
 	switch {
 	case needsType && arg.Type != "":
 		// Without quotes, bit and char would mean a length of 1.
-		return "(" + literal + "::" + sqlscan.QuoteName(arg.Type) + ")"
+		return append(append(append(buf, '('), literal...), "::"+sqlscan.QuoteName(arg.Type)+")"...)
 	case g.isSubscripted:
-		return "(" + literal + ")"
+		return append(append(append(buf, '('), literal...), ')')
 	case g.touchesWord:
-		return literal + " "
+		return append(append(buf, literal...), ' ')
 	}
-	return literal
+	return append(buf, literal...)
 }
 
 // needsE reports whether the literal t is a plain one whose backslashes are escapes only because of the session's setting.

@@ -9,6 +9,8 @@ type statement struct {
 	sensitive bool      // it has a secret name
 	shown     string    // the application's SQL, without what must be hidden
 	template  *template // made when a replay is first wanted
+	hasRun    bool
+	leader    leader
 }
 
 type statementKey struct {
@@ -23,8 +25,8 @@ const mostRemembered, longestRemembered = 128, 4 << 10
 // findStatement returns what the entry's SQL tells.
 func (e *Entry) findStatement() *statement {
 	key := statementKey{e.sql, e.sent.SQL, e.sent.Backslashes}
-	s := e.conn.statements[key]
-	if s == nil {
+	s := e.conn.statements[e.sql]
+	if s == nil || s.statementKey != key {
 		s = &statement{statementKey: key, shown: key.sql, sensitive: secret.Sensitive(key.sql) || key.sent != key.sql && secret.Sensitive(key.sent)}
 		if s.sensitive || !e.conn.opts.Args { // literals hold values as arguments do
 			s.shown = secret.HideLiterals(key.sql)
@@ -33,7 +35,7 @@ func (e *Entry) findStatement() *statement {
 			clear(e.conn.statements)
 		}
 		if len(key.sql) <= longestRemembered {
-			e.conn.statements[key] = s
+			e.conn.statements[e.sql] = s
 		}
 	}
 	return s

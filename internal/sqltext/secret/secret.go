@@ -3,7 +3,7 @@
 //
 // A secret name contains, in any case, password, passwd, passphrase, pwd, secret, token, credential, api_key,
 // access_key or private_key (the last three also without the underscore). Or it has pass, pw, crypt, encrypt or
-// decrypt with no letter on either side.
+// decrypt with no letter on either side. But tokens beside a word for counting, as in max_tokens, is none.
 //
 // In free text, a secret starts
 //   - after a secret name and an equals sign, a quote that opens an SQL literal, or JSON's colon and quote;
@@ -13,11 +13,12 @@
 //   - at a URL's user, if there is no colon, since that is where access tokens go;
 //   - after -W.
 //
-// A statement is sensitive if it has a secret name or a secret anywhere, even in a literal or a comment. There is no
+// A statement is sensitive if it has a secret name or a secret, even in a literal, or a secret in a comment. There is no
 // telling which value goes where, so all its quoted literals and all its arguments count as secrets.
 package secret
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -32,13 +33,36 @@ var (
 
 // Named reports whether text, such as a column's name, has a secret name in it.
 func Named(text string) bool {
-	text = strings.ToLower(text)
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 'a' || r > 'z' }) {
+	lower := strings.ToLower(text)
+	if strings.Contains(lower, "tokens") {
+		lower = strings.ToLower(tokensName.ReplaceAllStringFunc(text, withoutCounts))
+	}
+	for word := range strings.FieldsFuncSeq(lower, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		if slices.Contains(nameWords, word) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(nameParts, func(part string) bool { return strings.Contains(text, part) })
+	return slices.ContainsFunc(nameParts, func(part string) bool { return strings.Contains(lower, part) })
+}
+
+var (
+	tokensName = regexp.MustCompile(`(?i)\w*tokens\w*`)
+	// tokensWord finds a name's first "tokens" with the words beside it, whether underscores or capitals part them.
+	tokensWord = regexp.MustCompile(`([A-Z]?[a-z]*?|[A-Z]*?)_*((?i:tokens))_*([A-Z]?[a-z]+|[A-Z]*)`)
+
+	countsBefore = strings.Fields("total max min num number count sum avg prompt completion input output reasoning cached remaining estimated n")
+	countsAfter  = strings.Fields("used spent limit left in out per") // these alone could also say which tokens they are
+)
+
+// withoutCounts drops the word tokens from a name in which it is a count, as in the use of a language model.
+func withoutCounts(name string) string {
+	m := tokensWord.FindStringSubmatchIndex(name)
+	before, after := strings.ToLower(name[m[2]:m[3]]), strings.ToLower(name[m[6]:m[7]])
+	if slices.Contains(countsBefore, before) || after == "count" || after == "total" ||
+		before == "" && (slices.Contains(countsBefore, after) || slices.Contains(countsAfter, after)) {
+		return name[:m[4]] + "_" + name[m[5]:]
+	}
+	return name
 }
 
 func hasPrefixFold(s, prefix string) bool {

@@ -70,6 +70,32 @@ func TestStatements(t *testing.T) {
 	}
 }
 
+func TestWhichStatementsAreSensitive(t *testing.T) {
+	for want, statements := range map[bool][]string{
+		false: {
+			"total_tokens", "max_tokens", "prompt_tokens", "completion_tokens", "input_tokens", "output_tokens", "num_tokens",
+			"tokens_count", "tokens_used", "tokens_in", "tokens_total", `"totalTokens"`, `"MaxOutputTokens"`, "TOTAL_TOKENS", "totaltokens",
+			"usage_total_tokens", "refresh_tokens_count", "u.input_tokens + u.output_tokens", `'{"max_tokens": "5"}'`,
+			"-- name: GetUserByToken :one\n$1", "$1 -- name: ResetPassword :exec", "/* the token's owner */ $1", "1 -- by token\n= $1",
+			"$1 /*traceparent='00-5bd66ef5095369c7b0d1f8f4bd33716a-c532cb4098ac3dd2-01',tracestate='congo%3Dt61rcWkgMzE'*/",
+			"$1 /*action='reset_password',route='%2Foauth%2Ftoken'*/", "$1 /*controller:tokens,action:create*/",
+		},
+		true: {
+			"tokens", "token", "refresh_tokens", "credentials", "passwordhash", "account_tokens", "admin_tokens", "used_tokens",
+			"max_refresh_tokens", "access_tokens_in", "total_token", "count(tokens)", "total, tokens", "total_tokens, token",
+			"total_tokens_secret", "max_tokens_tokens", `"refreshTokens"`, `"AccountTokens"`, "ACCOUNT_TOKENS", "accounttokens",
+			"1 -- password=x", "1 /* password 'x' */", "1 /*token='x'*/", "1 -- token: x", "1 -- postgres://u:x@h/d",
+			"'-- token'", "$$ /* token */ $$", `'a\' -- ', token`, "-- a comment\ntoken",
+		},
+	} {
+		for _, sql := range statements {
+			if got := Sensitive("SELECT " + sql); got != want {
+				t.Errorf("Sensitive(%q) = %t", sql, got)
+			}
+		}
+	}
+}
+
 func TestLiteralsAreHiddenInEverySpelling(t *testing.T) {
 	for sql, want := range map[string]string{
 		"":                            "",

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
@@ -11,7 +12,30 @@ import (
 const Mark = "{redacted}"
 
 // Sensitive reports whether a statement's literals and arguments count as secrets.
-func Sensitive(sql string) bool { return Named(sql) || In(sql) }
+func Sensitive(sql string) bool {
+	code := sqlscan.WithoutComments(sql)
+	if Named(code) || In(code) {
+		return true
+	}
+	if code != sql {
+		for t := range sqlscan.Tokens(sql) {
+			if t.IsComment() && inComment(t.Text) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// opensNothing is a quote after a word that starts no literal: an apostrophe, or the end of a value of sqlcommenter's,
+// such as route='/token'.
+var opensNothing = regexp.MustCompile(`\b'(s\s|,|\s*\*/|$)`)
+
+// inComment is [In] for a comment, where "token: x" is a secret too.
+func inComment(comment string) bool {
+	comment = strings.ReplaceAll(comment, ": ", "= ")
+	return In(comment) && In(opensNothing.ReplaceAllString(comment, "$1"))
+}
 
 // HideLiterals replaces with [Mark] all string literals, the comments that hold a secret, and a number or quoted
 // name that stands where a password would. Where it cannot tell what is quoted, it leaves out the rest.
@@ -35,7 +59,7 @@ func HideLiterals(sql string) string {
 			t.Kind == sqlscan.Name && last.Is("password"),
 			t.Kind == sqlscan.Word && isDigit(t.Text[0]) && (last.Is("password") || last.Is("=") && Named(beforeLast.Text)):
 			shown = append(shown, Mark...)
-		case t.Kind == sqlscan.Blank && In(t.Text):
+		case t.IsComment() && inComment(t.Text):
 			shown = append(shown, "/* "+Mark+" */"...)
 		default:
 			shown = append(shown, t.Text...)

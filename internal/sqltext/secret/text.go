@@ -4,9 +4,17 @@ import "strings"
 
 // In reports whether free text, such as an argument or a cell, holds a secret.
 func In(text string) (found bool) {
-	find(text, func(int, int) bool { found = true; return false })
+	for i := range len(text) {
+		if announces[text[i]] {
+			find(text, func(int, int) bool { found = true; return false })
+			break
+		}
+	}
 	return found
 }
+
+// announces has a byte of each sign of a secret that find knows. Most values have none of them.
+var announces = [256]bool{'=': true, '%': true, '\'': true, '"': true, '$': true, '@': true, '/': true, 'W': true}
 
 // Hide replaces the secrets in a message with ***. A password can hold any character, so it is taken to run to the
 // end of the message or, if it stands in double quotes or backquotes, to the message's last quote of that kind.

@@ -2,8 +2,8 @@ package sqlscan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // QuoteName returns name as a quoted identifier.
@@ -13,23 +13,28 @@ func QuoteName(name string) string {
 
 // QuoteLiteral returns text as a literal on one line, which means the same under any standard_conforming_strings.
 // The text must be UTF-8 without a zero byte.
-func QuoteLiteral(text string) string {
-	text = strings.ReplaceAll(text, "'", "''")
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '\\' || r == 0x7f }) {
-		return "'" + text + "'"
-	}
-	quoted := append(make([]byte, 0, len(text)+8), "E'"...)
-	for _, r := range text {
-		switch i := strings.IndexRune("\\\n\r\t", r); {
-		case i >= 0:
-			quoted = append(quoted, '\\', `\nrt`[i])
-		case r < ' ' || r == 0x7f: // a terminal would act on these
-			quoted = fmt.Appendf(quoted, `\x%02x`, r)
-		default:
-			quoted = utf8.AppendRune(quoted, r)
+func QuoteLiteral(text string) string { return string(AppendLiteral(nil, text)) }
+
+// AppendLiteral appends what [QuoteLiteral] returns.
+func AppendLiteral(dst []byte, text string) []byte {
+	start, escaped := len(dst), false
+	dst = append(slices.Grow(dst, len(text)+3), '\'')
+	for _, c := range []byte(text) {
+		switch {
+		case c == '\'':
+			dst = append(dst, c, c)
+		case c >= ' ' && c != '\\' && c != 0x7f:
+			dst = append(dst, c)
+		case strings.IndexByte("\\\n\r\t", c) >= 0:
+			dst, escaped = append(dst, '\\', `\nrt`[strings.IndexByte("\\\n\r\t", c)]), true
+		default: // a terminal would act on these
+			dst, escaped = append(dst, fmt.Sprintf(`\x%02x`, c)...), true
 		}
 	}
-	return string(append(quoted, '\''))
+	if escaped {
+		dst = slices.Insert(dst, start, 'E')
+	}
+	return append(dst, '\'')
 }
 
 // Fold puts a name in lower case as the server does with one that has no quotes. Only ASCII letters change.

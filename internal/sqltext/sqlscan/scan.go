@@ -32,6 +32,9 @@ func (t Token) Is(text string) bool {
 	return len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
 }
 
+// IsComment reports whether the token is a comment.
+func (t Token) IsComment() bool { return t.Kind == Blank && t.Text != "" && !isSpace(t.Text[0]) }
+
 // Number returns a Param's number.
 func (t Token) Number() int {
 	n, _ := strconv.Atoi(t.Text[1:]) // too large a number is too large either way
@@ -70,6 +73,22 @@ func DependsOnBackslashes(sql string) bool {
 		}
 	}
 	return false
+}
+
+// WithoutComments returns sql with a space for each comment. If a backslash comes before a quote it returns sql as it
+// is, since what is a comment then depends on standard_conforming_strings.
+func WithoutComments(sql string) string {
+	if !strings.Contains(sql, "--") && !strings.Contains(sql, "/*") || strings.Contains(sql, `\'`) {
+		return sql
+	}
+	code := make([]byte, 0, len(sql))
+	for t := range Tokens(sql) {
+		if t.IsComment() {
+			t.Text = " "
+		}
+		code = append(code, t.Text...)
+	}
+	return string(code)
 }
 
 // Parameters returns how many parameters sql takes, which is the highest number among them.

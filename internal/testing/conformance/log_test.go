@@ -25,16 +25,19 @@ import (
 )
 
 type record struct {
-	SQL, Tag, SQLState, Error, Replay string
-	Rows                              int64
-	Duration                          time.Duration
-	Args, Columns                     []string
-	Level                             string
-	Source                            slog.Source
-	ConnID                            int64 `json:"conn_id"`
-	TxID                              int64 `json:"tx_id"`
-	PID                               int64
-	FirstRows                         json.RawMessage `json:"first_rows"`
+	SQL, Tag, SQLState, Error, Replay         string
+	Rows                                      int64
+	Duration                                  time.Duration
+	Args, Columns                             []string
+	Msg, Condition, Constraint, Table, Column string
+	DriverDuration                            time.Duration `json:"driver_duration"`
+	TxDuration                                time.Duration `json:"tx_duration"`
+	Level                                     string
+	Source                                    slog.Source
+	ConnID                                    int64 `json:"conn_id"`
+	TxID                                      int64 `json:"tx_id"`
+	PID                                       int64
+	FirstRows                                 json.RawMessage `json:"first_rows"`
 }
 
 // A logbook is a database and its log.

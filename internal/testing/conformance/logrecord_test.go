@@ -209,10 +209,10 @@ func TestLoggedRowsDoNotRepeatSecrets(t *testing.T) {
 		l.take()
 		for query, args := range map[string][]any{
 			"SELECT set_config('app.token', $1, true), 1":            {"hunter2"},
-			"SELECT 'Bearer ' || $1, 1 -- a token":                   {"hunter2hunter2"},
+			"SELECT 'Bearer ' || $1, 1 AS n WHERE 'token' > ''":      {"hunter2hunter2"},
 			"SELECT set_config('app.token', 'hunter''2', true), 1":   nil,
 			"SELECT set_config('app.token', $q$hunter2$q$, true), 1": nil,
-			"SELECT *, 1 FROM t":                                     nil,
+			"SELECT *, 1 FROM t": nil,
 		} {
 			scanned(t, l, query, args...)
 			pgtest.Same(t, query, string(l.take()[0].FirstRows), `[["{redacted}","1"]]`)
