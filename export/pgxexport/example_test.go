@@ -73,12 +73,12 @@ func ExampleQueryFiles() {
 
 	files := export.Files{Pattern: filepath.Join(dir, "n-{part}.csv"), MaxRows: 3, Manifest: filepath.Join(dir, "manifest.json")}
 	table := must(pgxexport.QueryFiles(ctx, files, pool, export.Options{}, "SELECT generate_series(1, 5) AS n")).Tables[0]
-	fmt.Println(table.Columns)
+	fmt.Println(table.Columns[0].Name, table.Columns[0].Type)
 	for _, file := range table.Files {
 		fmt.Println(file.Path, file.Rows)
 	}
 	// Output:
-	// [{n integer}]
+	// n integer
 	// n-0001.csv 3
 	// n-0002.csv 2
 }

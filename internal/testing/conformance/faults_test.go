@@ -71,9 +71,8 @@ func TestFailedExportReportsItsCauseAndFreesTheConnection(t *testing.T) {
 		isError(t, "a short write", run(ctx, "SELECT 1", func([]byte) (int, error) { return 1, nil }), io.ErrShortWrite)
 		pgtest.Fails(t, run(ctx, "SELECT 1 / (90000 - g) FROM generate_series(1, 90000) g", io.Discard.Write), "division by zero")
 
-		// This error comes after the last row and the tag, when the statement commits.
-		p.exec(t, "CREATE TABLE t (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
-		pgtest.Fails(t, run(ctx, "INSERT INTO t VALUES (1), (1) RETURNING n", io.Discard.Write), "duplicate key")
+		p.exec(t, "CREATE TABLE t (n int)")
+		pgtest.Fails(t, run(ctx, "INSERT INTO t VALUES (1) RETURNING n", io.Discard.Write), "read-only")
 
 		cancellable, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -183,12 +182,14 @@ func TestTerminatedBackendFailsTheStatementWithoutARetry(t *testing.T) {
 		// A sequence is not rolled back, so it counts how often a statement has run.
 		pgtest.Exec(t, admin, "CREATE SEQUENCE runs")
 		const suicide = "SELECT CASE g WHEN 1 THEN nextval('runs') > 0 WHEN 9000 THEN pg_terminate_backend(pg_backend_pid()) END FROM generate_series(1, 99000) g"
+		if p.db == nil {
+			return
+		}
 		ways := p.readers()
-		if p.db != nil {
-			ways["Exec"] = func(ctx context.Context, query string) (string, error) {
-				_, err := p.db.ExecContext(pgtext.CaptureTag(ctx, new(pgtext.Tag)), query)
-				return "", err
-			}
+		delete(ways, "export") // it is read-only: see TestStatementIsNotRunAgainAfterALostConnection
+		ways["Exec"] = func(ctx context.Context, query string) (string, error) {
+			_, err := p.db.ExecContext(pgtext.CaptureTag(ctx, new(pgtext.Tag)), query)
+			return "", err
 		}
 		for name, run := range ways {
 			_, err := run(ctx, suicide)

@@ -63,7 +63,7 @@ func TestEveryKindOfExportBehindPgBouncer(t *testing.T) {
 			pgtest.Equal(t, "read-only", exportedAs(t, db, export.Options{}, "SELECT current_setting('transaction_read_only')"), "on\n")
 			m, err := export.QueryFiles(ctx, files, db, export.Options{}, query, 7)
 			if pgtest.Equal(t, "the error of QueryFiles", err, nil); err == nil {
-				pgtest.Equal(t, "the columns", fmt.Sprint(m.Tables[0].Columns), "[{client integer} {r record}]")
+				pgtest.Equal(t, "the columns", fmt.Sprint(m.Tables[0].Columns), "[{client integer <nil>} {r record <nil>}]")
 			}
 		})
 	}
