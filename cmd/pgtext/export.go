@@ -50,7 +50,7 @@ type job struct {
 	db         *connect.DB
 	opts       export.Options
 	txSettings map[string]string
-	script     psql.Script
+	script     *psql.Script
 	specs      []export.TableSpec
 }
 
@@ -65,11 +65,13 @@ func newJob(ctx context.Context, flags *exportFlags) (j *job, err error) {
 		return nil, err
 	}
 	j = &job{exportFlags: flags, opts: opts, txSettings: settings}
+	release := exitIfStuck(ctx) // a file may be stdin or a pipe
 	if flags.isQuery() {
-		err = j.readScript(ctx, vars)
+		err = j.readQuery(vars)
 	} else {
 		j.specs, err = flags.tableSpecs(vars, j.txSettings)
 	}
+	release()
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.SortFlags, f.given = false, flags.Changed
 	f.connection.add(cmd)
 
-	flags.FuncP("command", "c", "the query's `SQL`; with several statements, the last is exported", f.addSource(false))
+	flags.FuncP("command", "c", "the query's `SQL`; of several statements, the one that returns rows is exported", f.addSource(false))
 	flags.FuncP("file", "f", "read the SQL from this `file`, or - for stdin", f.addSource(true))
 	flags.Func("param", "`value` for $1, then for $2 and so on; repeat the flag", func(v string) error { f.params = append(f.params, v); return nil })
 	flags.StringArrayVarP(&f.variables, "variable", "v", nil, "`name=value` for :name, :'name' and :\"name\", as in psql; also --set")

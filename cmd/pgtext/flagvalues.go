@@ -26,8 +26,9 @@ func setOnce(value *string) func(string) error {
 	}
 }
 
-// An sqlSource is one -c or -f.
+// An sqlSource is the SQL of one -c, -f or --query.
 type sqlSource struct {
+	flag   string
 	isFile bool
 	text   string // the SQL, or the file's name
 }
@@ -35,7 +36,7 @@ type sqlSource struct {
 // addSource adds to the list that -c and -f share, which keeps their order.
 func (f *exportFlags) addSource(isFile bool) func(string) error {
 	return func(text string) error {
-		f.sources = append(f.sources, sqlSource{isFile, text})
+		f.sources = append(f.sources, sqlSource{"-c", isFile, text})
 		return nil
 	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -33,11 +32,6 @@ func (j *job) partNames() []string {
 
 // checkOutput finds the mistakes in -o that show before anything runs.
 func (j *job) checkOutput() error {
-	for _, source := range j.sources {
-		if source.isFile && (isSameFile(source.text, j.output) || isSameFile(source.text, j.manifest)) {
-			return fmt.Errorf("the output would overwrite the query file %s", source.text)
-		}
-	}
 	files, several := j.files()
 	switch {
 	case several && j.toStdout():

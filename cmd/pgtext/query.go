@@ -4,48 +4,45 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/psql"
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
-// readScript reads every -c and -f, in their order.
-func (j *job) readScript(ctx context.Context, vars psql.Variables) error {
-	defer exitIfStuck(ctx)() // a file may be stdin or a pipe
-	for _, source := range j.sources {
-		name, text, err := source.read()
-		if err == nil {
-			err = j.script.Add(name, text, vars)
+// readScript reads every -c and -f in their order, or one --query.
+func (j *job) readScript(vars psql.Variables, sources ...sqlSource) (*psql.Script, error) {
+	script := &psql.Script{Vars: maps.Clone(vars), Echo: func(text string) { eraseBar(); fmt.Fprint(os.Stderr, secret.Hide(text)) }}
+	for _, source := range sources {
+		var err error
+		switch {
+		case !source.isFile:
+			err = script.Add(source.flag, source.text)
+		case isSameFile(source.text, j.output) || isSameFile(source.text, j.manifest):
+			err = fmt.Errorf("the output would overwrite the query file %s", source.text)
+		default:
+			err = script.AddFile(source.text)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if n := sqlscan.Parameters(j.script.Query().SQL); n != len(j.params) {
+	return script, script.Plan(j.readWrite)
+}
+
+func (j *job) readQuery(vars psql.Variables) (err error) {
+	if j.script, err = j.readScript(vars, j.sources...); err != nil {
+		return err
+	}
+	if n := sqlscan.Parameters(j.script.Query.SQL); n != len(j.params) {
 		return fmt.Errorf("the query takes %d parameters, but --param gives %d", n, len(j.params))
 	}
 	return nil
-}
-
-// read returns the SQL, and a name for it in messages.
-func (s sqlSource) read() (name, text string, err error) {
-	if !s.isFile {
-		return "-c", s.text, nil
-	}
-	name, file := "stdin", os.Stdin
-	if s.text != "-" {
-		if file, err = os.Open(s.text); err != nil {
-			return "", "", err
-		}
-		defer file.Close()
-		name = s.text
-	}
-	text, err = psql.ReadText(name, file)
-	return name, text, err
 }
 
 // exportQuery commits once the output is on the disk and before it gets its name. So the rows of a DELETE … RETURNING
@@ -60,7 +57,7 @@ func (j *job) exportQuery(ctx context.Context) (result export.Manifest, err erro
 	if j.readWrite {
 		steps.Commit = func() error { return psql.Commit(ctx, run.Tx.Tx) }
 	}
-	query, withSteps := j.script.Query(), atomicfile.WithSteps(ctx, steps)
+	query, withSteps := j.script.Query, atomicfile.WithSteps(ctx, steps)
 	if files, ok := j.files(); ok {
 		result, err = export.QueryFiles(withSteps, files, run.Tx.Tx, j.opts, query.SQL, j.params...)
 		return result, query.Blame(err)

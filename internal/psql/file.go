@@ -3,6 +3,7 @@ package psql
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -12,8 +13,26 @@ import (
 
 const maxFile = 16 << 20
 
-// ReadText reads a file of SQL, which is UTF-8 unless a byte-order mark says UTF-16. The name is for messages.
-func ReadText(name string, r io.Reader) (string, error) {
+// AddFile is Add for the text of a file, or of stdin if the name is "-".
+func (s *Script) AddFile(name string) (err error) {
+	file := os.Stdin
+	if name == "-" {
+		name = "stdin"
+	} else {
+		if file, err = os.Open(name); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	text, err := readText(name, file)
+	if err != nil {
+		return err
+	}
+	return s.Add(name, text)
+}
+
+// readText reads a file of SQL, which is UTF-8 unless a byte-order mark says UTF-16. The name is for messages.
+func readText(name string, r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxFile+1))
 	if err != nil {
 		return "", err

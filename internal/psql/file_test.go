@@ -16,15 +16,15 @@ func utf16(t *testing.T, order unicode.Endianness, text string) string {
 }
 
 func firstStatement(saved string) (string, error) {
-	text, err := ReadText("q.sql", strings.NewReader(saved))
+	text, err := readText("q.sql", strings.NewReader(saved))
 	if err != nil {
 		return "", err
 	}
-	var script Script
-	if err := script.Add("q.sql", text, Variables{}); err != nil {
+	script, err := plan(text, false)
+	if err != nil {
 		return "", err
 	}
-	return script.Query().SQL, nil
+	return script.Query.SQL, nil
 }
 
 func TestQueryFilesAsPeopleSaveThem(t *testing.T) {
@@ -53,7 +53,6 @@ func TestQueryFilesAsPeopleSaveThem(t *testing.T) {
 		"\xff\xfeS\x00\x00\xd8E\x00":          "save it as UTF-8",
 		"\ufeffSELECT '\xe9'":                 "save it as UTF-8",
 		"\x1f\x8b\x08\x00":                    "save it as UTF-8",
-		"\\set a 1\nSELECT 1":                 "psql command on line 1",
 		"copy t to stdout":                    "COPY statement",
 
 		"SELECT 1" + strings.Repeat(" ", 16<<20-7): "larger than 16 MB",

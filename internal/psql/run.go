@@ -14,18 +14,20 @@ import (
 // A Run is a script's one transaction. The caller exports the query in Tx, and then calls Check, Commit and Close.
 type Run struct {
 	Tx        *tablescan.Tx
+	script    *Script
 	readWrite bool
 }
 
 // Start begins the transaction, and runs the statements before the query.
 func (s *Script) Start(ctx context.Context, db *sql.DB, opts tablescan.TxOptions) (*Run, error) {
+	opts.Modes = strings.Join(s.modes, ", ")
 	tx, err := tablescan.Begin(ctx, db, opts)
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{tx, opts.ReadWrite}
-	if err = r.run(ctx, s.statements[:len(s.statements)-1]); err == nil {
-		err = s.Query().Blame(r.checkAlone(ctx, s.Query().SQL))
+	r := &Run{tx, s, opts.ReadWrite}
+	if err = r.run(ctx, s.before); err == nil {
+		err = s.Query.Blame(r.checkAlone(ctx, s.Query.SQL))
 	}
 	if err != nil {
 		r.Close()
@@ -34,8 +36,13 @@ func (s *Script) Start(ctx context.Context, db *sql.DB, opts tablescan.TxOptions
 	return r, nil
 }
 
-// Check finds the tables that have changed since an imported snapshot.
-func (r *Run) Check(ctx context.Context) error { return r.Tx.CheckRelations(ctx) }
+// Check finds the tables that have changed since an imported snapshot, and runs the statements after the query.
+func (r *Run) Check(ctx context.Context) error {
+	if err := r.Tx.CheckRelations(ctx); err != nil {
+		return err
+	}
+	return r.run(ctx, r.script.after)
+}
 
 // Close rolls back whatever has not been committed.
 func (r *Run) Close() { _ = r.Tx.Close() } // if that fails, so has the connection, and the server rolls back
@@ -43,12 +50,16 @@ func (r *Run) Close() { _ = r.Tx.Close() } // if that fails, so has the connecti
 // run runs statements that are not exported.
 func (r *Run) run(ctx context.Context, statements []Statement) error {
 	for _, s := range statements {
+		if s.SQL == "" {
+			r.script.Echo(s.echo)
+			continue
+		}
 		returnsRows, err := r.runAlone(ctx, s.SQL)
 		if err != nil {
 			return s.Blame(err)
 		}
-		if returnsRows && !s.onlySetsConfig() {
-			return fmt.Errorf("%s returns rows, but only the last statement is exported. To run it for its effect, use DO and PERFORM", s.place())
+		if returnsRows && !setConfigCalls.MatchString(s.outline()) {
+			return fmt.Errorf("%s returns rows, but only one statement is exported. To run it for its effect, use DO and PERFORM", s.place())
 		}
 		// There are many ways to spell a change of this setting, so its value is checked rather than the SQL.
 		readOnly, err := source.Ask(ctx, source.Of(r.Tx.Tx), "SHOW transaction_read_only")

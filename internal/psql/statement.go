@@ -3,17 +3,18 @@ package psql
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
-// A Statement is one SQL statement of a script, without its semicolon.
+// A Statement is one SQL statement of a script, without its semicolon. One without SQL is an \echo.
 type Statement struct {
 	SQL    string
-	source string // the file's name, or -c
+	Source string // the file's name, or the flag
 	Line   int    // of the source, on which SQL starts
+	end    int    // the offset after its semicolon
+	echo   string
 }
 
 // A StatementError tells which statement has failed.
@@ -46,10 +47,10 @@ func split(source, text string) (statements []Statement, _ error) {
 		case t.Kind == sqlscan.Blank:
 			continue
 		case t.Is(`\`):
-			return nil, fmt.Errorf("%s has a psql command on line %d: only SQL can be exported", source, lineOf(text, offset))
+			return nil, fmt.Errorf("line %d of %s: a variable's value holds a psql command", lineOf(text, offset), source)
 		case t.Is(";") && parens == 0 && blocks == 0:
 			if end > start {
-				statements = append(statements, Statement{text[start:end], source, line})
+				statements = append(statements, Statement{SQL: text[start:end], Source: source, Line: line, end: offset})
 			}
 			line += strings.Count(text[start:offset], "\n")
 			start = offset
@@ -66,37 +67,9 @@ func split(source, text string) (statements []Statement, _ error) {
 	}
 	if end > start {
 		// The rest stays, since it may be a comment that is never closed, which the server must refuse.
-		statements = append(statements, Statement{text[start:], source, line})
-	}
-	if len(statements) == 0 {
-		return nil, fmt.Errorf("%s is empty: it has no SQL statement", source)
+		statements = append(statements, Statement{SQL: text[start:], Source: source, Line: line, end: offset})
 	}
 	return statements, nil
-}
-
-// words returns up to n of the statement's first tokens in lower case, leaving out all that is inside parentheses.
-func (s Statement) words(n int) (words []string) {
-	depth := 0
-	for t := range sqlscan.Tokens(s.SQL) {
-		if t.Kind != sqlscan.Blank && depth == 0 {
-			if words = append(words, sqlscan.Fold(t.Text)); len(words) == n {
-				break
-			}
-		}
-		if t.Is("(") {
-			depth++
-		} else if t.Is(")") {
-			depth--
-		}
-	}
-	return words
-}
-
-// setConfigCalls matches the words of a SELECT of nothing but calls of set_config.
-var setConfigCalls = regexp.MustCompile(`^(?s)select( (pg_catalog \. )?set_config \([^,]*?(,|$| from .*))+$`)
-
-func (s Statement) onlySetsConfig() bool {
-	return setConfigCalls.MatchString(strings.Join(s.words(-1), " "))
 }
 
 // place says where the statement's first word is.
@@ -108,5 +81,5 @@ func (s Statement) place() string {
 		}
 		line += strings.Count(t.Text, "\n")
 	}
-	return fmt.Sprintf("the statement on line %d of %s", line, s.source)
+	return fmt.Sprintf("the statement on line %d of %s", line, s.Source)
 }

@@ -42,34 +42,50 @@ func ParseVariables(flags []string) (Variables, error) {
 	return vars, nil
 }
 
-// Expand puts the variables into SQL as psql does. Its errors follow the name of the SQL's source.
+// Expand puts the variables into a piece of SQL as psql does.
 func (v Variables) Expand(sql string) (string, error) {
 	e := expansion{vars: v}
-	err := e.add(sql, nil)
-	return e.out.String(), err
+	rest, err := e.add(sql, nil)
+	return e.out.String() + rest, err
 }
 
+// An expansion is SQL with the variables put in and the backslash commands taken out.
 type expansion struct {
-	vars Variables
-	out  strings.Builder
-	read int
+	vars        Variables
+	out         strings.Builder
+	read        int
+	echoes      []echo
+	hasCommands bool
 }
 
-// add appends text, which is the value of the last of the open variables if there are any.
-func (e *expansion) add(text string, open []string) error {
-	if e.read += len(text); e.read > maxExpansion || len(open) > maxNesting {
-		return fmt.Errorf("is too large with its variables: the limits are 64 MB and %d variables inside each other", maxNesting)
-	}
-	for text != "" {
-		piece := firstPiece(text)
-		text = text[len(piece):]
-		if len(piece) < 2 || piece[0] != ':' {
-			e.out.WriteString(piece)
-		} else if err := e.addReference(piece, open); err != nil {
-			return err
-		}
+func (e *expansion) spend(bytes, nesting int) error {
+	if e.read += bytes; e.read > maxExpansion || nesting > maxNesting {
+		return fmt.Errorf("it is too large with its variables: the limits are 64 MB and %d variables inside each other", maxNesting)
 	}
 	return nil
+}
+
+// add appends text, which is the value of the last of the open variables. If none is open, it stops at a backslash.
+func (e *expansion) add(text string, open []string) (rest string, err error) {
+	for err == nil && text != "" && (text[0] != '\\' || open != nil) {
+		piece := firstPiece(text)
+		text = text[len(piece):]
+		value, isSQL := piece, false
+		if len(piece) > 1 && piece[0] == ':' {
+			value = e.vars.value(piece)
+			_, isSQL = e.vars[piece[1:]]
+		}
+		switch err = e.spend(max(len(piece), len(value)), len(open)); {
+		case err != nil:
+		case !isSQL:
+			e.out.WriteString(value)
+		case slices.Contains(open, piece):
+			err = fmt.Errorf("the value of %s refers to itself", piece)
+		default:
+			_, err = e.add(value, append(open, piece))
+		}
+	}
+	return text, err
 }
 
 // firstPiece returns the cast operator, the reference or the token that text starts with.
@@ -88,26 +104,20 @@ func firstPiece(text string) string {
 	return text
 }
 
-func (e *expansion) addReference(ref string, open []string) error {
-	name := strings.Trim(ref, `:'"{?}`)
-	value, defined := e.vars[name]
+// value returns what a reference stands for.
+func (v Variables) value(ref string) string {
+	value, defined := v[strings.Trim(ref, `:'"{?}`)]
 	switch form := ref[1]; {
 	case form == '{':
-		e.out.WriteString(strings.ToUpper(fmt.Sprint(defined)))
+		return strings.ToUpper(fmt.Sprint(defined))
 	case !defined: // it may be SQL, as in the array slice a[1:n]
-		e.out.WriteString(ref)
+		return ref
 	case form == '\'':
-		e.read += len(value)
-		e.out.WriteString(quoteValue(value))
+		return quoteValue(value)
 	case form == '"':
-		e.read += len(value)
-		e.out.WriteString(sqlscan.QuoteName(value))
-	case slices.Contains(open, name):
-		return fmt.Errorf("uses the variable %s, whose value refers to itself", name)
-	default:
-		return e.add(value, append(open, name))
+		return sqlscan.QuoteName(value)
 	}
-	return e.add("", open) // checks the size
+	return value
 }
 
 // quoteValue quotes as libpq does, which means the same under any standard_conforming_strings. Unlike

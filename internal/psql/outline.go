@@ -1,0 +1,57 @@
+package psql
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
+)
+
+// outline returns the statement's tokens in lower case with one space between, for patterns to match. It leaves out
+// comments and all that follows an opening parenthesis up to the closing one. A quoted token has _ for its spaces.
+func (s Statement) outline() string {
+	var words []string
+	depth := 0
+	for t := range sqlscan.Tokens(s.SQL) {
+		if t.Kind != sqlscan.Blank && depth == 0 {
+			words = append(words, strings.ReplaceAll(sqlscan.Fold(t.Text), " ", "_"))
+		}
+		if t.Is("(") {
+			depth++
+		} else if t.Is(")") {
+			depth--
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+var (
+	// setConfigCalls matches a SELECT of nothing but calls of set_config.
+	setConfigCalls = regexp.MustCompile(`^(?s)select( (pg_catalog \. )?set_config \([^,]*?(,|$| from .*))+$`)
+	writes         = regexp.MustCompile(`^(?s)(with .*?\( )?(insert into|update|delete from|merge into) `)
+	reads          = regexp.MustCompile(`^(select|values|table|with|\()( |$)`)
+	shows          = regexp.MustCompile(`^(show|explain|fetch) `)
+	mayReturnRows  = regexp.MustCompile(`^(execute|call) `)
+)
+
+// rankAsQuery tells how likely the statement is to be the one that returns rows. It is 0 for one that is never sent.
+// A wrong guess loses nothing, since rows from any other statement fail the run.
+func (s Statement) rankAsQuery() int {
+	switch outline := s.outline(); {
+	case outline == "" || controls.MatchString(outline):
+		return 0
+	case changesNoRow.MatchString(outline):
+		return 1
+	case setConfigCalls.MatchString(outline):
+		return 3
+	case mayReturnRows.MatchString(outline):
+		return 4
+	case writes.MatchString(outline):
+		if strings.Contains(outline, " returning ") {
+			return 5
+		}
+	case shows.MatchString(outline), reads.MatchString(outline) && !strings.Contains(outline, " into "):
+		return 5
+	}
+	return 2
+}
