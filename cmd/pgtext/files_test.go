@@ -48,7 +48,7 @@ func TestTablesAndQueriesAreCutIntoParts(t *testing.T) {
 		t.Run(driver, func(t *testing.T) {
 			s := newShell(t)
 			s.oracle.Run("CREATE TABLE a AS SELECT generate_series(1, 3) AS n; CREATE TABLE b AS SELECT 4 AS n; CREATE TABLE scratch (n int)")
-			schema := strings.TrimSpace(s.oracle.CSV("SELECT current_schema"))
+			schema := s.schema()
 			run := func(wantStderr, flags string) {
 				s.expect(0, wantStderr, append([]string{"export", "--driver", driver}, strings.Fields(flags)...)...)
 			}

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"crypto/rand"
 	"fmt"
 	"strings"
 	"testing"
@@ -42,12 +41,10 @@ func TestVariablesAsInPsql(t *testing.T) {
 
 func TestEarlierStatementsPrepareTheSession(t *testing.T) {
 	s := newShell(t)
-	role := "pgtext_" + strings.ToLower(rand.Text())
-	s.oracle.Run("CREATE ROLE " + role)
-	t.Cleanup(func() { s.oracle.Run("DROP OWNED BY " + role + "; DROP ROLE " + role) })
+	role := s.newRole()
 	s.oracle.Run(`CREATE TABLE t AS SELECT g AS n, g % 2 AS tenant FROM generate_series(1, 4) g;
 		ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (tenant = current_setting('app.tenant')::int);
-		GRANT SELECT ON t TO ` + role + "; GRANT USAGE ON SCHEMA " + strings.TrimSpace(s.oracle.CSV("SELECT current_schema")) + " TO " + role)
+		GRANT SELECT ON t TO ` + role)
 	s.write("q.sql", "SELECT pg_catalog.set_config('app.tenant', '1', true) AS a, set_config('geqo', 'off', false);\nSELECT n FROM t WHERE n > $1;")
 
 	for _, driver := range drivers {

@@ -15,11 +15,12 @@ import (
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
-// The last two are what a shell reports for SIGINT and SIGPIPE.
+// The last three are what a shell reports for a missing command, SIGINT and SIGPIPE.
 const (
 	exitFailed      = 1
 	exitUsage       = 2
 	exitUnknown     = 3 // a commit may or may not have gone through
+	exitCannotRun   = 127
 	exitInterrupted = 130
 	exitClosedPipe  = 141
 )
@@ -28,6 +29,11 @@ const (
 type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
+
+// An exitStatus is passed on from another program, which has said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 var errClosedPipe = errors.New("the reader of the output has left")
 
@@ -43,6 +49,9 @@ func run(ctx context.Context) int {
 	}
 	root.AddCommand(newExportCommand(), newSnapshotCommand(), newVerifyCommand(), newLoadCommand())
 	cmd, err := root.ExecuteContextC(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
 	_, failed := errors.AsType[failure](err)
 	switch {
 	case err == nil:

@@ -92,6 +92,16 @@ func (s *shell) write(name, text string) {
 	check(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
 }
 
+func (s *shell) schema() string { return strings.TrimSpace(s.oracle.CSV("SELECT current_schema")) }
+
+// newRole returns a role that may use the schema, and lasts until the end of the test.
+func (s *shell) newRole() string {
+	role := "pgtext_" + strings.ToLower(rand.Text())
+	s.oracle.Run("CREATE ROLE " + role + "; GRANT USAGE ON SCHEMA " + s.schema() + " TO " + role)
+	s.t.Cleanup(func() { s.oracle.Run("DROP OWNED BY " + role + "; DROP ROLE " + role) })
+	return role
+}
+
 // psql returns what psql prints, in the same folder and schema.
 func (s *shell) psql(args ...string) string {
 	s.t.Helper()

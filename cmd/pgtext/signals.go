@@ -13,7 +13,8 @@ import (
 // watchSignals returns a context that the first signal ends. A second signal ends the process, whatever it is doing.
 func watchSignals() context.Context {
 	// Without this a closed stdout kills the process, and the server finds out only when it next sends.
-	signal.Ignore(syscall.SIGPIPE)
+	// Ignoring the signal would do too, but a command that we run would inherit that.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // nohup ignores it
