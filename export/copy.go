@@ -14,7 +14,7 @@ var errNoResult = errors.New("export: the statement ran, but it returns no rows:
 // copy is the loop of every export: it gives the format the columns of rows, and then each batch.
 func (j *job) copy(out *format.Output, rows source.Rows) error {
 	result := rows.Result()
-	if err := j.format.CheckColumns(column.Names(result.Columns)); err != nil {
+	if err := j.checkColumns(column.Names(result.Columns)); err != nil {
 		return err
 	}
 	mustCheckUTF8 := j.utf8 && !result.UTF8

@@ -31,6 +31,7 @@ func (j *job) openFeed(ctx context.Context, files Files) (*feedRun, error) {
 }
 
 func (r *feedRun) addTables(ctx context.Context, names []string) (err error) {
+	r.job.severalResults = len(names) > 1
 	r.tables, err = r.AddTables(names)
 	for _, t := range r.tables {
 		out := format.NewParts(ctx, r.job.format, r.job.meter, format.Limit{Rows: r.files.MaxRows, Bytes: r.files.MaxBytes}, t)
@@ -65,7 +66,7 @@ func (r *feedRun) manifest(settings map[string]string) Manifest {
 // publish gives the files their names, and stores the manifest. With an error, it returns only the Stats.
 func (r *feedRun) publish(m Manifest) (Manifest, error) {
 	data, err := m.encode()
-	if err == nil {
+	if err = cmp.Or(err, r.job.checkAsText()); err == nil {
 		err = r.Publish(data)
 	}
 	if err != nil {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/format/aligned"
@@ -9,7 +10,8 @@ import (
 	"github.com/pgtext/pgtext/internal/format/jsontext"
 )
 
-// A Format is a way to write rows. Package xlsx has one more.
+// A Format is a way to write rows. Packages xlsx and parquet have two more.
+// Its text is its name, so it can be a flag (see [flag.TextVar]) or stand in a configuration file.
 type Format int
 
 const (
@@ -37,6 +39,52 @@ func init() {
 	format.Linked[int(Aligned)] = aligned.New
 }
 
+// ParseFormat returns the format with this name, in any case: csv, text, spreadsheet, json, jsonl or aligned, and
+// xlsx or parquet if the program imports that package.
+func ParseFormat(name string) (Format, error) {
+	var linked []string
+	for _, kind := range format.Kinds {
+		if format.Linked[kind.ID] != nil {
+			linked = append(linked, kind.Name)
+		}
+	}
+	switch kind := format.Named(name); {
+	case kind == nil:
+		return 0, fmt.Errorf("export: unknown format %q: want one of %s", name, strings.Join(linked, ", "))
+	case format.Linked[kind.ID] == nil:
+		return 0, fmt.Errorf("export: the %s format needs the program to import github.com/pgtext/pgtext/export/%[1]s", kind.Name)
+	default:
+		return Format(kind.ID), nil
+	}
+}
+
+// String returns the format's name, as in the command and in a manifest.
+func (f Format) String() string {
+	if name, err := f.MarshalText(); err == nil {
+		return string(name)
+	}
+	return fmt.Sprintf("Format(%d)", int(f))
+}
+
+// MarshalText returns the format's name.
+func (f Format) MarshalText() ([]byte, error) {
+	for _, kind := range format.Kinds {
+		if kind.ID == int(f) {
+			return []byte(kind.Name), nil
+		}
+	}
+	return nil, fmt.Errorf("export: unknown format %d", int(f))
+}
+
+// UnmarshalText is [ParseFormat].
+func (f *Format) UnmarshalText(name []byte) error {
+	parsed, err := ParseFormat(string(name))
+	if err == nil {
+		*f = parsed
+	}
+	return err
+}
+
 // Validate returns the error for options that an export would refuse whatever its query.
 func (o Options) Validate() error {
 	_, err := o.format()
@@ -46,14 +94,20 @@ func (o Options) Validate() error {
 func (o Options) format() (format.Format, error) {
 	construct, ok := format.Linked[int(o.Format)]
 	if !ok {
-		return nil, fmt.Errorf("export: unknown format %d", o.Format)
+		return nil, fmt.Errorf("export: unknown format %d", int(o.Format))
 	}
 	f, err := construct(format.Options{
 		Header: o.Header, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape, Null: o.Null,
 		ForceQuote: o.ForceQuote, ForceQuoteAll: o.ForceQuoteAll, DecimalComma: o.DecimalComma, NumbersAsStrings: o.NumbersAsStrings,
+		CRLF: o.CRLF, AsText: o.AsText,
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("export: %w", err)
+	case o.CRLF && o.Format != CSV && o.Format != Spreadsheet:
+		return nil, fmt.Errorf("export: CR LF line ends are not for the %s format", o.Format)
+	case len(o.AsText) > 0 && !f.Traits().AsText:
+		return nil, fmt.Errorf("export: writing columns as text is only for xlsx and parquet, not for the %s format", o.Format)
 	}
 	return f, nil
 }

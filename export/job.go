@@ -3,7 +3,10 @@ package export
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/source"
@@ -17,6 +20,11 @@ type job struct {
 	meter  *format.Meter
 	// utf8 says that the format or the output promises UTF-8.
 	utf8 bool
+	// severalResults says that a name in AsText may be that of a later result's column.
+	severalResults bool
+
+	mu     sync.Mutex
+	unseen []string // the names in AsText that no result has had yet
 }
 
 // newJob is for the functions that run the query themselves. w is where the export goes, or nil for a set of files.
@@ -32,7 +40,7 @@ func newRowsJob(opts Options, w io.Writer) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{opts: opts, format: f, traits: f.Traits(), meter: new(format.Meter)}
+	j := &job{opts: opts, format: f, traits: f.Traits(), meter: new(format.Meter), unseen: slices.Clone(opts.AsText)}
 	j.utf8 = j.traits.UTF8
 	if declarer, ok := w.(format.Declarer); ok {
 		promised, err := declarer.Declare(j.traits)
@@ -49,7 +57,26 @@ func newRowsJob(opts Options, w io.Writer) (*job, error) {
 
 // query returns the statement, with what the job's format needs of its result.
 func (j *job) query(sql string, args []any) source.Query {
-	return source.Query{SQL: sql, Args: args, JSON: j.traits.JSON, CheckEncoding: j.checkEncoding, CheckColumns: j.format.CheckColumns}
+	return source.Query{SQL: sql, Args: args, JSON: j.traits.JSON, CheckEncoding: j.checkEncoding, CheckColumns: j.checkColumns}
+}
+
+// checkColumns refuses a result with these column names.
+func (j *job) checkColumns(names []string) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.unseen = slices.DeleteFunc(j.unseen, func(name string) bool { return slices.Contains(names, name) })
+	if err := j.format.CheckColumns(names); err != nil || j.severalResults {
+		return err
+	}
+	return j.checkAsText()
+}
+
+// checkAsText comes after the last result's columns. A misspelled name would leave its column typed without a word.
+func (j *job) checkAsText() error {
+	if len(j.unseen) > 0 {
+		return fmt.Errorf("export: column %q is to be written as text, but the export has no such column", j.unseen[0])
+	}
+	return nil
 }
 
 // run runs one query into out, which it does not finish.

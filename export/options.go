@@ -28,6 +28,13 @@ type Options struct {
 	// ForceQuoteAll does the same for every column.
 	ForceQuoteAll bool
 
+	// CRLF ends CSV's rows with CR LF, as RFC 4180 does. Line breaks inside values stay as they are.
+	CRLF bool
+
+	// AsText names columns that a workbook or Parquet gets as PostgreSQL's text, whatever their type. The names are
+	// exact, not SQL. One that no table or query of the export has is an error.
+	AsText []string
+
 	// DecimalComma writes floats and numerics with a comma. It is only for Spreadsheet.
 	DecimalComma bool
 

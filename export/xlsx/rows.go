@@ -57,12 +57,17 @@ type encoder struct {
 	format  *workbookFormat
 	out     *format.Output
 	columns []column.Column
+	asText  []bool // for each column
 	text    []byte // printed from a binary value
 }
 
 // NewEncoder implements format.Format.
 func (f *workbookFormat) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
-	return &encoder{block: block{widths: make([]int, len(columns))}, format: f, out: out, columns: columns}
+	e := &encoder{block: block{widths: make([]int, len(columns))}, format: f, out: out, columns: columns}
+	for i := range columns {
+		e.asText = append(e.asText, slices.Contains(f.asText, columns[i].Name))
+	}
+	return e
 }
 
 func (e *encoder) Encode(batch *column.Batch) error {
@@ -103,6 +108,7 @@ func (e *encoder) addValue(i int, raw []byte) (width int, err error) {
 		text = e.text
 	}
 	switch t := c.Type; {
+	case e.asText[i]:
 	case t.IsNumber():
 		var rounded bool
 		if width, rounded = e.addNumber(text, t.Class == column.Float); rounded {

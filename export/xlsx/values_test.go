@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -257,4 +258,24 @@ func TestTextThatIsNotOfItsTypeStaysText(t *testing.T) {
 			pgtest.Equal(t, typeName, scanned(t, db, plain, "SELECT")[0].Rows[0].Cells[0].String(), "text "+text)
 		}
 	}
+}
+
+func TestAsTextKeepsEveryDigit(t *testing.T) {
+	t.Parallel()
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		pgtest.Exec(t, db, `CREATE TABLE a AS SELECT 1 / 3.0 AS "Third", 1 AS n; CREATE TABLE b AS SELECT timestamptz '2024-07-01 12:00:00.123456Z' AS at`)
+		opts := export.Options{Format: xlsx.Format, AsText: []string{"Third", "at"}}
+		pgtest.Equal(t, "the row", query(t, db, opts, "SELECT * FROM a, b")[0].lines()[0], "[text 0.33333333333333333333 number 1 text 2024-07-01 08:00:00.123456-04]")
+		stats, err := export.Query(t.Context(), io.Discard, db, opts, "TABLE a")
+		pgtest.Fails(t, err, `column "at" is to be written as text`)
+		pgtest.Equal(t, "rows before that error", stats.Rows, 0)
+
+		files := export.Files{Pattern: filepath.Join(t.TempDir(), "{table}.xlsx")}
+		m, err := export.Tables(t.Context(), files, db, opts, export.TableSpec{Name: "a"}, export.TableSpec{Name: "b"})
+		pgtest.Check(t, err)
+		pgtest.Equal(t, "the notice", m.Stats.Notice, "")
+		opts.AsText = []string{"third"}
+		_, err = export.Tables(t.Context(), files, db, opts, export.TableSpec{Name: "a"}, export.TableSpec{Name: "b"})
+		pgtest.Fails(t, err, `column "third" is to be written as text`)
+	})
 }

@@ -42,6 +42,7 @@ const (
 // A workbookFormat is the format.Format of one export.
 type workbookFormat struct {
 	header     bool
+	asText     []string
 	sheetLimit format.Limit
 	styles     styles
 
@@ -56,12 +57,12 @@ func newFormat(o format.Options) (format.Format, error) {
 	if o.Null != nil && *o.Null != "" {
 		return nil, errors.New("a NULL marker is not for the xlsx format, where NULL is an empty cell")
 	}
-	return &workbookFormat{header: o.Header, sheetLimit: format.Limit{Rows: maxRows, Bytes: maxBytes}, rounded: map[string]bool{}}, nil
+	return &workbookFormat{header: o.Header, asText: o.AsText, sheetLimit: format.Limit{Rows: maxRows, Bytes: maxBytes}, rounded: map[string]bool{}}, nil
 }
 
 // Traits implements format.Format.
 func (f *workbookFormat) Traits() format.Traits {
-	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, UTF8: true, Sheets: true}
+	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, UTF8: true, Sheets: true, AsText: true}
 }
 
 // CheckColumns implements format.Format.
@@ -90,6 +91,6 @@ func (f *workbookFormat) Notice() string {
 	if len(f.rounded) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(`a cell keeps 15 digits of a number, so digits were dropped in "%s": cast a column to text to keep them all`,
+	return fmt.Sprintf(`a cell keeps 15 digits of a number, so digits were dropped in "%s": write a column as text (--as-text, Options.AsText) to keep them all`,
 		strings.Join(slices.Sorted(maps.Keys(f.rounded)), `", "`))
 }

@@ -42,6 +42,8 @@ type Traits struct {
 	Parts bool
 	// Sheets says that a File can hold several results.
 	Sheets bool
+	// AsText says that the format has typed values, and heeds Options.AsText.
+	AsText bool
 	// PrintsTags says that a statement without a result is no error.
 	PrintsTags bool
 }

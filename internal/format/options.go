@@ -9,6 +9,8 @@ type Options struct {
 	Null                     *string
 	ForceQuote               []string
 	ForceQuoteAll            bool
+	CRLF                     bool
+	AsText                   []string // for a format with that trait; a result need not have them all
 	DecimalComma             bool
 	NumbersAsStrings         bool
 }

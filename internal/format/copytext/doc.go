@@ -5,8 +5,8 @@
 //
 // # CSV
 //
-// This mirrors the server's CopyAttributeOutCSV. Lines end in LF. A value is put in quotes if it holds the delimiter,
-// the quote, CR or LF, if it equals the NULL marker, if its column is forced, or if it is \. and alone on its line.
+// This mirrors the server's CopyAttributeOutCSV. Lines end in LF, or in CRLF if asked. A value is put in quotes if it holds
+// the delimiter, the quote, CR or LF, if it equals the NULL marker, if its column is forced, or if it is \. alone on its line.
 // Inside quotes, the escape byte goes before each quote and each escape byte.
 //
 // # Text

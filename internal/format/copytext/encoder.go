@@ -156,7 +156,7 @@ func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
 }
 
 func (l *layout) appendLineEnd(dst []byte) []byte {
-	if l.variant == spreadsheetFormat {
+	if l.crlf {
 		dst = append(dst, '\r')
 	}
 	return append(dst, '\n')

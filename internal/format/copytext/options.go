@@ -23,12 +23,12 @@ const (
 
 // A layout is a variant and its options, checked and with their defaults filled in. It is the format.Format.
 type layout struct {
-	variant                  variant
-	header, decimalComma     bool
-	delimiter, quote, escape byte
-	null                     string
-	forceQuote               []string
-	forceQuoteAll            bool
+	variant                    variant
+	header, crlf, decimalComma bool
+	delimiter, quote, escape   byte
+	null                       string
+	forceQuote                 []string
+	forceQuoteAll              bool
 	fieldRules
 }
 
@@ -51,11 +51,15 @@ func (l *layout) Traits() format.Traits {
 	if l.variant != textFormat {
 		t.Options["quote"], t.Options["escape"] = string(rune(l.quote)), string(rune(l.escape))
 	}
+	if l.crlf && l.variant == csvFormat {
+		t.Options["crlf"] = true
+	}
 	return t
 }
 
 func newLayout(v variant, o format.Options) (format.Format, error) {
 	l := &layout{variant: v, header: o.Header, decimalComma: o.DecimalComma, forceQuote: o.ForceQuote, forceQuoteAll: o.ForceQuoteAll}
+	l.crlf = o.CRLF || v == spreadsheetFormat
 	delimiter := ','
 	if l.variant == textFormat {
 		delimiter, l.null = '\t', `\N`
