@@ -16,6 +16,7 @@ type feedRun struct {
 	job       *job
 	files     Files
 	startedAt time.Time
+	sheets    bool // the tables share one file
 
 	tables []*feed.Table
 	outs   []*format.Output // one for each table
@@ -32,6 +33,9 @@ func (j *job) openFeed(ctx context.Context, files Files) (*feedRun, error) {
 
 func (r *feedRun) addTables(ctx context.Context, names []string) (err error) {
 	r.job.severalResults = len(names) > 1
+	if r.sheets {
+		return r.addSheets(ctx, names)
+	}
 	r.tables, err = r.AddTables(names)
 	for _, t := range r.tables {
 		out := format.NewParts(ctx, r.job.format, r.job.meter, format.Limit{Rows: r.files.MaxRows, Bytes: r.files.MaxBytes}, t)
@@ -50,13 +54,15 @@ func (r *feedRun) manifest(settings map[string]string) Manifest {
 	maps.Copy(m.Options, r.job.traits.Options)
 	maps.Copy(m.Settings, settings)
 	for i, t := range r.tables {
-		table := ManifestTable{Name: t.Name, Columns: []ManifestColumn{}}
+		table := ManifestTable{Name: r.outs[i].Table, Rows: r.outs[i].Rows(), Columns: []ManifestColumn{}}
 		for _, c := range r.outs[i].Columns() {
 			table.Columns = append(table.Columns, ManifestColumn{Name: c.Name, Type: cmp.Or(c.TypeName, "unknown")})
 		}
 		for _, part := range t.Parts {
+			if r.sheets {
+				part.Rows = table.Rows
+			}
 			table.Files = append(table.Files, ManifestFile(part))
-			table.Rows += part.Rows
 		}
 		m.Tables = append(m.Tables, table)
 	}

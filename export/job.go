@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pgtext/pgtext/internal/format"
@@ -22,6 +23,7 @@ type job struct {
 	utf8 bool
 	// severalResults says that a name in AsText may be that of a later result's column.
 	severalResults bool
+	notice         string // for Stats
 
 	mu     sync.Mutex
 	unseen []string // the names in AsText that no result has had yet
@@ -111,9 +113,9 @@ func (j *job) checkNotEmpty() error {
 // stats may be called once the writers have stopped.
 func (j *job) stats() Stats {
 	rows, bytes := j.meter.Totals()
-	stats := Stats{Rows: rows, Bytes: bytes}
+	stats := Stats{Rows: rows, Bytes: bytes, Notice: j.notice}
 	if f, ok := j.format.(format.Noticer); ok {
-		stats.Notice = f.Notice()
+		stats.Notice = strings.Trim(j.notice+"; "+f.Notice(), "; ")
 	}
 	return stats
 }

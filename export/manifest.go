@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -103,7 +104,7 @@ func (m Manifest) Paths() (paths []string, _ error) {
 			paths = append(paths, file.Path)
 		}
 	}
-	return paths, nil
+	return slices.Compact(paths), nil // the sheets of a workbook share one
 }
 
 func (m Manifest) encode() ([]byte, error) {

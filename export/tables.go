@@ -19,6 +19,8 @@ import (
 // The largest Jobs of the specs is the number of connections for all the tables. They take the largest table first,
 // and split it if it is large. A Snapshot or Settings in any spec hold for all, and must not disagree.
 //
+// In the xlsx format, a pattern without {table} gives one workbook with a sheet for each table, in the order given.
+//
 // FailIfEmpty refuses a named table without rows, and an export without any. With an error, only the Stats
 // of the Manifest are set. No file has been replaced then, unless the renames at the end failed halfway: the error says
 // so, and the old manifest is gone.
@@ -33,6 +35,7 @@ func Tables(ctx context.Context, files Files, db *sql.DB, opts Options, specs ..
 	}
 	defer run.Discard()
 	j.scanOpts.TellSnapshot = true
+	j.planSheets(run, specs)
 	if err := j.open(ctx, db); err != nil {
 		return Manifest{}, err
 	}

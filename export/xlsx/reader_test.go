@@ -36,6 +36,7 @@ type sheet struct {
 		Ref string `xml:"ref,attr"`
 	} `xml:"autoFilter"`
 
+	name string
 	size int
 }
 
@@ -78,7 +79,9 @@ func readWorkbook(t *testing.T, file []byte) []sheet {
 		return len(content)
 	}
 	var book struct {
-		Sheets []struct{} `xml:"sheets>sheet"`
+		Sheets []struct {
+			Name string `xml:"name,attr"`
+		} `xml:"sheets>sheet"`
 	}
 	var styles styles
 	read("xl/workbook.xml", &book)
@@ -89,6 +92,7 @@ func readWorkbook(t *testing.T, file []byte) []sheet {
 	}
 	sheets := make([]sheet, len(book.Sheets))
 	for i := range sheets {
+		sheets[i].name = book.Sheets[i].Name
 		sheets[i].size = read(fmt.Sprintf("xl/worksheets/sheet%d.xml", i+1), &sheets[i])
 		for _, row := range sheets[i].Rows {
 			for j := range row.Cells {

@@ -15,9 +15,9 @@ type sheet struct {
 	filter      string // the cells that it covers, or "" for none
 }
 
-func (b *workbook) Begin(_ string, columns []column.Column) error {
+func (b *workbook) Begin(name string, columns []column.Column) error {
 	b.endResult()
-	b.header, b.sheet = &block{widths: make([]int, len(columns))}, nil
+	b.name, b.header, b.sheet = name, &block{widths: make([]int, len(columns))}, nil
 	if !b.format.header || len(columns) == 0 {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (b *workbook) writeRows(rows *block) {
 
 // startSheet adds a sheet with the column widths and the header.
 func (b *workbook) startSheet() {
-	b.sheet = &sheet{name: fmt.Sprint("Sheet", len(b.sheets)+1)}
+	b.sheet = &sheet{name: b.nextName()}
 	b.sheets = append(b.sheets, b.sheet)
 	b.startPart(fmt.Sprintf("xl/worksheets/sheet%d.xml", len(b.sheets)), `<worksheet xmlns="`+mainSchema+`">`)
 	if b.header.Len() > 0 {

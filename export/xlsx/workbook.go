@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"encoding/xml"
 	"fmt"
+	"html"
 	"io"
 	"strings"
 
@@ -40,13 +41,16 @@ type workbook struct {
 	err     error         // the first from starting a part; part keeps that of a write
 
 	sheets []*sheet
-	header *block // of the current result, with its columns' widths; it has no row if the format has no header
-	sheet  *sheet // the last of that result; nil before its first rows
+	names  map[string]bool // of the sheets, in one case
+	name   string          // of the current result, if it has one
+	header *block          // of the current result, with its columns' widths; it has no row if the format has no header
+	sheet  *sheet          // the last of that result; nil before its first rows
 }
 
 // NewFile implements format.Format.
 func (f *workbookFormat) NewFile(w io.Writer, _ format.Limit) format.File {
 	b := &workbook{format: f, w: bufio.NewWriterSize(w, format.BlockSize), part: bufio.NewWriterSize(nil, format.BlockSize)}
+	b.names = map[string]bool{"HISTORY": true} // which Excel keeps for itself
 	b.archive = zip.NewWriter(b.w)
 	compressor, _ := flate.NewWriter(nil, 2) // it fails only for a level that is out of range
 	b.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
@@ -84,10 +88,11 @@ func (b *workbook) Close(format.End) error {
 	b.endResult()
 	var sheets, filters, targets strings.Builder
 	for i, s := range b.sheets {
-		fmt.Fprintf(&sheets, `<sheet name="%s" sheetId="%d" r:id="rId%[2]d"/>`, s.name, i+1)
+		fmt.Fprintf(&sheets, `<sheet name="%s" sheetId="%d" r:id="rId%[2]d"/>`, html.EscapeString(s.name), i+1)
 		fmt.Fprintf(&targets, relation, i+1, "worksheet", fmt.Sprintf("worksheets/sheet%d.xml", i+1))
 		if s.filter != "" { // Excel needs this name for a filter that sorts
-			fmt.Fprintf(&filters, `<definedName name="_xlnm._FilterDatabase" localSheetId="%d" hidden="1">'%s'!%s</definedName>`, i, s.name, s.filter)
+			fmt.Fprintf(&filters, `<definedName name="_xlnm._FilterDatabase" localSheetId="%d" hidden="1">'%s'!%s</definedName>`,
+				i, html.EscapeString(strings.ReplaceAll(s.name, "'", "''")), s.filter)
 		}
 	}
 	fmt.Fprintf(&targets, relation, len(b.sheets)+1, "styles", "styles.xml")

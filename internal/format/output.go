@@ -29,12 +29,13 @@ type Output struct {
 	meter  *Meter
 	limit  Limit
 	parts  Parts
+	sheet  sheet
 	taken  atomic.Int64 // rows that encoders have been given
 
 	mu             sync.Mutex
 	columns        []column.Column
 	file           File // nil until NewEncoder
-	dest           countingWriter
+	dest           *countingWriter
 	rows, partRows int64 // that have been written in all, and to file
 	err            error // once a write has failed, no other connection may add to the output
 }
@@ -46,7 +47,28 @@ func NewOutput(ctx context.Context, f Format, meter *Meter, w io.Writer) *Output
 
 // NewParts is NewOutput into files, of which the next starts before a row that would exceed limit.
 func NewParts(ctx context.Context, f Format, meter *Meter, limit Limit, parts Parts) *Output {
-	return &Output{format: f, meter: meter, limit: limit, parts: parts, dest: countingWriter{ctx: ctx}}
+	return &Output{format: f, meter: meter, limit: limit, parts: parts, dest: &countingWriter{ctx: ctx}}
+}
+
+// A sheet is an Output's place in a file of several results.
+type sheet struct {
+	name    string
+	before  *Output // from which it takes the file over
+	hasNext bool
+	whole   bool
+}
+
+// NewSheets returns an Output for each name, all into one file, for a format with that trait.
+// Each must be finished before the next gets its first query.
+func NewSheets(ctx context.Context, f Format, meter *Meter, names []string, file Parts) []*Output {
+	outs := make([]*Output, len(names))
+	for i, name := range names {
+		outs[i] = NewParts(ctx, f, meter, Limit{}, file)
+		if outs[i].sheet = (sheet{name: name, hasNext: i+1 < len(names)}); i > 0 {
+			outs[i].sheet.before, outs[i].dest = outs[i-1], outs[0].dest
+		}
+	}
+	return outs
 }
 
 type onePart struct{ w io.Writer }
@@ -134,11 +156,18 @@ func (o *Output) locked(do func() error) error {
 }
 
 func (o *Output) startPart() (err error) {
-	if o.dest.w, err = o.parts.Next(); err != nil {
-		return err
+	switch before := o.sheet.before; {
+	case before == nil:
+		if o.dest.w, err = o.parts.Next(); err != nil {
+			return err
+		}
+		o.file, o.partRows = o.format.NewFile(o.dest, o.limit), 0
+	case before.sheet.whole:
+		o.file, o.partRows, before.file = before.file, before.partRows, nil
+	default:
+		return fmt.Errorf("export: the sheet %s would start before %s is whole", o.sheet.name, before.sheet.name)
 	}
-	o.file, o.partRows = o.format.NewFile(&o.dest, o.limit), 0
-	if err := o.file.Begin("", o.columns); err != nil {
+	if err := o.file.Begin(o.sheet.name, o.columns); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
 	return nil
@@ -147,6 +176,9 @@ func (o *Output) startPart() (err error) {
 func (o *Output) endPart(end End) error {
 	if o.file == nil {
 		return errors.New("export: there is no result to finish")
+	}
+	if o.sheet.whole = true; o.sheet.hasNext {
+		return nil
 	}
 	if err := o.file.Close(end); err != nil {
 		return fmt.Errorf("export: %w", err)

@@ -20,11 +20,13 @@ type batch struct {
 const maxBatchLocks = 256
 
 // makeBatches puts first the tables that only the leader may read, and then the largest.
-func makeBatches(tables []*Table) (batches []*batch) {
+func makeBatches(tables []*Table, inOrder bool) (batches []*batch) {
 	tables = slices.Clone(tables)
-	slices.SortStableFunc(tables, func(a, b *Table) int {
-		return cmp.Or(cmp.Compare(min(1, len(b.whyAlone)), min(1, len(a.whyAlone))), cmp.Compare(b.pages, a.pages))
-	})
+	if !inOrder {
+		slices.SortStableFunc(tables, func(a, b *Table) int {
+			return cmp.Or(cmp.Compare(min(1, len(b.whyAlone)), min(1, len(a.whyAlone))), cmp.Compare(b.pages, a.pages))
+		})
+	}
 	var b *batch
 	for _, t := range tables {
 		if b == nil || b.locks+t.locks > maxBatchLocks || b.leaderOnly != (t.whyAlone != "") {

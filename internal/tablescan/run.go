@@ -50,7 +50,7 @@ type run struct {
 func (s *Scan) Run(r Reader) error {
 	drained, markDrained := context.WithCancel(s.ctx)
 	defer markDrained()
-	run := &run{Scan: s, reader: r, batches: makeBatches(s.Tables), drained: drained, markDrained: markDrained, rangeDone: s.progress(r.Progress)}
+	run := &run{Scan: s, reader: r, batches: makeBatches(s.Tables, s.opts.InOrder), drained: drained, markDrained: markDrained, rangeDone: s.progress(r.Progress)}
 
 	var group sync.WaitGroup
 	helpers := make([]*helper, s.helpers)

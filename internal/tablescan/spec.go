@@ -22,6 +22,8 @@ type Options struct {
 	Settings map[string]string
 	// TellSnapshot asks for the Scan's Snapshot.
 	TellSnapshot bool
+	// InOrder has the tables read in the order of the specs, rather than the largest first.
+	InOrder bool
 }
 
 // A Table is one table of a Scan.

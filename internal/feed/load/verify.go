@@ -61,8 +61,13 @@ func Verify(ctx context.Context, manifest string) (files int, bytes int64, _ err
 // eachFile returns an error with a line for each file that fails the check.
 func (f *Feed) eachFile(check func(export.ManifestFile) error) error {
 	var faults []error
+	var last export.ManifestFile
 	for _, table := range f.Tables {
 		for _, entry := range table.Files {
+			if last.Rows = entry.Rows; entry == last && entry.Path != "" {
+				continue // another sheet of the same workbook
+			}
+			last = entry
 			if err := check(entry); err != nil {
 				faults = append(faults, fmt.Errorf("%q: %w", entry.Path, atomicfile.WithoutPath(err)))
 			}
