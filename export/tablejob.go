@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext"
@@ -44,7 +45,9 @@ func newTableJob(opts Options, w io.Writer, specs ...TableSpec) (*tableJob, erro
 			return nil, err
 		}
 		j.specs, j.scanOpts.Jobs = append(j.specs, spec.scanSpec()), max(j.scanOpts.Jobs, spec.Jobs)
+		j.scanOpts.ExcludeColumns = append(j.scanOpts.ExcludeColumns, spec.ExcludeColumns...)
 	}
+	j.scanOpts.ExcludeColumns = slices.Compact(slices.Sorted(slices.Values(j.scanOpts.ExcludeColumns)))
 	j.scanOpts.Settings, err = mergeSettings(specs...)
 	return j, err
 }
@@ -73,7 +76,7 @@ func (j *tableJob) read(outputOf func(tablescan.Task) *format.Output, done func(
 	return j.scan.Run(tablescan.Reader{
 		Read: func(ctx context.Context, task tablescan.Task, src source.Source, sql string, args []any) error {
 			q := j.query(sql, args)
-			q.OwnSelect = true
+			q.OwnSelect = !task.Table.IsQuery()
 			q.ServerText = len(j.scan.Tables) > 1 && task.Table.IsTiny() // choosing formats would take longer than printing
 			_, err := j.run(ctx, outputOf(task), src, q)
 			return err
@@ -81,6 +84,24 @@ func (j *tableJob) read(outputOf func(tablescan.Task) *format.Output, done func(
 		Done:     done,
 		Progress: j.meter.SetFraction,
 	})
+}
+
+// describe adds what the scan knows to the manifest, and puts its tables in the order in which they can be loaded.
+func (j *tableJob) describe(m *Manifest) {
+	m.Snapshot = j.scan.Snapshot
+	for _, sequence := range j.scan.Sequences {
+		m.Sequences = append(m.Sequences, ManifestSequence(sequence))
+	}
+	var ordered []ManifestTable
+	for _, t := range j.scan.LoadOrder() {
+		table := m.Tables[t.Index]
+		table.Serial, table.Filtered, table.PrimaryKey, table.References = t.Serial, t.IsFiltered(), t.PrimaryKey, t.References
+		for i, name := range t.Types()[:min(len(t.Types()), len(table.Columns))] {
+			table.Columns[i].Type, table.Columns[i].Nullable = name, t.Nullable(table.Columns[i].Name)
+		}
+		ordered = append(ordered, table)
+	}
+	m.Tables = ordered
 }
 
 func (j *tableJob) stats() Stats {

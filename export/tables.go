@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
@@ -34,7 +33,7 @@ func Tables(ctx context.Context, files Files, db *sql.DB, opts Options, specs ..
 		return Manifest{}, err
 	}
 	defer run.Discard()
-	j.scanOpts.TellSnapshot = true
+	j.scanOpts.Describe = true
 	j.planSheets(run, specs)
 	if err := j.open(ctx, db); err != nil {
 		return Manifest{}, err
@@ -44,14 +43,7 @@ func Tables(ctx context.Context, files Files, db *sql.DB, opts Options, specs ..
 		return Manifest{Stats: j.stats()}, err
 	}
 	m := run.manifest(j.scan.Settings())
-	m.Snapshot = j.scan.Snapshot
-	for i, t := range j.scan.Tables {
-		table := &m.Tables[i]
-		table.Serial, table.Filtered = t.Serial, t.IsFiltered()
-		for c, name := range t.Types(column.Names(run.outs[i].Columns())) {
-			table.Columns[c].Type = name
-		}
-	}
+	j.describe(&m)
 	m, err = run.publish(m)
 	m.Stats = j.stats()
 	return m, err

@@ -3,6 +3,7 @@ package export
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
@@ -19,6 +20,13 @@ type TableSpec struct {
 	// Where is an SQL condition, and is run as it is: put values from outside in Args, as $1, $2 and so on.
 	Where string
 	Args  []any
+	// Query gives the rows in place of a table, and may use Args. It is one SELECT, and has no Columns or Where.
+	// If Name has a schema, the query takes the place of that table, with its partitions and children, whose own rows
+	// are then not exported. A Name without a schema must be none of the selected tables'.
+	Query string
+	// ExcludeColumns has patterns, [[schema.]table.]column, for columns to leave out of all the export's tables.
+	// It is an error if one matches nothing, or matches a column that a Query returns.
+	ExcludeColumns []string
 
 	// Jobs is the most connections to read on. The default is one, or for TableFiles one for each file.
 	// An export that gets fewer goes on with those, and says so in [Stats.Notice]. A table with row security, or
@@ -53,6 +61,8 @@ func (t TableSpec) Validate() error {
 		return errNoTableNamed
 	case t.Name != "" && t.Schema != "":
 		return fmt.Errorf("export: give the table %s or the schema %s, not both in one TableSpec", t.Name, t.Schema)
+	case t.Query != "" && (t.Name == "" || t.Where != "" || len(t.Columns) > 0):
+		return errors.New("export: a Query needs a Name, and has its own columns and filter")
 	case t.Jobs < 0 || t.Jobs > maxJobs:
 		return fmt.Errorf("export: cannot run %d jobs: the most is %d", t.Jobs, maxJobs)
 	case strings.Trim(t.Snapshot, "0123456789ABCDEFabcdef-") != "":
@@ -65,28 +75,41 @@ func (t TableSpec) Validate() error {
 	if _, err := mergeSettings(t); err != nil {
 		return err
 	}
-	if err := tablescan.CheckPatterns(t.scanSpec()); err != nil {
+	if err := tablescan.CheckPatterns(t.scanSpec(), t.ExcludeColumns); err != nil {
 		return err
 	}
-	return t.checkWhere()
+	return t.checkSQL()
 }
 
 var errNoTableNamed = errors.New("export: no table is named")
 
-// checkWhere makes sure that the filter stays inside its parentheses, since page ranges are added to it with AND.
-func (t TableSpec) checkWhere() error {
-	if n := sqlscan.Parameters(t.Where); n != len(t.Args) {
-		return fmt.Errorf("export: the filter takes %d parameters, but has %d", n, len(t.Args))
+// checkSQL makes sure that the filter or the query stays inside the parentheses that are put around it.
+func (t TableSpec) checkSQL() error {
+	sql, what, one := t.Where, "the filter", "condition"
+	if t.Query != "" {
+		sql, what, one = t.Query, "the query "+t.Name, "SELECT"
+	}
+	if n := sqlscan.Parameters(sql); n != len(t.Args) {
+		return fmt.Errorf("export: %s takes %d parameters, but has %d", what, n, len(t.Args))
+	}
+	tokens := slices.DeleteFunc(slices.Collect(sqlscan.Tokens(sql)), func(t sqlscan.Token) bool { return t.Kind == sqlscan.Blank })
+	if t.Query != "" {
+		if len(tokens) == 0 || !slices.ContainsFunc([]string{"SELECT", "WITH", "VALUES", "TABLE", "("}, tokens[0].Is) {
+			return fmt.Errorf("export: %s must be one SELECT", what)
+		}
+		for tokens[len(tokens)-1].Is(";") {
+			tokens = tokens[:len(tokens)-1]
+		}
 	}
 	depth := 0
-	for token := range sqlscan.Tokens(t.Where) {
+	for _, token := range tokens {
 		if token.Is("(") {
 			depth++
 		} else if token.Is(")") {
 			depth--
 		}
 		if depth < 0 || token.Is(";") {
-			return fmt.Errorf("export: the filter must be one condition, but has a stray %q", token.Text)
+			return fmt.Errorf("export: %s must be one %s, but has a stray %q", what, one, token.Text)
 		}
 	}
 	return nil
@@ -112,7 +135,7 @@ func (t TableSpec) scanSpec() tablescan.Spec {
 		t.Where = ""
 	}
 	return tablescan.Spec{
-		Name: t.Name, Schema: t.Schema, Exclude: t.Exclude,
+		Name: t.Name, Schema: t.Schema, Exclude: t.Exclude, Query: t.Query,
 		Columns: t.Columns, Where: t.Where, Args: t.Args, Shard: t.Shard, Shards: t.Shards,
 	}
 }

@@ -19,17 +19,17 @@ type batch struct {
 // maxBatchLocks is how many locks on tables and indexes a batch may need, unless it is one table.
 const maxBatchLocks = 256
 
-// makeBatches puts first the tables that only the leader may read, and then the largest.
+// makeBatches puts first the tables that only the leader may read, then the queries, which may be of any size, and then
+// the largest. A query has a batch to itself, whose end undoes any set_config in it.
 func makeBatches(tables []*Table, inOrder bool) (batches []*batch) {
 	tables = slices.Clone(tables)
+	urgency := func(t *Table) int { return 2*min(1, len(t.whyAlone)) + min(1, len(t.spec.Query)) }
 	if !inOrder {
-		slices.SortStableFunc(tables, func(a, b *Table) int {
-			return cmp.Or(cmp.Compare(min(1, len(b.whyAlone)), min(1, len(a.whyAlone))), cmp.Compare(b.pages, a.pages))
-		})
+		slices.SortStableFunc(tables, func(a, b *Table) int { return cmp.Or(urgency(b)-urgency(a), cmp.Compare(b.pages, a.pages)) })
 	}
 	var b *batch
 	for _, t := range tables {
-		if b == nil || b.locks+t.locks > maxBatchLocks || b.leaderOnly != (t.whyAlone != "") {
+		if b == nil || b.locks+t.locks > maxBatchLocks || t.IsQuery() || urgency(b.tables[0]) != urgency(t) {
 			b = &batch{leaderOnly: t.whyAlone != ""}
 			batches = append(batches, b)
 		}

@@ -32,7 +32,7 @@ func (tx *Tx) CheckRelations(ctx context.Context) error {
 	if !tx.imported {
 		return nil
 	}
-	changes, err := tx.findChanges(ctx, nil, nil)
+	changes, err := tx.findChanges(ctx, nil, nil, nil)
 	if i := slices.IndexFunc(changes, func(c *change) bool { return !c.empty }); i >= 0 {
 		return changes[i]
 	}
@@ -53,6 +53,11 @@ const (
 	allRelations    = `SELECT oid FROM pg_catalog.pg_class WHERE relpersistence <> 't'`
 )
 
+// touchedSchemas are WITH queries. The second has the schemas that may have been renamed since the snapshot.
+const touchedSchemas = `
+	snapshot(oldest) AS (SELECT pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())::text::int8),
+	touched AS (SELECT r.oid FROM pg_catalog.pg_namespace r, snapshot WHERE ` + changedSince + `)`
+
 // changesQuery compares the past with the present: SQL on the catalog's tables sees the snapshot, while the catalog's
 // functions see what the planner sees. It needs a WITH query named used. OIDs below 16384 are the server's own.
 //
@@ -60,13 +65,12 @@ const (
 // on a column and SET STATISTICS, so it only counts for a new partition, or if another relation may have children.
 // A partition in the middle of DETACH CONCURRENTLY has a constraint but no parent, and older snapshots still read it.
 // Schemas that were swapped and swapped back show only as two updated rows, which a GRANT on both leaves too.
-const changesQuery = `
-	snapshot(oldest) AS (SELECT pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())::text::int8),
-	touched AS (SELECT r.oid FROM pg_catalog.pg_namespace r, snapshot WHERE ` + changedSince + `),
+const changesQuery = touchedSchemas + `,
 	suspects(oid, member) AS (
 		SELECT oid, false FROM used WHERE oid >= 16384
 		EXCEPT SELECT pg_catalog.unnest($1::text::oid[]), false
 		UNION SELECT pg_catalog.unnest($2::text::oid[]), true
+		UNION SELECT pg_catalog.unnest($3::text::oid[]), true WHERE EXISTS (TABLE touched)
 	), verdicts AS MATERIALIZED (
 		SELECT s.oid, member, coalesce(n.nspname::text, present.object_names[1]) AS schema,
 			coalesce(c.relname::text, present.object_names[2]) AS name, CASE
@@ -111,8 +115,8 @@ const changesQuery = `
 	FROM verdicts WHERE verdict IS NOT NULL ORDER BY oid`
 
 // findChanges looks at the relations that the transaction has locked, other than the members of the tables, and at the
-// members of those in include.
-func (tx *Tx) findChanges(ctx context.Context, tables, include []*Table) ([]*change, error) {
+// members of those in always. It looks at those in ifMoved only if a schema may have been renamed.
+func (tx *Tx) findChanges(ctx context.Context, tables, always, ifMoved []*Table) ([]*change, error) {
 	seesLocks, err := tx.canReadLocks(ctx)
 	if err != nil {
 		return nil, err
@@ -121,7 +125,7 @@ func (tx *Tx) findChanges(ctx context.Context, tables, include []*Table) ([]*cha
 	if !seesLocks {
 		used = allRelations
 	}
-	rows, err := tx.ask(ctx, "WITH used(oid) AS ("+used+"),"+changesQuery, array(memberOIDs(tables)), array(memberOIDs(include)))
+	rows, err := tx.ask(ctx, "WITH used(oid) AS ("+used+"),"+changesQuery, array(memberOIDs(tables)), array(memberOIDs(always)), array(memberOIDs(ifMoved)))
 	if err != nil {
 		return nil, err
 	}

@@ -64,9 +64,14 @@ func TestSchemasAreSwappedAndSwappedBack(t *testing.T) {
 		w.Run(fmt.Sprintf(`CREATE TABLE %[1]s.t AS SELECT 1 AS n; CREATE TABLE %[2]s.t AS SELECT 2 AS n;
 			CREATE TABLE first AS SELECT generate_series(1, 300) AS n; CREATE TABLE second AS SELECT generate_series(1, 2) AS n;
 			CREATE INDEX ON second (n); CREATE INDEX ON %[1]s.t (n)`, live, next))
-		for want, spec := range map[string]export.TableSpec{
-			"another table has its name": {Name: live + ".t"},
-			"may have been renamed":      {Name: "second", Where: "n IN (TABLE " + live + ".t)"},
+		for _, c := range []struct {
+			specs []export.TableSpec
+			want  string
+		}{
+			{[]export.TableSpec{{Schema: live}, {Schema: next}}, "another table has its name"},
+			{[]export.TableSpec{{Schema: live}}, "may have been renamed"},
+			{[]export.TableSpec{{Name: "second", Where: "n IN (TABLE " + live + ".t)"}}, "may have been renamed"},
+			{[]export.TableSpec{{Name: "second", Where: "n IN (TABLE " + live + ".t)"}, {Schema: next}}, "renamed"},
 		} {
 			swaps := 0
 			opts := export.Options{Progress: func(p export.Progress) {
@@ -75,12 +80,22 @@ func TestSchemasAreSwappedAndSwappedBack(t *testing.T) {
 					w.Run(swapSchemas(live, next))
 				}
 			}}
-			_, err := w.tryTables(w.TempDir(), opts, export.TableSpec{Name: "first"}, spec)
-			pgtest.Fails(w.T, err, want)
+			_, err := w.tryTables(w.TempDir(), opts, append(c.specs, export.TableSpec{Name: "first"})...)
+			pgtest.Fails(w.T, err, c.want)
 			if swaps == 1 {
 				w.Run(swapSchemas(live, next))
 			}
 		}
+	})
+}
+
+func TestGrantOnAllTenantsIsNoSwap(t *testing.T) {
+	inWorld(t, func(w *world) {
+		one, two := w.newSchema(), w.newSchema()
+		w.Run(fmt.Sprintf("CREATE TABLE %s.t AS SELECT 1; CREATE TABLE %s.t AS SELECT 2", one, two))
+		opts := export.Options{Progress: func(export.Progress) { w.Run("GRANT USAGE ON SCHEMA " + one + ", " + two + " TO PUBLIC") }}
+		pgtest.Equal(t, "rows", w.tables(opts, export.TableSpec{Schema: one}, export.TableSpec{Schema: two}).Stats.Rows, 2)
+		pgtest.Equal(t, "rows of one", w.tables(opts, export.TableSpec{Schema: one}).Stats.Rows, 1)
 	})
 }
 

@@ -105,6 +105,9 @@ func (tx *Tx) findDependences(ctx context.Context, tables []*Table) error {
 
 // ownSQL is where the search for a table's dependence starts. It is empty if nothing but its pages is read.
 func (t *Table) ownSQL() string {
+	if t.IsQuery() {
+		return t.spec.Query
+	}
 	if t.kind == view || t.members[0].rowSecurity {
 		return "oid_" + t.oid + " " + t.spec.Where + " " + t.extensionFilter
 	}

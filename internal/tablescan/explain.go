@@ -31,7 +31,7 @@ type explanation struct {
 
 // explain asks for the plan without the filter, so that the answer is the same for all shards.
 func (tx *Tx) explain(ctx context.Context, t *Table) (*explanation, error) {
-	text, err := tx.askValue(ctx, "EXPLAIN (FORMAT JSON, VERBOSE, COSTS OFF) "+t.selectFrom("", nil))
+	text, err := tx.askValue(ctx, "EXPLAIN (FORMAT JSON, VERBOSE, COSTS OFF) "+t.selectFrom("", t.members, nil))
 	if err != nil {
 		return nil, err
 	}

@@ -109,8 +109,13 @@ func (h *helper) join(ctx context.Context, cancel context.CancelFunc) bool {
 //
 // For other locks it then waits as long as the leader would. That is safe, since the leader never waits for it.
 func (h *helper) tryLock(ctx context.Context, tables []*Table) error {
-	err := h.tx.exec(ctx, "SET LOCAL lock_timeout = '50ms';"+lockStatements(tables)+
-		"SET LOCAL lock_timeout = "+sqlscan.QuoteLiteral(h.settings["lock_timeout"]))
+	err := h.tx.exec(ctx, "SET LOCAL lock_timeout = '50ms';"+lockStatements(tables))
+	if t := tables[0]; err == nil && t.IsQuery() { // which has a batch to itself
+		_, err = h.tx.ask(ctx, t.noRows(), t.spec.Args...)
+	}
+	if err == nil {
+		return h.tx.exec(ctx, "SET LOCAL lock_timeout = "+sqlscan.QuoteLiteral(h.settings["lock_timeout"]))
+	}
 	if source.SQLState(err) == lockNotAvailable {
 		return fmt.Errorf("a statement such as ALTER TABLE is waiting for a table, and keeps new readers out: %w", err)
 	}

@@ -21,6 +21,9 @@ func lockStatements(tables []*Table) string {
 		if t.isLockable() {
 			return "LOCK TABLE " + t.from() + " IN ACCESS SHARE MODE;"
 		}
+		if t.IsQuery() { // it locks what it reads when it is described
+			return ""
+		}
 		return "SELECT FROM " + t.from() + " LIMIT 0;"
 	}), "")
 }

@@ -24,18 +24,14 @@ type member struct {
 	rows         float64 // the planner's estimate, or a negative number if there is none
 	locks        int     // how many a query takes for it and its indexes
 	children     []*member
+	replacedBy   *Table // the query that takes the place of this member or of an ancestor
 }
 
-// An attribute is a column of a table, or a system column such as ctid.
-type attribute struct {
-	typeName string
-	denied   bool
-}
-
-// measure finds the tables' members and their sizes. It runs after the snapshot was taken, so in a heap table all the
+// measure finds the tables' members and their sizes, and leaves out those that a query stands for.
+// It runs after the snapshot was taken, so in a heap table all the
 // snapshot's rows lie in the pages that it counts.
-func (tx *Tx) measure(ctx context.Context, tables []*Table) error {
-	rows, err := tx.ask(ctx, `
+func (s *Scan) measure(ctx context.Context) error {
+	rows, err := s.leader.ask(ctx, `
 		WITH RECURSIVE tree(parent, oid) AS (
 			SELECT 0::oid, pg_catalog.unnest($1::text::oid[])
 			UNION SELECT inhparent, inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = tree.oid WHERE NOT inhdetachpending
@@ -47,7 +43,7 @@ func (tx *Tx) measure(ctx context.Context, tables []*Table) error {
 			pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,
 			CASE WHEN relkind = 'p' THEN 0 ELSE reltuples END,
 			CASE WHEN relhasindex THEN (SELECT pg_catalog.count(*) FROM pg_catalog.pg_index WHERE indrelid = c.oid) END
-		FROM tree JOIN pg_catalog.pg_class c USING (oid) JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace`, tableOIDs(tables))
+		FROM tree JOIN pg_catalog.pg_class c USING (oid) JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace`, tableOIDs(s.Tables))
 	if err != nil {
 		return err
 	}
@@ -68,13 +64,35 @@ func (tx *Tx) measure(ctx context.Context, tables []*Table) error {
 			parent.children = append(parent.children, members[row[1]])
 		}
 	}
-	for _, t := range tables {
-		if members[t.oid] == nil { // it was dropped, which only a transaction without one snapshot can see
-			return fmt.Errorf("%w: %s", errStartOver, t.Name)
+	for _, t := range s.Tables {
+		if t.IsQuery() && members[t.oid] != nil {
+			members[t.oid].replaceBy(t)
 		}
-		t.addMember(members[t.oid], false, map[*member]bool{})
 	}
-	return nil
+	for _, t := range s.Tables {
+		switch m := members[t.oid]; {
+		case t.oid == noOID:
+		case m == nil: // it was dropped, which only a transaction without one snapshot can see
+			return fmt.Errorf("%w: %s", errStartOver, t.Name)
+		case m.replacedBy == nil || t.IsQuery():
+			t.addMember(m, false, map[*member]bool{})
+		case t.IsNamed():
+			return fmt.Errorf("export: %s has rows of %s, whose place a query takes", t.Name, m.replacedBy.Name)
+		case m.replacedBy.kind != partitionedTable:
+			s.notices = append(s.notices, t.Name+" is left out, since a query takes the place of its parent "+m.replacedBy.Name)
+		}
+	}
+	s.Tables = dropRepeats(slices.DeleteFunc(s.Tables, func(t *Table) bool { return len(t.members) == 0 }))
+	return s.checkMasks()
+}
+
+func (m *member) replaceBy(query *Table) {
+	if m.replacedBy == nil {
+		m.replacedBy = query
+		for _, child := range m.children {
+			child.replaceBy(query)
+		}
+	}
 }
 
 // addMember adds m and its descendants to the table's members, or to those that it leaves out.
@@ -84,7 +102,7 @@ func (t *Table) addMember(m *member, leftOut bool, seen map[*member]bool) {
 		return
 	}
 	seen[m] = true
-	if leftOut = leftOut || t.excluded[m.oid]; leftOut {
+	if leftOut = leftOut || t.excluded[m.oid] || m.replacedBy != nil && !t.IsQuery(); leftOut {
 		t.leftOut = append(t.leftOut, m)
 	} else {
 		t.members, t.pages, t.locks = append(t.members, m), t.pages+m.pages, t.locks+m.locks
@@ -103,35 +121,6 @@ func dropRepeats(tables []*Table) []*Table {
 		}
 	}
 	return slices.DeleteFunc(tables, func(t *Table) bool { return !t.IsNamed() && read[t.oid] })
-}
-
-// readColumns finds the columns that the tables have in the snapshot, and selects them by name, since * would include
-// those that have been added since. A schema's tables go without their generated columns, which COPY FROM refuses.
-func (s *Scan) readColumns(ctx context.Context) error {
-	byOID := map[string]*Table{}
-	for _, t := range s.Tables {
-		byOID[t.oid], t.columns, t.selected = t, map[string]attribute{}, []string{}
-	}
-	rows, err := s.leader.ask(ctx, `
-		SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), pg_catalog.has_column_privilege(attrelid, attnum, 'SELECT'),
-			attnum > 0, attgenerated = ''
-		FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT pg_catalog.unnest($1::text::oid[])) AND NOT attisdropped
-		ORDER BY attnum`, tableOIDs(s.Tables))
-	for _, row := range rows {
-		t := byOID[row[0]]
-		t.columns[row[1]] = attribute{typeName: row[2], denied: row[3] == "f"}
-		if row[4] == "t" && (t.IsNamed() || row[5] == "t") {
-			t.selected = append(t.selected, row[1])
-		}
-	}
-	for _, t := range s.Tables {
-		if len(t.spec.Columns) > 0 {
-			t.selected = t.spec.Columns
-		} else if s.oneQuery {
-			t.selected = nil
-		}
-	}
-	return err
 }
 
 func tableOIDs(tables []*Table) string {

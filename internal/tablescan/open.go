@@ -14,8 +14,9 @@ import (
 // A Scan is some tables, locked and planned under one snapshot.
 type Scan struct {
 	Tables []*Table
-	// Snapshot is for pg_visible_in_snapshot, if the Options ask for it.
-	Snapshot string
+	// Snapshot is for pg_visible_in_snapshot. It and the Sequences are set if the Options ask for them.
+	Snapshot  string
+	Sequences []Sequence
 
 	db     *sql.DB
 	opts   Options
@@ -58,7 +59,7 @@ func Hold(ctx context.Context, db *sql.DB, specs ...Spec) (tx *Tx, id string, er
 		if _, err := s.leader.shareableSnapshot(ctx); err != nil {
 			return err
 		}
-		changes, err := s.leader.findChanges(ctx, s.Tables, s.Tables)
+		changes, err := s.leader.findChanges(ctx, s.Tables, s.Tables, nil)
 		if err != nil {
 			return err
 		}
@@ -141,8 +142,8 @@ func (s *Scan) find(ctx context.Context, lockViews bool) (first string, err erro
 	// A lone relation that cannot be locked first, and that is not to be split, needs no luck. Under READ COMMITTED
 	// its one query takes its own snapshot, with the locks already held.
 	t := s.Tables[0]
-	oneQuery := !tx.imported && !s.holding && !s.opts.TellSnapshot && len(s.specs) == 1 && t.IsNamed() && len(t.excluded) == 0 &&
-		!t.isLockable() && (t.kind != materializedView || !s.wantsSplit(t))
+	oneQuery := !tx.imported && !s.holding && !s.opts.Describe && len(s.specs) == 1 && t.IsNamed() && !t.IsQuery() &&
+		len(t.excluded)+len(s.opts.ExcludeColumns) == 0 && !t.isLockable() && (t.kind != materializedView || !s.wantsSplit(t))
 	if oneQuery != s.oneQuery {
 		s.oneQuery = oneQuery
 		return "", errStartOver
@@ -155,7 +156,7 @@ func (s *Scan) find(ctx context.Context, lockViews bool) (first string, err erro
 	}
 
 	if err := s.readColumns(ctx); err != nil {
-		return "", err
+		return first, err
 	}
 	if err := s.checkPrivileges(); err != nil {
 		return "", err
@@ -163,11 +164,7 @@ func (s *Scan) find(ctx context.Context, lockViews bool) (first string, err erro
 	if err := tx.lock(ctx, s.Tables); err != nil {
 		return first, err
 	}
-	err = tx.measure(ctx, s.Tables)
-	if err == nil {
-		s.Tables = dropRepeats(s.Tables)
-	}
-	return first, err
+	return first, s.measure(ctx)
 }
 
 // collect returns f of each element.

@@ -1,6 +1,7 @@
 package tablescan
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,15 +10,16 @@ import (
 // plainName matches a pattern without wildcards or a regular expression.
 var plainName = regexp.MustCompile(`^("[^"]*"|\[\]|[^"*?|+()[{^\\])*$`)
 
-// CheckPatterns returns the error for a Spec whose Schema or Exclude is not a pattern.
-func CheckPatterns(spec Spec) (err error) {
-	if spec.Schema != "" {
-		_, err = parsePattern(spec.Schema, 1)
+// CheckPatterns returns the error for a Spec whose Schema or Exclude is not a pattern, or for such a one among columns.
+func CheckPatterns(spec Spec, columns []string) error {
+	for i, patterns := range [][]string{{cmp.Or(spec.Schema, "*")}, spec.Exclude, columns} {
+		for _, text := range patterns {
+			if _, err := parsePattern(text, i+1); err != nil {
+				return err
+			}
+		}
 	}
-	for i := 0; i < len(spec.Exclude) && err == nil; i++ {
-		_, err = parsePattern(spec.Exclude[i], 2)
-	}
-	return err
+	return nil
 }
 
 // mustParse is parsePattern for a pattern that has been checked.

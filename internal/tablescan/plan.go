@@ -18,7 +18,7 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 		return err
 	}
 	whyAlone := ""
-	if s.opts.Jobs > 1 && !s.oneQuery || s.opts.TellSnapshot {
+	if s.opts.Jobs > 1 && !s.oneQuery || s.opts.Describe {
 		if s.Snapshot, err = tx.shareableSnapshot(ctx); err != nil && !errors.Is(err, errStandbySnapshot) {
 			return err
 		} else if err != nil && s.opts.Jobs > 1 {
@@ -29,7 +29,17 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 		return err
 	}
 
+	names := map[string]int{}
 	for _, t := range s.Tables {
+		for _, m := range t.members {
+			names[m.table]++
+		}
+	}
+	for i, t := range s.Tables {
+		t.hasNamesake = names[t.members[0].table] > 1
+		if t.Index, t.whyAlone = i, whyLeaderOnly(ctx, t); whyAlone == "" && s.deal(t) {
+			continue
+		}
 		examine := func() error { return s.examine(ctx, t) }
 		if len(s.Tables) > 1 && len(t.members) > 1 {
 			err = tx.briefly(ctx, examine) // or the locks on all the partitions' indexes would add up
@@ -42,18 +52,25 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 	}
 	var changes []*change
 	if !s.oneQuery {
-		if changes, err = tx.findChanges(ctx, s.Tables, s.Tables); err != nil {
+		if changes, err = tx.findChanges(ctx, s.Tables, s.Tables, nil); err != nil {
 			return err
 		}
 	}
-	for i, t := range s.Tables {
-		t.Index, t.whyAlone = i, whyLeaderOnly(ctx, t)
+	for _, t := range s.Tables {
 		if err := s.planTable(t, changes, whyAlone); err != nil {
 			return err
 		}
 	}
 	if err := firstHarmful(changes, s.Tables); err != nil {
 		return err
+	}
+	if s.opts.Describe {
+		if err := s.readKeys(ctx); err != nil {
+			return err
+		}
+		if err := s.readSequences(ctx); err != nil {
+			return err
+		}
 	}
 	s.noteLeftOutChildren()
 	return s.planHelpers(ctx, whyAlone)
@@ -82,12 +99,14 @@ func (s *Scan) wantsSplit(t *Table) bool {
 	if t.spec.Shards > 1 || s.opts.Parts > 1 {
 		return true
 	}
-	return s.opts.Jobs > 1 && (len(s.Tables) <= 1 || t.pages >= 2*rangePages)
+	return s.opts.Jobs > 1 && (len(s.Tables) <= 1 || t.pages >= 2*rangePages && !t.IsQuery())
 }
 
 // whyNoPages returns what the catalog has against selecting the table's rows by ctid or tableoid, or "".
 func (t *Table) whyNoPages() string {
 	switch {
+	case t.IsQuery():
+		return t.Name + " is a query, which has no pages to split"
 	case t.kind == view:
 		return t.Name + " is a view, which has no pages to split"
 	case slices.ContainsFunc(t.members, func(m *member) bool { return !m.heap }):
@@ -102,7 +121,7 @@ func (s *Scan) planTable(t *Table, changes []*change, whyAlone string) error {
 	why := t.whyNoPages()
 	sharded := t.spec.Shards > 1
 	// Shards cannot talk to each other, so each must refuse whatever could have made an earlier one decide otherwise.
-	if sharded && t.kind != view && t.readable != t.wasReadable {
+	if sharded && t.kind != view && !t.IsQuery() && t.readable != t.wasReadable {
 		return fmt.Errorf("export: the privileges on %s have changed since the snapshot, so its shards may not add up", t.Name)
 	}
 	if e := t.explanation; e != nil {
@@ -125,7 +144,7 @@ func (s *Scan) planTable(t *Table, changes []*change, whyAlone string) error {
 		return fmt.Errorf("export: cannot exclude %s.%s, which is read through its parent: %s", t.leftOut[0].schema, t.leftOut[0].table, why)
 	}
 
-	if t.readable && (t.plain || len(s.Tables) > 1) {
+	if t.readable && !t.IsQuery() && (t.plain || t.hasNamesake) {
 		t.guarded = s.settings["server"]
 	}
 
@@ -134,7 +153,9 @@ func (s *Scan) planTable(t *Table, changes []*change, whyAlone string) error {
 		why = cmp.Or(why, t.whyAlone)
 	}
 	t.ranges = oneRange(t.spec)
-	if s.wantsSplit(t) {
+	if t.hands != nil {
+		t.ranges.total = int64(len(t.hands))
+	} else if s.wantsSplit(t) {
 		if t.Serial = cmp.Or(why, whyAlone); t.Serial == "" {
 			t.ranges, t.Serial = s.split(t)
 		}

@@ -67,10 +67,14 @@ func TestSplittingPaysForItsPlanning(t *testing.T) {
 
 func TestLeadersOwnTablesComeFirstAndThenTheLargest(t *testing.T) {
 	order := ""
-	for _, b := range makeBatches([]*Table{
+	tables := []*Table{
 		{Name: "small", Tasks: 1, pages: 1}, {Name: "large", Tasks: 2, pages: 900, locks: maxBatchLocks},
 		{Name: "middle", Tasks: 1, pages: 30, locks: 1}, {Name: "own", Tasks: 1, whyAlone: "now()"},
-	}, false) {
+	}
+	for _, t := range tables {
+		t.spec = new(Spec)
+	}
+	for _, b := range makeBatches(tables, false) {
 		for task, ok := b.claim(); ok; task, ok = b.claim() {
 			order += fmt.Sprint(task.Table.Name, task.Index, " ")
 		}

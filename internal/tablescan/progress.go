@@ -3,7 +3,7 @@ package tablescan
 import "sync/atomic"
 
 // IsTiny reports whether the table is an ordinary one of a few hundred rows at most.
-func (t *Table) IsTiny() bool { return t.kind == ordinaryTable && t.pages <= 4 }
+func (t *Table) IsTiny() bool { return t.kind == ordinaryTable && !t.IsQuery() && t.pages <= 4 }
 
 // weight returns the share of the work that one of the table's ranges stands for, in pages.
 func (t *Table) weight() int64 { return max(1, t.pages/t.ranges.total) }
@@ -12,7 +12,7 @@ func (t *Table) weight() int64 { return max(1, t.pages/t.ranges.total) }
 // measure of progress. That is so if a table is split, filtered or has no estimate.
 func (s *Scan) ExpectedRows() (rows float64) {
 	for _, t := range s.Tables {
-		if t.ranges.pages > 0 || t.ranges.count() == 0 || t.spec.Where != "" {
+		if t.ranges.pages > 0 || t.ranges.count() == 0 || t.spec.Where != "" || t.IsQuery() {
 			return 0
 		}
 		for _, m := range t.members {
@@ -32,7 +32,7 @@ func (s *Scan) progress(report func(fraction float64)) func(*Table) {
 		total += t.weight() * t.ranges.count()
 	}
 	// One query's end says nothing that its rows have not.
-	if s.ExpectedRows() > 0 || len(s.Tables) == 1 && s.Tables[0].ranges.pages == 0 {
+	if s.ExpectedRows() > 0 || len(s.Tables) == 1 && s.Tables[0].ranges.total == 1 {
 		return func(*Table) {}
 	}
 	var done atomic.Int64

@@ -13,6 +13,12 @@ import (
 
 // query returns the query for this shard's range i.
 func (t *Table) query(i int64) string {
+	if t.IsQuery() {
+		return t.statement()
+	}
+	if t.hands != nil {
+		return t.selectFrom(t.selectList(), t.hands[i], nil)
+	}
 	conditions := t.ranges.conditions(i)
 	if t.plain && t.hasMembersToName() {
 		conditions = append(conditions, t.membersCondition())
@@ -28,18 +34,22 @@ func (t *Table) selectWhere(conditions ...string) string {
 			conditions = append(conditions, "("+filter+afterWhere)
 		}
 	}
-	list := "*"
-	if t.selected != nil {
-		list = strings.Join(collect(t.selected, sqlscan.QuoteName), ", ")
+	return t.selectFrom(t.selectList(), t.members, conditions)
+}
+
+func (t *Table) selectList() string {
+	if t.selected == nil {
+		return "*"
 	}
-	return t.selectFrom(list, conditions)
+	return strings.Join(collect(t.selected, sqlscan.QuoteName), ", ")
 }
 
 // afterWhere closes the filter. The newline ends a comment.
 const afterWhere = "\n)"
 
 // selectFrom reads through the table itself, so that its privileges and row security hold, unless it is direct.
-func (t *Table) selectFrom(list string, conditions []string) string {
+// Then it reads the given members.
+func (t *Table) selectFrom(list string, members []*member, conditions []string) string {
 	alias := sqlscan.QuoteName(t.members[0].table)
 	from := func(relation string, m *member) string {
 		conditions := conditions
@@ -54,7 +64,7 @@ func (t *Table) selectFrom(list string, conditions []string) string {
 	if !t.direct {
 		return from(t.from(), t.members[0])
 	}
-	return strings.Join(collect(t.members, func(m *member) string { return from("ONLY "+m.name+" AS "+alias, m) }), " UNION ALL ")
+	return strings.Join(collect(members, func(m *member) string { return from("ONLY "+m.name+" AS "+alias, m) }), " UNION ALL ")
 }
 
 // from names the table for a FROM clause. ONLY also keeps out a first child that it gains after the snapshot.

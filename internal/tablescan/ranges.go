@@ -1,6 +1,7 @@
 package tablescan
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -36,7 +37,7 @@ func oneRange(spec *Spec) pageRanges {
 // split returns the ranges for a table that can be split, and why there is only one if splitting would not pay.
 func (s *Scan) split(t *Table) (r pageRanges, whySerial string) {
 	r = oneRange(t.spec)
-	longest := slices.Max(collect(t.members, func(m *member) int64 { return m.pages }))
+	longest := t.longest()
 	r.pages = shardPages
 	if t.spec.Shards <= 1 {
 		wanted := t.pages / rangePages
@@ -53,9 +54,38 @@ func (s *Scan) split(t *Table) (r pageRanges, whySerial string) {
 	return r, ""
 }
 
+// maxHand is the most partitions in one query. Planning a longer UNION takes quadratic time.
+const maxHand = 32
+
+// deal shares a table's partitions out whole, if it has too many for page ranges to pay, and reports whether it has.
+// A filter keeps it whole, since only a query on the table itself skips the partitions that cannot match.
+func (s *Scan) deal(t *Table) bool {
+	jobs, affordable := int64(max(s.opts.Jobs, s.opts.Parts)), t.affordableQueries()
+	if t.kind != partitionedTable || !s.wantsSplit(t) || t.spec.Shards > 1 || t.ownSQL() != "" || !t.mayNameMembers() ||
+		affordable >= 4*jobs || affordable > 1 && t.longest() > t.pages/jobs {
+		return false
+	}
+	members := slices.Clone(t.members)
+	slices.SortStableFunc(members, func(a, b *member) int { return cmp.Compare(b.pages, a.pages) })
+	for len(members) > 0 {
+		n := 1
+		for pages := members[0].pages; n < min(maxHand, len(members)) && pages <= t.pages/(4*jobs); n++ {
+			pages += members[n].pages
+		}
+		t.hands, members = append(t.hands, members[:n]), members[n:]
+	}
+	t.direct, t.plain = true, true
+	return true
+}
+
+// longest returns the pages of the table's largest member.
+func (t *Table) longest() int64 {
+	return slices.Max(collect(t.members, func(m *member) int64 { return m.pages }))
+}
+
 // affordableQueries returns how many queries, or connections, the table's size pays for. It is at least one.
 func (t *Table) affordableQueries() int64 {
-	if len(t.members) == 1 {
+	if len(t.members) == 1 || t.hands != nil {
 		return math.MaxInt64
 	}
 	return max(1, (t.pages/pagesPerPlan+freePlans)/int64(len(t.members)))

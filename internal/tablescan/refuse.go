@@ -11,6 +11,9 @@ import (
 func (s *Scan) checkPrivileges() error {
 	var denied []string
 	for _, t := range s.Tables {
+		if t.IsQuery() {
+			continue
+		}
 		if !t.reachable || !s.holding && slices.ContainsFunc(t.selected, func(name string) bool { return t.columns[name].denied }) {
 			denied = append(denied, t.Name)
 		}
@@ -24,8 +27,11 @@ func (s *Scan) checkWhole() error {
 	var filtered, unlogged []string
 	isUnavailable := func(m *member) bool { return m.unavailable }
 	for _, t := range s.Tables {
-		if t.members[0].rowSecurity && !t.IsNamed() && (s.opts.Settings["row_security"] == "" || s.settings["row_security"] != "on") {
+		if t.members[0].rowSecurity && t.inSchema && (!t.IsNamed() || t.IsQuery()) && (s.opts.Settings["row_security"] == "" || s.settings["row_security"] != "on") {
 			filtered = append(filtered, t.Name)
+		}
+		if t.IsQuery() {
+			continue
 		}
 		blocking := t.members
 		if t.direct = !t.only && slices.ContainsFunc(t.leftOut, isUnavailable) && t.mayNameMembers(); !t.direct && !t.only {

@@ -52,9 +52,15 @@ func (s *Scan) findTables(ctx context.Context) ([]*Table, error) {
 	found := map[*Spec][]*Table{}
 	var named, schemas []*Spec
 	for i := range s.specs {
-		if spec := &s.specs[i]; spec.Schema == "" {
+		spec := &s.specs[i]
+		switch bare, err := s.leader.findBare(ctx, spec); {
+		case err != nil:
+			return nil, err
+		case bare != nil:
+			found[spec] = []*Table{bare}
+		case spec.Schema == "":
 			named = append(named, spec)
-		} else {
+		default:
 			schemas = append(schemas, spec)
 		}
 	}
@@ -75,15 +81,19 @@ func (s *Scan) findTables(ctx context.Context) ([]*Table, error) {
 			}
 		}
 		for _, t := range found[&s.specs[i]] {
-			t.excluded = matches[key]
-			switch place, seen := places[t.oid]; {
-			case t.excluded[t.oid]:
+			if !t.IsQuery() {
+				t.excluded = matches[key]
+			}
+			switch place, seen := places[t.Name]; {
+			case t.excluded[t.oid], s.holding && t.inSchema && !t.reachable: // its readers must exclude that
 			case !seen:
-				places[t.oid], tables = len(tables), append(tables, t)
-			case t.IsNamed() && !tables[place].IsNamed():
-				tables[place] = t
-			case t.IsNamed() == tables[place].IsNamed() && !sameRows(*t.spec, *tables[place].spec):
-				return nil, fmt.Errorf("export: %s is selected twice, with different columns, filters or shards", t.Name)
+				places[t.Name], tables = len(tables), append(tables, t)
+			case t.rank() > tables[place].rank():
+				t.inSchema, tables[place] = tables[place].inSchema, t
+			case t.rank() < tables[place].rank():
+				tables[place].inSchema = tables[place].inSchema || t.inSchema
+			case !sameRows(*t.spec, *tables[place].spec):
+				return nil, fmt.Errorf("export: %s is selected twice, with different columns, filters, queries or shards", t.Name)
 			}
 		}
 	}
@@ -92,6 +102,9 @@ func (s *Scan) findTables(ctx context.Context) ([]*Table, error) {
 	}
 	return tables, nil
 }
+
+// rank decides between two ways in which a table is selected: a query comes before a name, and that before a schema.
+func (t *Table) rank() int { return min(1, len(t.spec.Name)) + min(1, len(t.spec.Query)) }
 
 func sameRows(a, b Spec) bool {
 	a.Name, a.Schema, a.Exclude = b.Name, b.Schema, b.Exclude
@@ -122,6 +135,9 @@ func (tx *Tx) findNamed(ctx context.Context, specs []*Spec, found map[*Spec][]*T
 			return &change{name: names[i], what: "has been created"}
 		}
 		if !slices.Contains([]string{ordinaryTable, partitionedTable, materializedView, view, foreignTable}, t.kind) {
+			if t.IsQuery() {
+				return fmt.Errorf("export: there is no table %s for the query to take the place of: a query of its own has a name without a schema", names[i])
+			}
 			return fmt.Errorf("export: there is no table or view named %s (as in SQL, capitals and spaces need double quotes)", names[i])
 		}
 		found[specs[i]] = []*Table{t}

@@ -6,7 +6,7 @@ type Spec struct {
 	Name, Schema  string
 	Exclude       []string
 	Columns       []string
-	Where         string
+	Where, Query  string
 	Args          []any
 	Shard, Shards int
 }
@@ -20,8 +20,10 @@ type Options struct {
 	// Snapshot and Settings are as in TxOptions.
 	Snapshot string
 	Settings map[string]string
-	// TellSnapshot asks for the Scan's Snapshot.
-	TellSnapshot bool
+	// ExcludeColumns has the patterns of all the specs.
+	ExcludeColumns []string
+	// Describe asks for what a manifest tells: the Scan's Snapshot and Sequences, and the keys of its Tables.
+	Describe bool
 	// InOrder has the tables read in the order of the specs, rather than the largest first.
 	InOrder bool
 }
@@ -36,20 +38,26 @@ type Table struct {
 	Serial string
 	// Tasks is how many Tasks the table has, which is at least one.
 	Tasks int
+	// PrimaryKey has columns, and References the names of the tables that its foreign keys lead to.
+	PrimaryKey, References []string
 
 	relation
-	spec     *Spec
-	excluded map[string]bool      // the OIDs that the spec's Exclude matches
-	columns  map[string]attribute // by name
-	selected []string             // the columns to read; nil for *
+	spec       *Spec
+	excluded   map[string]bool      // the OIDs that the spec's Exclude matches
+	columns    map[string]attribute // by name
+	selected   []string             // the columns to read; nil for *
+	queryTypes []string
+	loadsAfter []*Table
 
-	only    bool      // its children are left out
-	members []*member // the table itself, and then the partitions and children that are read through it
-	leftOut []*member // its other partitions and children
-	pages   int64     // in all the members
-	locks   int       // how many a query on it takes
+	inSchema bool      // a Spec has selected its schema, so no policy may filter it unasked
+	only     bool      // its children are left out
+	members  []*member // the table itself, and then the partitions and children that are read through it
+	leftOut  []*member // its other partitions and children
+	pages    int64     // in all the members
+	locks    int       // how many a query on it takes
 
 	explanation *explanation // nil if the server was not asked
+	hasNamesake bool         // a member of the Scan in another schema has its name
 	plain       bool         // the server's plan for it has been seen to be plain scans of local tables
 	direct      bool         // its queries name each member, rather than read through the table
 	guarded     string       // the server's start time, if its queries check that they have found the right table
@@ -57,21 +65,15 @@ type Table struct {
 	hasSubquery bool   // its filter, policy or view leads to a query or to a user's function
 	whyAlone    string // why only the leader may read it, or ""
 	ranges      pageRanges
+	hands       [][]*member // if set, range i is these whole partitions
 }
 
 // IsNamed reports whether a Spec has named the table, rather than its schema.
 func (t *Table) IsNamed() bool { return t.spec.Schema == "" }
 
-// IsFiltered reports whether a policy, a condition, a shard or an exclusion may keep some of the table's rows out.
+// IsFiltered reports whether a policy, a condition, a shard, an exclusion or a query in its place may keep some of the
+// table's rows out.
 func (t *Table) IsFiltered() bool {
-	return t.members[0].rowSecurity || t.spec.Where != "" || t.extensionFilter != "" || t.spec.Shards > 1 || !t.only && len(t.leftOut) > 0
-}
-
-// Types returns the types of the named columns as SQL spells them.
-func (t *Table) Types(names []string) []string {
-	types := make([]string, len(names))
-	for i, name := range names {
-		types[i] = t.columns[name].typeName
-	}
-	return types
+	return t.members[0].rowSecurity || t.spec.Where != "" || t.extensionFilter != "" || t.spec.Shards > 1 ||
+		!t.only && len(t.leftOut) > 0 || t.IsQuery() && t.oid != noOID
 }

@@ -103,14 +103,23 @@ func TestParentsPrivilegesAndRowSecurityHold(t *testing.T) {
 	})
 }
 
-func TestManySmallPartitions(t *testing.T) {
+func TestManySmallPartitionsAreDealtOutWhole(t *testing.T) {
+	pgtest.Slow(t)
 	inWorld(t, func(w *world) {
-		w.Run(`CREATE TABLE t (id int) PARTITION BY LIST (id);
-			DO $$BEGIN FOR i IN 1..150 LOOP EXECUTE format('CREATE TABLE t%s PARTITION OF t FOR VALUES IN (%1$s)', i); END LOOP; END$$;
-			INSERT INTO t SELECT generate_series(1, 150)`)
-		want := w.rowsOf("TABLE t")
-		w.says("Serial", w.gives(want, export.TableSpec{Name: "t", Jobs: 8}, nil).Serial, "150 partitions")
-		pgtest.Equal(t, "connections opened", w.db.Stats().OpenConnections, 1)
+		role := w.newRole("")
+		w.Run(`CREATE TABLE t (id int, note text) PARTITION BY LIST (id); CREATE TABLE odd (note text, id int); ALTER TABLE t ATTACH PARTITION odd DEFAULT;
+			DO $$BEGIN FOR i IN 1..149 LOOP EXECUTE format('CREATE TABLE t%s PARTITION OF t FOR VALUES IN (%1$s)', i); END LOOP; END$$;
+			INSERT INTO t SELECT generate_series(1, 150), 'x'; GRANT SELECT ON t TO ` + role)
+		want, spec := w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Jobs: 2}
+		pgtest.Equal(t, "Serial", w.gives(want, spec, func() { w.awaitReaders("t", 2) }).Serial, "")
+		pgtest.Equal(t, "with an exclusion", w.counts(w.tables(export.Options{}, export.TableSpec{Name: "t", Jobs: 2, Exclude: []string{"t1?"}})), "t:140")
+
+		spec.Settings = map[string]string{"role": role}
+		w.says("Serial without the partitions' privileges", w.gives(want, spec, nil).Serial, "150 partitions")
+		w.Run("GRANT SELECT ON ALL TABLES IN SCHEMA " + w.schema + " TO " + role)
+		pgtest.Equal(t, "Serial with them", w.gives(want, spec, nil).Serial, "")
+		w.Run("ALTER TABLE t7 ENABLE ROW LEVEL SECURITY")
+		w.says("Serial with a partition's own policy", w.gives(want, spec, nil).Serial, "150 partitions")
 		pgtest.Same(t, "shards", w.shards(export.TableSpec{Name: "t", Snapshot: w.hold("t")}, nil), want)
 	})
 }

@@ -72,7 +72,11 @@ func TestSchemaLoadsBack(t *testing.T) {
 		}}
 		f := w.tables(opts, export.TableSpec{Schema: w.schema, Jobs: 3, Settings: map[string]string{"TimeZone": "Asia/Tokyo"}})
 		pgtest.Equal(w.T, "tables", w.counts(f), `"Odd/..":2 bare:1 big:1100 child:2 empty:0 parent:1 parted:5401`)
-		pgtest.Equal(w.T, "columns", fmt.Sprint(f.Tables[0].Columns), "[{id bigint} {total numeric(12,2)} {at timestamp with time zone[]}]")
+		types := ""
+		for _, c := range f.Tables[0].Columns {
+			types += c.Name + " " + c.Type + ";"
+		}
+		pgtest.Equal(w.T, "columns", types, "id bigint;total numeric(12,2);at timestamp with time zone[];")
 		pgtest.Equal(w.T, "the manifest's zone", f.Settings["TimeZone"], "Asia/Tokyo")
 		pgtest.Equal(w.T, "the last progress", last, export.Progress{Rows: 6507, Bytes: f.Stats.Bytes, Fraction: 1})
 

@@ -1,6 +1,7 @@
 package tablescan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// A WhereError is an error from the server that points into a Spec's Where.
+// A WhereError is an error from the server that points into a Spec's Where or Query.
 type WhereError struct {
 	Where string
 	// Position counts characters from 1. It is one past the end if the filter ended too soon.
@@ -30,14 +31,20 @@ func (tx *Tx) checkWhere(ctx context.Context, t *Table) error {
 	return t.whereError(query, err)
 }
 
-// whereError returns a WhereError if err points into the filter at the end of query, and otherwise err.
+// whereError returns a WhereError if err points into the user's part of query, and otherwise err.
 func (t *Table) whereError(query string, err error) error {
-	before, filtered := strings.CutSuffix(query, t.spec.Where+afterWhere)
+	text := cmp.Or(t.spec.Query, t.spec.Where)
+	before, found := strings.CutSuffix(query, text+afterWhere)
+	if t.IsQuery() {
+		if before, found = "", true; query == t.noRows() {
+			before = beforeQuery
+		}
+	}
 	position := errorPosition(err) - utf8.RuneCountInString(before)
-	if !filtered || position < 1 {
+	if !found || text == "" || position < 1 {
 		return err
 	}
-	return &WhereError{t.spec.Where, min(position, utf8.RuneCountInString(t.spec.Where)+1), err}
+	return &WhereError{text, min(position, utf8.RuneCountInString(text)+1), err}
 }
 
 // errorPosition returns where in its statement a server's error points, or 0. This package may import neither

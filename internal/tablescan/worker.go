@@ -29,10 +29,7 @@ func (w *worker) lead() error {
 	return w.tx.Ping(w.ctx) // shows that it has held its locks for the helpers
 }
 
-// work does what it can claim of a batch, and then checks that what it has read were the snapshot's relations.
-//
-// The members were checked at the start, and locks have kept their files since. A name that has come to mean another
-// relation shows as a lock on that one, unless it is a member too, which takes several tables.
+// work does what it can claim of a batch, and then checks it.
 func (w *worker) work(ctx context.Context, b *batch) error {
 	for task, ok := b.claim(); ok; task, ok = b.claim() {
 		if w.worked = true; b == w.batches[len(w.batches)-1] && b.isClaimed() {
@@ -42,11 +39,28 @@ func (w *worker) work(ctx context.Context, b *batch) error {
 			return err
 		}
 	}
-	if w.oneQuery || !slices.ContainsFunc(b.tables, (*Table).mayReadOthers) {
+	return w.check(ctx, b.tables)
+}
+
+// check returns an error if the tables' queries may not have read the snapshot's relations.
+//
+// The members were checked at the start, and locks have kept their files since. A name that has come to mean another
+// relation shows as a lock on that one, unless it is a member too.
+func (w *worker) check(ctx context.Context, tables []*Table) error {
+	if w.oneQuery || !slices.ContainsFunc(tables, (*Table).mayReadOthers) {
 		return nil
 	}
-	unguarded := slices.DeleteFunc(slices.Clone(b.tables), func(t *Table) bool { return t.guarded != "" || len(w.Tables) == 1 })
-	changes, err := w.tx.findChanges(ctx, w.Tables, unguarded)
+	// A table that is read alone can only be mistaken if a schema has been renamed, which is quick to rule out.
+	if !slices.ContainsFunc(tables, func(t *Table) bool { return !t.only || t.hasSubquery }) {
+		if touched, err := w.tx.askValue(ctx, "WITH "+touchedSchemas+" SELECT EXISTS (TABLE touched)"); touched != "t" {
+			return err
+		}
+	}
+	var unsure []*Table
+	if len(w.Tables) > 1 && slices.ContainsFunc(tables, func(t *Table) bool { return t.hasSubquery || t.hasNamesake && t.guarded == "" }) {
+		unsure = w.Tables
+	}
+	changes, err := w.tx.findChanges(ctx, w.Tables, nil, unsure)
 	if err != nil {
 		return err
 	}
@@ -56,7 +70,7 @@ func (w *worker) work(ctx context.Context, b *batch) error {
 func (w *worker) do(ctx context.Context, task Task) error {
 	t := task.Table
 	if int64(task.Index) >= t.ranges.count() {
-		if err := w.read(ctx, task, t.selectWhere("false")); err != nil {
+		if err := w.read(ctx, task, t.noRows()); err != nil {
 			return err
 		}
 	}
