@@ -54,7 +54,7 @@ func (r *exportRows) plan() error {
 		err = r.SetSettings(settings)
 	}
 	statement, canNest := r.Statement()
-	if err != nil || !canNest && len(r.args) == 0 { // which may be several statements
+	if err != nil || !canNest && len(r.args) == 0 && r.Query.Typed == nil { // which may be several statements
 		return err
 	}
 	fields, err := r.describe()

@@ -18,6 +18,11 @@ func (g generic) Export(ctx context.Context, call Call, _ source.Query) (source.
 	}
 	r := &exportRows{rows: ValueRows{Inner: inner}}
 	r.result.Columns = r.rows.values().Columns
+	if sizes, ok := inner.(driver.RowsColumnTypePrecisionScale); ok {
+		for i := range r.result.Columns {
+			r.result.Columns[i].SetPrecisionScale(sizes.ColumnTypePrecisionScale(i))
+		}
+	}
 	return r, nil
 }
 

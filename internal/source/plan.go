@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,23 +75,28 @@ func (p *Plan) Choose(ctx context.Context, conn session.Conn, zones *session.Zon
 	if err := p.askCatalog(ctx, conn); err != nil {
 		return err
 	}
+	if err := p.findArrays(ctx, conn); err != nil {
+		return err
+	}
 	// A statement that changes a setting prints its rows in the new one, which only the server knows.
-	binary = binary && !p.Query.ServerText && !sqlscan.MentionsSetConfig(p.Query.SQL)
+	prints := binary && !p.Query.ServerText && !sqlscan.MentionsSetConfig(p.Query.SQL)
 	needsZone := slices.ContainsFunc(p.Columns, func(c column.Column) bool { return c.Type.Needs&column.TimeZone != 0 })
-	if binary && needsZone && p.Followed.Known&column.DateStyle != 0 {
+	if prints && needsZone && p.Followed.Known&column.DateStyle != 0 {
 		if p.Followed.Zone, err = zones.Check(ctx, conn, p.settings["TimeZone"], p.Followed.Style); p.Followed.Zone != nil {
 			p.Followed.Known |= column.TimeZone
 		}
 	}
 	for i := range p.Columns {
 		c := &p.Columns[i]
-		if c.Encoder = p.Followed.Encoder(c.Type, binary && p.Followed.WantsBinary(c.Type)); c.Binary {
+		if binary && p.takesValue(c) {
+			c.Encoder = p.Followed.Encoder(c.Type, true)
+		} else if c.Encoder = p.Followed.Encoder(c.Type, prints && p.Followed.WantsBinary(c.Type)); c.Binary {
 			p.Watched |= c.Type.Needs
 		} else if p.Query.JSON && c.HasJSON() {
 			p.Watched |= c.Type.Needs & column.DateStyle // its JSON is made from ISO text
 		}
 	}
-	return err
+	return cmp.Or(err, p.checkTyped())
 }
 
 func (p *Plan) columnsOf(fields []Field) []column.Column {

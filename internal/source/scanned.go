@@ -21,7 +21,8 @@ func Scanned(rows *sql.Rows, location *time.Location) (Rows, error) {
 	}
 	r := &scannedRows{rows: rows, values: column.NewValues(names, func(i int) string { return types[i].DatabaseTypeName() })}
 	r.values.Location, r.result.Columns = location, r.values.Columns
-	for i := range types {
+	for i, t := range types {
+		r.values.Columns[i].SetPrecisionScale(t.DecimalSize())
 		r.dests = append(r.dests, &column.Dest{Values: r.values, Index: i})
 	}
 	return r, nil

@@ -33,6 +33,8 @@ type Query struct {
 	JSON bool
 	// Describe asks for each column's TypeName and the Result's Settings, which costs a round trip or two.
 	Describe bool
+	// Typed, if set, reports whether the format stores a column's values, and not their text. It needs Describe.
+	Typed func(column string) bool
 
 	// CheckEncoding, if set, is given the session's client_encoding before the query runs.
 	CheckEncoding func(name string) error

@@ -1,0 +1,95 @@
+package column
+
+import (
+	"bytes"
+	"errors"
+)
+
+// ErrNoList is the error for an array that is more than a list of its elements.
+var ErrNoList = errors.New("the array has more than one dimension, or a lower bound other than 1")
+
+// ArrayOf returns the type of arrays that only the catalog knows: those of a domain over elem, or those of a type that
+// the client does not know, with elem Other.
+func ArrayOf(elem *Type, delimiter byte) *Type {
+	if elem.arrayOID != 0 {
+		return TypeOfOID(elem.arrayOID)
+	}
+	inner := *elem
+	inner.delimiter = delimiter
+	inner.appendText = nil // an array in an array is read from its text
+	return withDefaults(arrayOf(&inner))
+}
+
+// EachElement passes each element of an array to visit, with nil for NULL, until that fails. They are in the array's
+// own wire format, and lie in raw or in s. It fails with ErrNoList for an array that is none.
+func (e *Encoder) EachElement(s *Scratch, raw []byte, visit func(element []byte) error) error {
+	if e.Binary {
+		return eachBinaryElement(raw, visit)
+	}
+	switch {
+	case string(raw) == "{}":
+		return nil
+	case startsWith(raw, '[') || bytes.HasPrefix(raw, []byte("{{")):
+		return ErrNoList
+	case !startsWith(raw, '{') || raw[len(raw)-1] != '}':
+		return errArrayText
+	}
+	for text, delimiter := raw[1:len(raw)-1], e.Type.Elem.delimiter; ; text = text[1:] {
+		var element []byte
+		var ok bool
+		if element, text, ok = cutElement(s, text, delimiter); !ok || len(text) > 0 && text[0] != delimiter {
+			return errArrayText
+		}
+		if err := visit(element); err != nil || len(text) == 0 {
+			return err
+		}
+	}
+}
+
+func eachBinaryElement(raw []byte, visit func(element []byte) error) error {
+	switch {
+	case len(raw) == headerSize && be.Uint32(raw) == 0:
+		return nil
+	case len(raw) < headerSize+dimensionSize:
+		return errArray
+	case be.Uint32(raw) != 1 || be.Uint32(raw[headerSize+4:]) != 1:
+		return ErrNoList
+	}
+	rest := Row(raw[headerSize+dimensionSize:]) // elements lie as a row's values do
+	for range be.Uint32(raw[headerSize:]) {
+		if len(rest) < 4 {
+			return errArray
+		}
+		var element []byte
+		element, rest = rest.Cut()
+		if err := visit(element); err != nil {
+			return err
+		}
+	}
+	if len(rest) > 0 {
+		return errArray
+	}
+	return nil
+}
+
+// cutElement takes the first element off what array_out prints between the braces.
+func cutElement(s *Scratch, text []byte, delimiter byte) (element, rest []byte, ok bool) {
+	if !startsWith(text, '"') {
+		element, _, _ = bytes.Cut(text, []byte{delimiter})
+		if rest = text[len(element):]; string(element) == "NULL" {
+			return nil, rest, true
+		}
+		return element, rest, len(element) > 0
+	}
+	unquoted := s.Buffer()
+	for i := 1; i < len(text); i++ {
+		switch {
+		case text[i] == '"':
+			return s.Keep(unquoted), text[i+1:], true
+		case text[i] == '\\' && i+1 < len(text):
+			i++
+		}
+		unquoted = append(unquoted, text[i])
+	}
+	return nil, nil, false
+}
