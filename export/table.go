@@ -30,6 +30,7 @@ func Table(ctx context.Context, w io.Writer, db *sql.DB, opts Options, spec Tabl
 	defer j.scan.Close()
 
 	out := format.NewOutput(ctx, j.format, j.meter, w)
+	out.Table = j.scan.Tables[0].Name
 	err = j.read(func(tablescan.Task) *format.Output { return out }, func(tablescan.Task) error { return nil })
 	if err == nil {
 		err = j.finish(out, &source.Result{})
@@ -68,6 +69,9 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 		return Stats{}, err
 	}
 	defer j.scan.Close()
+	for _, out := range outs {
+		out.Table = j.scan.Tables[0].Name
+	}
 	err = j.read(func(task tablescan.Task) *format.Output { return outs[task.Index] }, func(task tablescan.Task) error {
 		return outs[task.Index].Finish(format.End{})
 	})
