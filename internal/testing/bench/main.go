@@ -61,6 +61,8 @@ var sections = []section{
 	{"small", (*bench).small},
 	{"memory", (*bench).memory},
 	{"workbook", (*bench).workbook},
+	{"parquet", (*bench).parquet},
+	{"parquet-memory", (*bench).parquetMemory},
 	{"compressed", (*bench).compressed},
 	{"load", (*bench).load},
 	{"tables", (*bench).manyTables},
