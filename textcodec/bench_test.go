@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 )
 
 // inputs is enough that neither the branch predictor nor the first-level cache can learn them.
+// A uint16 indexes them without a bounds check.
 const inputs = 1 << 16
 
 const isoLayout = "2006-01-02 15:04:05.999999-07"
@@ -28,15 +30,38 @@ func generate[T any](next func(*rand.Rand) T) *[inputs]T {
 	return &values
 }
 
-// each names a benchmark so that benchstat -col /by compares the encoders of one case.
-// The loops are written out, since a call through a func value would weigh on the fastest encoders most.
-func each(b *testing.B, by string, loop func(buf []byte, n int) []byte) {
-	b.Run("by="+by, func(b *testing.B) {
-		b.ReportAllocs()
-		if len(loop(make([]byte, 0, 64), b.N)) == 0 {
-			b.Fatal("no text")
+// A loop encodes the inputs from one index up to another. The loops are written out, since a call through a func value
+// for each input would weigh on the fastest encoders most.
+type loop func(buf []byte, from, to int) []byte
+
+// race runs two loops in turn on the same inputs, in rounds so short that few are interrupted.
+// It reports the median time of each for one value, and the median of how many times faster pgtext was.
+func race(b *testing.B, name string, pgtext, peer loop) {
+	b.Run(name, func(b *testing.B) {
+		const round = inputs / 8
+		buf, from := make([]byte, 0, 64), 0
+		timed := func(run loop) float64 {
+			start := time.Now()
+			if len(run(buf, from, from+round)) == 0 {
+				b.Fatal("no text")
+			}
+			return float64(time.Since(start)) / round
 		}
+		var ours, theirs, ratios []float64
+		for b.Loop() {
+			our, their := timed(pgtext), timed(peer)
+			ours, theirs, ratios = append(ours, our), append(theirs, their), append(ratios, their/our)
+			from = (from + round) % inputs
+		}
+		b.ReportMetric(median(ours), "ns/op")
+		b.ReportMetric(median(theirs), "peer-ns/op")
+		b.ReportMetric(median(ratios), "times-faster")
 	})
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
 }
 
 func randomTimes() *[inputs]time.Time {
@@ -54,84 +79,73 @@ func orderedTimes() *[inputs]time.Time {
 	})
 }
 
-func BenchmarkOrderedTimestampTZ(b *testing.B) {
-	times := orderedTimes()
-	versusUTC(b, times, appendFormat(times, time.UTC))
-}
-
-// Outside 1900 to 2100, a timestamp takes a longer way.
-func BenchmarkDistantTimestampTZ(b *testing.B) {
-	times := randomTimes()
-	for i, t := range times {
-		times[i] = t.AddDate(7000, 0, 0)
-	}
-	versusUTC(b, times, appendFormat(times, time.UTC))
-}
-
 func BenchmarkTimestampTZ(b *testing.B) {
-	times := randomTimes()
-	b.Run("peer=AppendFormat", func(b *testing.B) { versusUTC(b, times, appendFormat(times, time.UTC)) })
-	b.Run("peer=pgtype", func(b *testing.B) {
-		// pgx gets its plan made and its values boxed beforehand.
-		var boxed [inputs]any
-		for i, t := range times {
-			boxed[i] = pgtype.Timestamptz{Time: t, Valid: true}
-		}
-		plan := pgtype.NewMap().PlanEncode(pgtype.TimestamptzOID, pgtype.TextFormatCode, boxed[0])
-		versusUTC(b, times, func(buf []byte, n int) []byte {
-			for i := range n {
-				buf, _ = plan.Encode(boxed[i%inputs], buf[:0]) // a failure leaves no text
-			}
-			return buf
-		})
-	})
-	b.Run("peer=pq", func(b *testing.B) {
-		versusUTC(b, times, func(buf []byte, n int) []byte {
-			for i := range n {
-				buf = pq.FormatTimestamp(times[i%inputs])
-			}
-			return buf
-		})
-	})
-}
-
-func versusUTC(b *testing.B, times *[inputs]time.Time, peer func([]byte, int) []byte) {
-	each(b, "pgtext", func(buf []byte, n int) []byte {
-		for i := range n {
-			buf = textcodec.AppendTimestampTZ(buf[:0], times[i%inputs])
-		}
-		return buf
-	})
-	each(b, "peer", peer)
-}
-
-func appendFormat(times *[inputs]time.Time, loc *time.Location) func([]byte, int) []byte {
-	local := *times
-	for i, t := range local {
-		local[i] = t.In(loc)
-	}
-	return func(buf []byte, n int) []byte {
-		for i := range n {
-			buf = local[i%inputs].AppendFormat(buf[:0], isoLayout)
-		}
-		return buf
-	}
-}
-
-func BenchmarkNewYork(b *testing.B) {
-	times := randomTimes()
 	zone, zoneErr := textcodec.LoadZone("America/New_York")
 	loc, err := time.LoadLocation("America/New_York")
 	if zoneErr != nil || err != nil {
 		b.Fatal(zoneErr, err)
 	}
-	each(b, "pgtext", func(buf []byte, n int) []byte {
-		for i := range n {
-			buf = zone.AppendTimestampTZ(buf[:0], times[i%inputs])
+	versus := func(name string, times *[inputs]time.Time) {
+		race(b, name+"/UTC", inUTC(times), appendFormat(times, time.UTC))
+		race(b, name+"/NewYork", func(buf []byte, from, to int) []byte {
+			for i := from; i < to; i++ {
+				buf = zone.AppendTimestampTZ(buf[:0], times[uint16(i)])
+			}
+			return buf
+		}, appendFormat(times, loc))
+	}
+	versus("random", randomTimes())
+	versus("ordered", orderedTimes())
+
+	distant := randomTimes() // outside 1900 to 2100, a timestamp takes a longer way
+	for i, t := range distant {
+		distant[i] = t.AddDate(7000, 0, 0)
+	}
+	race(b, "distant/UTC", inUTC(distant), appendFormat(distant, time.UTC))
+}
+
+func BenchmarkTimestampTZBesideDrivers(b *testing.B) {
+	times := randomTimes()
+	// pgx gets its plan made and its values boxed beforehand.
+	var boxed [inputs]any
+	for i, t := range times {
+		boxed[i] = pgtype.Timestamptz{Time: t, Valid: true}
+	}
+	plan := pgtype.NewMap().PlanEncode(pgtype.TimestamptzOID, pgtype.TextFormatCode, boxed[0])
+	race(b, "pgtype", inUTC(times), func(buf []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			buf, _ = plan.Encode(boxed[uint16(i)], buf[:0]) // a failure leaves no text
 		}
 		return buf
 	})
-	each(b, "peer", appendFormat(times, loc))
+	race(b, "pq", inUTC(times), func(buf []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			buf = pq.FormatTimestamp(times[uint16(i)])
+		}
+		return buf
+	})
+}
+
+func inUTC(times *[inputs]time.Time) loop {
+	return func(buf []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			buf = textcodec.AppendTimestampTZ(buf[:0], times[uint16(i)])
+		}
+		return buf
+	}
+}
+
+func appendFormat(times *[inputs]time.Time, loc *time.Location) loop {
+	local := *times
+	for i, t := range local {
+		local[i] = t.In(loc)
+	}
+	return func(buf []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			buf = local[uint16(i)].AppendFormat(buf[:0], isoLayout)
+		}
+		return buf
+	}
 }
 
 func withDigits(r *rand.Rand, digits int) int64 {
@@ -145,25 +159,22 @@ func withDigits(r *rand.Rand, digits int) int64 {
 func BenchmarkInt(b *testing.B) {
 	versus := func(name string, next func(*rand.Rand) int64) {
 		values := generate(next)
-		b.Run(name, func(b *testing.B) {
-			each(b, "pgtext", func(buf []byte, n int) []byte {
-				for i := range n {
-					buf = textcodec.AppendInt(buf[:0], values[i%inputs])
-				}
-				return buf
-			})
-			each(b, "peer", func(buf []byte, n int) []byte {
-				for i := range n {
-					buf = strconv.AppendInt(buf[:0], values[i%inputs], 10)
-				}
-				return buf
-			})
+		race(b, name, func(buf []byte, from, to int) []byte {
+			for i := from; i < to; i++ {
+				buf = textcodec.AppendInt(buf[:0], values[uint16(i)])
+			}
+			return buf
+		}, func(buf []byte, from, to int) []byte {
+			for i := from; i < to; i++ {
+				buf = strconv.AppendInt(buf[:0], values[uint16(i)], 10)
+			}
+			return buf
 		})
 	}
-	versus("digits=mixed", func(r *rand.Rand) int64 { return withDigits(r, 1+r.IntN(19)) })
-	versus("digits=mixed,signed", func(r *rand.Rand) int64 { return withDigits(r, 1+r.IntN(19)) * (1 - 2*r.Int64N(2)) })
+	versus("random", func(r *rand.Rand) int64 { return withDigits(r, 1+r.IntN(19)) })
+	versus("signed", func(r *rand.Rand) int64 { return withDigits(r, 1+r.IntN(19)) * (1 - 2*r.Int64N(2)) })
 	var id int64
-	versus("digits=ordered", func(r *rand.Rand) int64 { id += 1 + r.Int64N(100); return id })
+	versus("ordered", func(r *rand.Rand) int64 { id += 1 + r.Int64N(100); return id })
 	for digits := 1; digits <= 19; digits++ {
 		versus(fmt.Sprint("digits=", digits), func(r *rand.Rand) int64 { return withDigits(r, digits) })
 	}
@@ -171,15 +182,14 @@ func BenchmarkInt(b *testing.B) {
 
 func BenchmarkFloat8(b *testing.B) {
 	values := generate(func(r *rand.Rand) float64 { return 1000 * r.Float64() })
-	each(b, "pgtext", func(buf []byte, n int) []byte {
-		for i := range n {
-			buf = textcodec.AppendFloat8(buf[:0], values[i%inputs])
+	race(b, "random", func(buf []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			buf = textcodec.AppendFloat8(buf[:0], values[uint16(i)])
 		}
 		return buf
-	})
-	each(b, "peer", func(buf []byte, n int) []byte {
-		for i := range n {
-			buf = strconv.AppendFloat(buf[:0], values[i%inputs], 'g', -1, 64)
+	}, func(buf []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			buf = strconv.AppendFloat(buf[:0], values[uint16(i)], 'g', -1, 64)
 		}
 		return buf
 	})
@@ -196,16 +206,15 @@ func BenchmarkTag(b *testing.B) {
 		t.rows = uint64(withDigits(r, 1+r.IntN(7)))
 		return t
 	})
-	each(b, "pgtext", func(buf []byte, n int) []byte {
-		for i := range n {
-			t := &tags[i%inputs]
+	race(b, "random", func(buf []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			t := &tags[uint16(i)]
 			buf = textcodec.AppendTag(buf[:0], t.command, t.rows)
 		}
 		return buf
-	})
-	each(b, "peer", func(buf []byte, n int) []byte {
-		for i := range n {
-			t := &tags[i%inputs]
+	}, func(buf []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			t := &tags[uint16(i)]
 			buf = fmt.Appendf(buf[:0], t.format, t.command, t.rows)
 		}
 		return buf
