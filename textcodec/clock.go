@@ -1,7 +1,5 @@
 package textcodec
 
-import "math/bits"
-
 // AppendTimeMicros appends a time given as in PostgreSQL's binary format: microseconds since midnight, up to and
 // including 24:00:00. The result for a value outside that range is its duration, with a sign and as many hours as
 // it takes.
@@ -34,37 +32,8 @@ func clock(total uint32) uint64 {
 	return pair(uint32(hours>>32)) | ':'<<16 | pair(uint32(minutes>>32))<<24 | ':'<<40 | pair(uint32(seconds>>32))<<48
 }
 
-// minutesOfDay holds "HH:MM:00" for each minute of a day. The spare entries let a masked index go without a bounds check.
-var minutesOfDay = func() (t [2048]uint64) {
-	for i := range uint32(24 * 60) {
-		t[i] = clock(60 * i)
-	}
-	return t
-}()
-
-// fraction returns ".ffffff" for micros < 1e6, and its length without trailing zeros: 0 if nothing is left.
-// The eighth byte of the text is spoilt.
-func fraction(micros uint32) (text uint64, length int) {
-	millis, rest := divide(uint64(micros), 1e3)
-	text = fractions[0][millis%1024] | fractions[1][rest%1024]
-	return text, (bits.Len64(text|1) - 1) & 7
-}
-
-// fractions holds the milliseconds and the microseconds of ".ffffff", each in its place. In the top byte, the bit
-// is set whose number is the length that those digits need. So the highest bit of both together gives the length.
-var fractions = func() (t [2][1024]uint64) {
-	for half := range t {
-		for i, quad := range quads[:1000] {
-			text := uint64(quad>>8) << (8 + 24*half)
-			length := (bits.Len64(text&0x0f0f0f0f0f0f0f) + 7) / 8 // the low half of a digit's byte is its value
-			t[half][i] = '.' | text | 1<<(56+length)
-		}
-	}
-	return t
-}()
-
 func appendClock(dst []byte, seconds, micros uint32) []byte {
-	text, length := fraction(micros)
+	text, length := iso.fraction(micros)
 	dst, b := extend(dst, 8+length)
 	// The fraction is stored to end where the text ends. The clock then covers the bytes before it.
 	le.PutUint64(b[length:], text<<(64-8*length))

@@ -18,7 +18,7 @@ const (
 // appendStamp is the plain way to write a timestamp, for every style and year.
 func (s DateStyle) appendStamp(dst []byte, t stamp) []byte {
 	days, seconds := floorDiv(t.unix+t.offset, secondsPerDay)
-	d := dateOf(days + unixDay)
+	d := dateOf(days)
 	named := s == PostgresMDY || s == PostgresDMY
 	if named {
 		dst = s.appendNamedDay(dst, &d)

@@ -5,9 +5,19 @@ import "time"
 // AppendTimestampTZ appends t as a timestamptz in t's own zone, such as 2024-01-01 05:30:00.25+05:30.
 // Like the other encoders of a time.Time, it drops what is finer than a microsecond.
 func AppendTimestampTZ(dst []byte, t time.Time) []byte {
-	if t.Location() == time.UTC {
-		return appendISO(dst, t.Unix(), microsOf(t), 0, utcSuffix)
+	// This is appendISO for UTC, which is spared a call and all the work on an offset.
+	start, seconds := len(dst), usualSeconds(t.Unix())
+	if t.Location() != time.UTC || seconds >= usualDays*secondsPerDay || uint(start+32) > uint(cap(dst)) {
+		return appendInOwnZone(dst, t)
 	}
+	b, tables := (*[32]byte)(dst[start:start+32]), iso
+	text, length := tables.fraction(microsOf(t))
+	length = tables.putEnd(b, text, length, utcSuffix)
+	tables.putDate(b, tables.putClock(b, seconds))
+	return dst[:start+length]
+}
+
+func appendInOwnZone(dst []byte, t time.Time) []byte {
 	offset := offsetOf(t)
 	return appendISO(dst, t.Unix(), microsOf(t), offset, suffixOf(offset))
 }
@@ -20,7 +30,7 @@ func AppendTimestamp(dst []byte, t time.Time) []byte {
 // AppendDate appends the date that t shows in its own zone.
 func AppendDate(dst []byte, t time.Time) []byte {
 	days, _ := floorDiv(t.Unix()+offsetOf(t), secondsPerDay)
-	return appendISODate(dst, days+unixDay)
+	return appendISODate(dst, days)
 }
 
 // AppendTime appends the time of day that t shows in its own zone. For 24:00:00 use [AppendTimeMicros].
