@@ -2,8 +2,6 @@ package textcodec
 
 import "math/bits"
 
-//go:generate go run powers_gen.go
-
 // shortest returns the shortest decimal × 10^power10 that lies strictly nearer to mantissa × 2^power than to either
 // neighbouring float. Of several it takes the nearest, and of two such the even one. The decimal may end in zeros.
 // narrowBelow says that the float is a power of two, whose lower neighbour is half as far away.
