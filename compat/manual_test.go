@@ -12,6 +12,7 @@ import (
 	// These keep in go.mod what only the snippets need.
 	_ "github.com/DATA-DOG/go-sqlmock"
 
+	_ "github.com/pgtext/pgtext/export/parquet"
 	_ "github.com/pgtext/pgtext/export/pgxexport"
 	_ "github.com/pgtext/pgtext/export/xlsx"
 )
@@ -26,9 +27,9 @@ import (
 	"github.com/uptrace/bun"; "github.com/uptrace/bun/dialect/pgdialect"; "gorm.io/driver/postgres"; "gorm.io/gorm"
 	"github.com/pgtext/pgtext"; "github.com/pgtext/pgtext/export"; "github.com/pgtext/pgtext/pgxtext"
 	"github.com/pgtext/pgtext/export/xlsx"; "github.com/pgtext/pgtext/pqtext"; "github.com/pgtext/pgtext/textcodec"
-	"github.com/pgtext/pgtext/export/pgxexport"; "github.com/pgtext/pgtext/mocktext"
+	"github.com/pgtext/pgtext/export/pgxexport"; "github.com/pgtext/pgtext/mocktext"; "github.com/pgtext/pgtext/export/parquet"
 )
-var (ctx context.Context; db *sql.DB; conn *sql.Conn; pool *pgxpool.Pool; dsn, day string; w io.Writer; opts export.Options; tx pgx.Tx; r *http.Request; otherTracer pgx.QueryTracer)
+var (ctx context.Context; db *sql.DB; conn *sql.Conn; pool *pgxpool.Pool; dsn, day string; w http.ResponseWriter; opts export.Options; tx pgx.Tx; r *http.Request; otherTracer pgx.QueryTracer)
 `
 
 // The README's program is compiled by .ci/install-check.

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/XSAM/otelsql"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
@@ -39,11 +42,12 @@ func TestTextTagsAndExportsWorkThroughOtelsql(t *testing.T) {
 
 		queries := 0
 		for _, span := range spans.Ended() {
-			if span.Name() == "sql.conn.query" {
+			pgtest.Equal(t, "failed span: "+span.Name(), span.Status().Code == codes.Error, false)
+			if span.Name() == "sql.conn.query" && slices.ContainsFunc(span.Attributes(), func(a attribute.KeyValue) bool { return a.Value.AsString() == query }) {
 				queries++
 			}
 		}
-		pgtest.Equal(t, "spans for queries", queries, 3)
+		pgtest.Equal(t, "spans for the query", queries, 3)
 
 		pgtest.Equal(t, "a string is text outside Native", pgtest.Value[string](t, db, query, placed) == placedText, s.auto)
 
