@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/psql"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
@@ -45,40 +44,22 @@ func (j *job) readQuery(vars psql.Variables) (err error) {
 	return nil
 }
 
-// exportQuery commits once the output is on the disk and before it gets its name. So the rows of a DELETE … RETURNING
-// are always in the table or in a file, and a commit that fails leaves the old file.
 func (j *job) exportQuery(ctx context.Context) (result export.Manifest, err error) {
 	run, err := j.script.Start(ctx, j.db.Pool, tablescan.TxOptions{Snapshot: j.snapshot, Settings: j.txSettings, ReadWrite: j.readWrite})
 	if err != nil {
 		return result, err
 	}
 	defer run.Close()
-	steps := atomicfile.Steps{Check: func() error { return run.Check(ctx) }}
-	if j.readWrite {
-		steps.Commit = func() error { return psql.Commit(ctx, run.Tx.Tx) }
-	}
-	query, withSteps := j.script.Query, atomicfile.WithSteps(ctx, steps)
+	query, forFiles := j.script.Query, run.FinishWithFiles(ctx)
 	if files, ok := j.files(); ok {
-		result, err = export.QueryFiles(withSteps, files, run.Tx.Tx, j.opts, query.SQL, j.params...)
+		result, err = export.QueryFiles(forFiles, files, run.Tx, j.opts, query.SQL, j.params...)
 		return result, query.Blame(err)
 	}
-	result.Stats, err = j.write(withSteps, func(w io.Writer) (export.Stats, error) {
-		return export.Query(ctx, w, run.Tx.Tx, j.opts, query.SQL, j.params...)
+	result.Stats, err = j.write(forFiles, func(w io.Writer) (export.Stats, error) {
+		return export.Query(ctx, w, run.Tx, j.opts, query.SQL, j.params...)
 	})
 	if err == nil && j.toStdout() {
-		err = finishStdout(steps)
+		err = run.FinishAfter(ctx, os.Stdout)
 	}
 	return result, query.Blame(err)
-}
-
-func finishStdout(steps atomicfile.Steps) error {
-	if err := steps.Check(); err != nil || steps.Commit == nil {
-		return err
-	}
-	if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
-		if err := os.Stdout.Sync(); err != nil {
-			return err
-		}
-	}
-	return steps.Commit()
 }

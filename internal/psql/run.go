@@ -5,15 +5,18 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
+	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
-// A Run is a script's one transaction. The caller exports the query in Tx, and then calls Check, Commit and Close.
+// A Run is a script's one transaction. The caller exports the query in Tx, finishes in one of two ways, and calls Close.
 type Run struct {
-	Tx        *tablescan.Tx
+	Tx        *sql.Tx
+	tx        *tablescan.Tx
 	script    *Script
 	readWrite bool
 }
@@ -25,7 +28,7 @@ func (s *Script) Start(ctx context.Context, db *sql.DB, opts tablescan.TxOptions
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{tx, s, opts.ReadWrite}
+	r := &Run{tx.Tx, tx, s, opts.ReadWrite}
 	if err = r.run(ctx, s.before); err == nil {
 		err = s.Query.Blame(r.checkAlone(ctx, s.Query.SQL))
 	}
@@ -36,16 +39,40 @@ func (s *Script) Start(ctx context.Context, db *sql.DB, opts tablescan.TxOptions
 	return r, nil
 }
 
-// Check finds the tables that have changed since an imported snapshot, and runs the statements after the query.
-func (r *Run) Check(ctx context.Context) error {
-	if err := r.Tx.CheckRelations(ctx); err != nil {
+// FinishWithFiles returns a context for an export to files, which finishes the run once they are on the disk and before
+// they get their names. So the rows of a DELETE … RETURNING are always in the table or in a file, and a commit that
+// fails leaves the old file.
+func (r *Run) FinishWithFiles(ctx context.Context) context.Context {
+	steps := atomicfile.Steps{Check: func() error { return r.afterQuery(ctx) }}
+	if r.readWrite {
+		steps.Commit = func() error { return Commit(ctx, r.Tx) }
+	}
+	return atomicfile.WithSteps(ctx, steps)
+}
+
+// FinishAfter finishes a run whose rows have been written to out, which may be a pipe.
+func (r *Run) FinishAfter(ctx context.Context, out *os.File) error {
+	if err := r.afterQuery(ctx); err != nil || !r.readWrite {
+		return err
+	}
+	if info, err := out.Stat(); err == nil && info.Mode().IsRegular() {
+		if err := out.Sync(); err != nil {
+			return err
+		}
+	}
+	return Commit(ctx, r.Tx)
+}
+
+// afterQuery finds the tables that have changed since an imported snapshot, and runs the rest of the script.
+func (r *Run) afterQuery(ctx context.Context) error {
+	if err := r.tx.CheckRelations(ctx); err != nil {
 		return err
 	}
 	return r.run(ctx, r.script.after)
 }
 
 // Close rolls back whatever has not been committed.
-func (r *Run) Close() { _ = r.Tx.Close() } // if that fails, so has the connection, and the server rolls back
+func (r *Run) Close() { _ = r.tx.Close() } // if that fails, so has the connection, and the server rolls back
 
 // run runs statements that are not exported.
 func (r *Run) run(ctx context.Context, statements []Statement) error {
@@ -62,7 +89,7 @@ func (r *Run) run(ctx context.Context, statements []Statement) error {
 			return fmt.Errorf("%s returns rows, but only one statement is exported. To run it for its effect, use DO and PERFORM", s.place())
 		}
 		// There are many ways to spell a change of this setting, so its value is checked rather than the SQL.
-		readOnly, err := source.Ask(ctx, source.Of(r.Tx.Tx), "SHOW transaction_read_only")
+		readOnly, err := source.Ask(ctx, source.Of(r.Tx), "SHOW transaction_read_only")
 		if err != nil {
 			return err
 		}
