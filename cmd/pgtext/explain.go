@@ -35,7 +35,8 @@ func asServerError(err error) serverError {
 }
 
 // explain adds to a server's error what psql would show: its place in the SQL, the detail and the hint.
-func explain(err error) error {
+// The place may be in one of the named queries.
+func explain(err error, named ...psql.Statement) error {
 	server := asServerError(err)
 	var sql, place string
 	if e, ok := errors.AsType[psql.StatementError](err); ok {
@@ -46,7 +47,14 @@ func explain(err error) error {
 		}
 	} else if e, ok := errors.AsType[*tablescan.WhereError](err); ok {
 		sql = e.Where
-		place = pointAt(sql, e.Position, func(int) string { return "--where" })
+		place = pointAt(sql, e.Position, func(line int) string {
+			for _, query := range named {
+				if query.SQL == sql {
+					return fmt.Sprint(query.Source, ", LINE ", query.Line+line-1)
+				}
+			}
+			return "--where"
+		})
 	}
 	switch {
 	case server.code == "42601" && strings.ContainsFunc(sql, isOddSpace): // syntax_error

@@ -15,8 +15,8 @@ import (
 func newExportCommand() *cobra.Command {
 	var flags exportFlags
 	cmd := &cobra.Command{
-		Use:   "export [-d DSN] (-c SQL | -f FILE | -t TABLE | --schema PATTERN) [-o FILE]",
-		Short: "Write a query's result or tables as CSV, JSON, a workbook or an aligned table",
+		Use:   "export [-d DSN] (-c SQL | -f FILE | -t TABLE | --schema PATTERN | --query NAME=SQL) [-o FILE]",
+		Short: "Write a query's result or tables as CSV, JSON, Parquet, a workbook or an aligned table",
 		Long: `Write a query's result or tables as CSV, byte for byte as COPY would, or in another format.
 
 It connects as psql does, and runs in a read-only transaction. Data goes to stdout, progress to stderr.
@@ -27,6 +27,7 @@ Exit status: 0 done, 1 the export failed, 2 bad usage, 3 it is not known whether
 		Example: `  pgtext export -d shop -c 'SELECT * FROM orders WHERE day = $1' --param 2026-01-31
   pgtext export -h db1 -U reports -f report.sql -v month=2026-01 -o report.xlsx
   pgtext export -t 'sales."Odd t"' --columns id,total --where 'total > 0' -o odd.jsonl.gz
+  pgtext export --query totals=@totals.sql --query late=@late.sql -t products -o sheets.xlsx
   pgtext export -t events --jobs 4 -o 'events-{part}.csv.zst'
   pgtext export --schema sales --jobs 4 --max-bytes 256MB -o 'feed/{table}-{part}.csv.zst' --manifest feed/manifest.json`,
 		Args:              noArguments,
@@ -52,6 +53,7 @@ type job struct {
 	txSettings map[string]string
 	script     *psql.Script
 	specs      []export.TableSpec
+	named      []psql.Statement // the named queries, for errors
 }
 
 func newJob(ctx context.Context, flags *exportFlags) (j *job, err error) {
@@ -69,7 +71,7 @@ func newJob(ctx context.Context, flags *exportFlags) (j *job, err error) {
 	if flags.isQuery() {
 		err = j.readQuery(vars)
 	} else {
-		j.specs, err = flags.tableSpecs(vars, j.txSettings)
+		err = j.readSpecs(vars)
 	}
 	release()
 	if err != nil {
@@ -101,8 +103,8 @@ func (j *job) run(ctx context.Context) error {
 		return err
 	}
 	if err != nil {
-		return failure{explain(err)}
+		return failure{explain(err, j.named...)}
 	}
-	report.summary(result)
+	report.summary(result, j.hasSheets())
 	return nil
 }

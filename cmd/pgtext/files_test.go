@@ -22,6 +22,7 @@ func TestTheExtensionChoosesTheFormat(t *testing.T) {
 			{"a.jsonl", "--numbers-as-strings", `{"n":"1"`}, {"a.txt", "--format jsonl", row},
 			{"a.json", "--format csv", "n,s\n"}, {"a.json", "--no-header", "["}, {"a.xlsx", "--no-header", "PK"},
 			{"a.TSV", "", "n\ts\n"}, {"a.tsv", "--delimiter ;", "n;s\n"}, {"listed.json", "--format csv --manifest m.json", "n,s\n"},
+			{"a.parquet", "--as-text n", "PAR1"}, {"a.pq", "--format parquet", "PAR1"}, {"a.csv", "--crlf", "n,s\r\n1,a\r\n"},
 			{"a.txt", "--format aligned", s.psql("-c", query)},
 		} {
 			s.expect(0, "", append([]string{"export", "--driver", driver, "-c", query, "-o", c.name}, strings.Fields(c.flags)...)...)
@@ -37,6 +38,7 @@ func TestTheExtensionChoosesTheFormat(t *testing.T) {
 	for _, flags := range []string{
 		"-o a.csv.xz", "-o a.csv.xz --no-header", "-o a.zip --format csv", "-o a.parquet.gz", "-o a.parquet --delimiter ;", "-o a.xlsx --delimiter ;",
 		"-o a.json --null x", "--numbers-as-strings", "--format json --quote '", "--format aligned --no-header",
+		"-o a.gz --format parquet", "-o a.parquet --crlf", "-o a.json --crlf", "--as-text n",
 	} {
 		s.expect(exitUsage, "", append([]string{"export", "-c", query}, strings.Fields(flags)...)...)
 	}

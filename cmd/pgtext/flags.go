@@ -24,7 +24,8 @@ type exportFlags struct {
 	readWrite           bool
 	snapshot            string
 
-	tables, schemas, excluded []string
+	selected                  []selection
+	excluded, excludedColumns []string
 	columns, where            []string
 	shard                     string
 	jobs                      int
@@ -33,9 +34,9 @@ type exportFlags struct {
 	maxRows, maxBytes  int64
 	failIfEmpty, quiet bool
 
-	format, delimiter, quote, escape, null           string
-	forceQuote                                       []string
-	header, noHeader, decimalComma, numbersAsStrings bool
+	format, delimiter, quote, escape, null                 string
+	forceQuote, asText                                     []string
+	header, noHeader, crlf, decimalComma, numbersAsStrings bool
 }
 
 func (f *exportFlags) add(cmd *cobra.Command) {
@@ -52,9 +53,11 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.readWrite, "read-write", false, "let the SQL write; it is committed once the output is whole")
 	flags.Func("snapshot", "read from the snapshot with this `ID`, from \"pgtext snapshot\"", setOnce(&f.snapshot))
 
-	flags.StringArrayVarP(&f.tables, "table", "t", nil, "export this table or view; the `name` is read as in SQL; repeat the flag for more")
-	flags.StringArrayVar(&f.schemas, "schema", nil, "export the tables of the schemas that match this `pattern`, as in pg_dump")
+	flags.FuncP("table", "t", "export this table or view; the `name` is read as in SQL; repeat the flag for more", f.addTable)
+	flags.Func("schema", "export the tables of the schemas that match this `pattern`, as in pg_dump", f.addSchema)
+	flags.Func("query", "export `NAME=SQL` or NAME=@file beside the tables, or in place of the table of that name", f.addQuery)
 	flags.StringArrayVar(&f.excluded, "exclude-table", nil, "leave out the tables that match this `pattern`")
+	flags.StringArrayVar(&f.excludedColumns, "exclude-column", nil, "leave out the columns that match this `pattern`: [[schema.]table.]column")
 	flags.StringArrayVar(&f.columns, "columns", nil, "of a table, only these `columns`, with commas between")
 	flags.StringArrayVar(&f.where, "where", nil, "of a table, only the rows that meet this SQL `condition`; repeat it for AND")
 	flags.IntVarP(&f.jobs, "jobs", "j", 1, "read tables on `N` connections; rows come in no particular order")
@@ -75,8 +78,10 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.quote, "quote", "", "quoting `character` (default \")")
 	flags.StringVar(&f.escape, "escape", "", "`character` before a quote inside quotes (default the quote)")
 	flags.StringArrayVar(&f.forceQuote, "force-quote", nil, "always quote these `columns`, or * for all")
+	flags.BoolVar(&f.crlf, "crlf", false, "in CSV, end each row with CR LF, as RFC 4180 does")
 	flags.BoolVar(&f.decimalComma, "decimal-comma", false, "in a spreadsheet, write 1,5 for 1.5 and ; between fields")
 	flags.BoolVar(&f.numbersAsStrings, "numbers-as-strings", false, "in JSON, put bigint and numeric values in quotes")
+	flags.StringArrayVar(&f.asText, "as-text", nil, "in Parquet or a workbook, write these `columns` as PostgreSQL's text")
 
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "set" { // psql has both spellings
@@ -93,8 +98,8 @@ func (f *exportFlags) anyGiven(flags ...string) bool { return slices.ContainsFun
 
 // check finds the flags that do not go together.
 func (f *exportFlags) check() error {
-	if f.isQuery() == f.anyGiven("table", "schema") {
-		return errors.New("give exactly one of a query (-c SQL or -f FILE) and tables (-t TABLE or --schema PATTERN)")
+	if f.isQuery() == (len(f.selected) > 0) {
+		return errors.New("give exactly one of a query (-c SQL or -f FILE) and tables (-t TABLE, --schema PATTERN or --query NAME=SQL)")
 	}
 	// An empty value most likely comes from a variable that is not set.
 	switch {
@@ -104,8 +109,8 @@ func (f *exportFlags) check() error {
 		return errors.New("--snapshot is empty")
 	case f.given("manifest") && (f.manifest == "" || f.manifest == "-"):
 		return errors.New("--manifest needs a file name")
-	case slices.Contains(f.schemas, "") || slices.Contains(f.excluded, ""):
-		return errors.New("--schema and --exclude-table need a pattern")
+	case slices.Contains(f.excluded, "") || slices.Contains(f.excludedColumns, ""):
+		return errors.New("--exclude-table and --exclude-column need a pattern")
 	case f.jobs < 1:
 		return errors.New("--jobs must be at least 1")
 	case f.given("max-rows") && f.maxRows < 1:
@@ -113,16 +118,16 @@ func (f *exportFlags) check() error {
 	case f.header && f.noHeader:
 		return errors.New("--header and --no-header contradict each other")
 	case f.readWrite && !f.isQuery():
-		return errors.New("--read-write is for a query; a table is only read")
-	case !f.isQuery():
+		return errors.New("--read-write is for -c and -f; tables and named queries are only read")
+	case f.anyGiven("table", "schema"):
 		return nil
 	}
-	for _, flag := range []string{"columns", "where", "shard", "exclude-table"} {
+	for _, flag := range []string{"columns", "where", "shard", "exclude-table", "exclude-column"} {
 		if f.given(flag) {
 			return fmt.Errorf("--%s needs -t TABLE", flag)
 		}
 	}
-	if f.jobs > 1 {
+	if f.isQuery() && f.jobs > 1 {
 		return errors.New("several --jobs need -t TABLE: a query cannot be split")
 	}
 	if strings.Contains(f.output, partMark) && !f.anyGiven("max-rows", "max-bytes", "manifest") {

@@ -16,9 +16,7 @@ import (
 
 func formatNames() (names []string) {
 	for _, kind := range format.Kinds {
-		if format.Linked[kind.ID] != nil {
-			names = append(names, kind.Name)
-		}
+		names = append(names, kind.Name)
 	}
 	return names
 }
@@ -29,15 +27,12 @@ func (f *exportFlags) chooseFormat() (export.Format, error) {
 	if !f.given("format") {
 		name = cmp.Or(format.OfFile(compress.Trim(f.output)), format.CSV).Name
 	}
-	kind := format.Named(name)
-	if kind == nil || format.Linked[kind.ID] == nil {
-		return 0, fmt.Errorf("cannot write the format %q: the formats are %s", name, strings.Join(formatNames(), ", "))
-	}
-	return export.Format(kind.ID), compress.CheckName(f.output)
+	chosen, err := export.ParseFormat(name)
+	return chosen, cmp.Or(err, compress.CheckName(f.output))
 }
 
 func (f *exportFlags) options() (opts export.Options, err error) {
-	opts = export.Options{DecimalComma: f.decimalComma, NumbersAsStrings: f.numbersAsStrings, FailIfEmpty: f.failIfEmpty}
+	opts = export.Options{DecimalComma: f.decimalComma, NumbersAsStrings: f.numbersAsStrings, FailIfEmpty: f.failIfEmpty, CRLF: f.crlf}
 	if opts.Format, err = f.chooseFormat(); err != nil {
 		return opts, err
 	}
@@ -68,6 +63,9 @@ func (f *exportFlags) options() (opts export.Options, err error) {
 	}
 	if opts.ForceQuoteAll = slices.Contains(f.forceQuote, "*"); err == nil && !opts.ForceQuoteAll {
 		opts.ForceQuote, err = parseNameLists("force-quote", f.forceQuote)
+	}
+	if err == nil {
+		opts.AsText, err = parseNameLists("as-text", f.asText)
 	}
 	if err != nil {
 		return opts, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -75,8 +76,14 @@ func run(ctx context.Context) int {
 
 // say prints a message on stderr, with any password in it hidden.
 func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "pgtext:", secret.Hide(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, "pgtext:", secret.Hide(asFlags.Replace(fmt.Sprintf(format, args...))))
 }
+
+// asFlags turns the library's advice into what a user of the command can type.
+var asFlags = strings.NewReplacer(
+	"--as-text or Options.AsText", "--as-text", "--as-text, Options.AsText", "--as-text", "Options.AsText", "--as-text",
+	"give the setting ", "add --setting ",
+)
 
 // noArguments does not quote a stray argument, which is most likely a connection string, placed as for psql.
 func noArguments(_ *cobra.Command, args []string) error {

@@ -85,7 +85,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		"put {table} in -o":                    {"export", "--schema", "s", "-o", "a.csv"},
 		"{part}":                               {"export", "-t", "t", "--max-rows", "5", "-o", "a.csv"},
 		"want a size":                          {"export", "-t", "t", "--max-bytes", "1,5GB", "-o", "{part}.csv"},
-		"the formats are csv,":                 {"export", "-t", "t", "-o", "a.parquet"},
+		"want one of csv,":                     {"export", "-t", "t", "--format", "orc"},
 		"one manifest":                         {"verify"},
 		"no such file":                         {"export", "-f", "missing.sql"},
 		"is not valid":                         {"export", "-t", "t", "-d", "postgres://u:secret%zz@127.0.0.1/db"},

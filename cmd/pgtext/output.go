@@ -3,13 +3,16 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
 	"syscall"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/parquet"
 	"github.com/pgtext/pgtext/export/xlsx"
+	"github.com/pgtext/pgtext/internal/compress"
 	"github.com/pgtext/pgtext/internal/feed"
 )
 
@@ -17,9 +20,14 @@ func (j *job) toStdout() bool { return j.output == "" || j.output == "-" || j.ou
 
 // files returns the set of files to write, if the flags ask for more than one stream or one file for each job.
 func (j *job) files() (_ export.Files, ok bool) {
-	ok = j.anyGiven("schema", "exclude-table", "max-rows", "max-bytes", "manifest") || len(j.tables) > 1 ||
+	ok = j.anyGiven("schema", "exclude-table", "max-rows", "max-bytes", "manifest") || len(j.selected) > 1 ||
 		!j.isQuery() && strings.Contains(j.output, tableMark)
 	return export.Files{Pattern: j.output, MaxRows: j.maxRows, MaxBytes: j.maxBytes, Manifest: j.manifest}, ok
+}
+
+// hasSheets reports whether all the tables go to one workbook.
+func (j *job) hasSheets() bool {
+	return j.opts.Format == xlsx.Format && !strings.Contains(j.output, tableMark)
 }
 
 // partNames returns a name for each job, or nil if the output is one stream.
@@ -36,21 +44,24 @@ func (j *job) checkOutput() error {
 	switch {
 	case several && j.toStdout():
 		return errors.New("several tables, parts and a manifest need files: add, for example, -o '" + tableMark + "-" + partMark + ".csv'")
-	case (len(j.tables) > 1 || len(j.schemas) > 0) && !strings.Contains(j.output, tableMark):
-		return errors.New("each table needs a file of its own: put " + tableMark + " in -o")
+	case (len(j.selected) > 1 || j.given("schema")) && !strings.Contains(j.output, tableMark) && !j.hasSheets():
+		return errors.New("each table needs a file of its own: put " + tableMark + " in -o, or write a workbook with a sheet for each")
 	case j.isQuery() && several && strings.Contains(j.output, tableMark):
 		return errors.New("a query has no name to put for " + tableMark + " in -o")
-	case several:
-		if j.given("format") {
-			files.Pattern += "." // the extension promises nothing then
+	case (j.opts.Format == xlsx.Format || j.opts.Format == parquet.Format) && j.toStdout() && isTerminal(os.Stdout):
+		return fmt.Errorf("%v cannot be shown on a terminal: add -o FILE", j.opts.Format)
+	case !several && j.partNames() != nil:
+		if err := feed.CheckParts(j.output, j.jobs); err != nil {
+			return err
 		}
-		return files.Validate(j.opts)
-	case j.opts.Format == xlsx.Format && j.toStdout() && isTerminal(os.Stdout):
-		return errors.New("a workbook cannot be shown on a terminal: add -o FILE")
-	case j.partNames() != nil:
-		return feed.CheckParts(j.output, j.jobs)
 	}
-	return nil
+	if j.toStdout() {
+		return nil
+	}
+	if plain := compress.Trim(j.output); j.given("format") {
+		files.Pattern = plain + "." + j.output[len(plain):] // the format's extension promises nothing then
+	}
+	return files.Validate(j.opts)
 }
 
 func isSameFile(a, b string) bool {

@@ -82,7 +82,7 @@ func showLine(text string) {
 }
 
 // summary says what was slower than asked for, even when quiet, and then what was written.
-func (r *reporter) summary(result export.Manifest) {
+func (r *reporter) summary(result export.Manifest, oneFile bool) {
 	for _, table := range result.Tables {
 		if table.Serial != "" {
 			say("%s was read on one connection: %s", table.Name, table.Serial)
@@ -99,6 +99,10 @@ func (r *reporter) summary(result export.Manifest) {
 		return
 	}
 	for _, table := range result.Tables {
+		if oneFile {
+			say("%s: %s", table.Name, count(table.Rows, "row"))
+			continue
+		}
 		var bytes int64
 		for _, file := range table.Files {
 			bytes += file.Bytes

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/xuri/excelize/v2"
 
 	"github.com/pgtext/pgtext/internal/testing/pgserver"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
@@ -42,6 +43,39 @@ var recipeTests = map[string]func(*testing.T, recipe){
 				t.Errorf("the summary lacks the table's line, or the count of verified files:\n%s", out)
 			}
 		}
+	},
+	"A masked copy for staging": func(t *testing.T, r recipe) {
+		dsn := newDatabase(t, "UTF8")
+		staging, err := pgconn.ParseConfig(dsn)
+		check(t, err)
+		r.env = append(r.env, "STAGING="+staging.Database)
+		r.oracle.Run("CREATE TABLE sales.addresses (customer int REFERENCES sales.customers, password_hash text); INSERT INTO sales.addresses VALUES (1, 'x')")
+		r.run(0, true)
+		copied := pgtest.NewOracle(t, pgtest.With(dsn, "timezone=UTC"))
+		copied.Run("INSERT INTO sales.customers (name) VALUES ('new')")
+		pgtest.Equal(t, "the customers", copied.CSV("TABLE sales.customers"), "1,user1,DE,\n2,new,,\n")
+		pgtest.Equal(t, "the rest", copied.CSV("TABLE sales.addresses")+copied.CSV("TABLE sales.orders"), "1,\n"+r.oracle.CSV("TABLE sales.orders"))
+	},
+	"A monthly report with three sheets": func(t *testing.T, r recipe) {
+		r.oracle.Run("INSERT INTO sales.orders VALUES (4, 'north', '2025-12-31 23:30Z', 2.5), (5, 'north', '2026-01-20Z', 4)")
+		r.write("regions.sql", r.blocks[0])
+		r.run(1, true)
+		book, err := excelize.OpenFile(r.dir + "/report.xlsx")
+		check(t, err)
+		defer book.Close()
+		got := ""
+		for _, sheet := range book.GetSheetList() {
+			columns, err := book.GetCols(sheet)
+			check(t, err)
+			got += fmt.Sprintln(sheet, columns[0], columns[len(columns)-1])
+		}
+		pgtest.Equal(t, "the sheets, with their first and last columns", got,
+			"By region [region north] [total 6.5]\norders [id 4 5] [total 2.5 4]\ncountries [country DE] [customers 1]\n")
+	},
+	"One table in several processes": func(t *testing.T, r recipe) {
+		r.run(0, true)
+		got := r.read("orders-1.csv") + r.read("orders-2.csv") + r.read("orders-3.csv") + r.read("orders-4.csv")
+		pgtest.Equal(t, "the shards", strings.ReplaceAll(got, "id,region,placed_at,total\n", ""), r.oracle.CSV("TABLE sales.orders"))
 	},
 	"An incremental run": func(t *testing.T, r recipe) {
 		r.oracle.Run(r.blocks[0])
@@ -115,7 +149,9 @@ func newRecipe(t *testing.T, dsn, section string) recipe {
 		"PGUSER=" + server.User, "PGPASSWORD=" + server.Password, "PGDATABASE=" + server.Database,
 	}
 	check(t, os.Symlink(r.command().Path, r.dir+"/pgtext"))
-	r.oracle.Run(`DROP SCHEMA IF EXISTS sales CASCADE; CREATE SCHEMA sales; CREATE TABLE sales.customers (name text);
+	r.oracle.Run(`DROP SCHEMA IF EXISTS sales CASCADE; CREATE SCHEMA sales;
+		CREATE TABLE sales.customers (id serial PRIMARY KEY, name text, country text, password_hash text);
+		INSERT INTO sales.customers VALUES (DEFAULT, 'Ada', 'DE', 'x');
 		CREATE TABLE sales.orders AS SELECT g AS id, (ARRAY['south', 'north'])[g % 2 + 1] AS region, to_timestamp(g) AS placed_at, g * 1.5 AS total
 		FROM generate_series(1, 3) g`)
 	for _, block := range regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(section, -1) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,35 +14,53 @@ import (
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
-// tableSpecs returns a spec for each -t and each --schema. The other flags apply to them all.
-func (f *exportFlags) tableSpecs(vars psql.Variables, settings map[string]string) (specs []export.TableSpec, err error) {
-	common := export.TableSpec{Args: f.params, Jobs: f.jobs, Snapshot: f.snapshot, Settings: settings, Exclude: f.excluded}
-	if common.Columns, err = parseNameLists("columns", f.columns); err != nil {
-		return nil, err
+// readSpecs makes a spec for each -t, --schema and --query. --columns and --where are for the first two.
+func (j *job) readSpecs(vars psql.Variables) (err error) {
+	common := export.TableSpec{Jobs: j.jobs, Snapshot: j.snapshot, Settings: j.txSettings, Exclude: j.excluded, ExcludeColumns: j.excludedColumns}
+	params := &psql.Params{Values: j.params}
+	if common.Columns, err = parseNameLists("columns", j.columns); err != nil {
+		return err
 	}
-	if common.Where, err = joinConditions(f.where, vars); err != nil {
-		return nil, err
+	if common.Where, err = joinConditions(j.where, vars); err != nil {
+		return err
 	}
-	if f.given("shard") {
-		i, n, _ := strings.Cut(f.shard, "/")
+	if common.Where, common.Args, err = params.Bind(common.Where); err != nil {
+		return err
+	}
+	if j.given("shard") {
+		i, n, _ := strings.Cut(j.shard, "/")
 		common.Shard, _ = strconv.Atoi(i) // 0 on error, which Validate refuses
 		if common.Shards, err = strconv.Atoi(n); err != nil || common.Shards < 1 {
-			return nil, fmt.Errorf("--shard must look like 2/8, not %q", f.shard)
+			return fmt.Errorf("--shard must look like 2/8, not %q", j.shard)
 		}
 	}
-	for i, name := range slices.Concat(f.tables, f.schemas) {
+	for _, selected := range j.selected {
 		spec := common
-		if i < len(f.tables) {
-			spec.Name = name
-		} else {
-			spec.Schema = name
+		if spec.Name, spec.Schema = selected.name, selected.schema; selected.query != nil {
+			spec.Columns, spec.Where = nil, ""
+			if spec.Query, spec.Args, err = j.readNamedQuery(*selected.query, vars, params); err != nil {
+				return err
+			}
 		}
 		if err := spec.Validate(); err != nil {
-			return nil, err
+			return err
 		}
-		specs = append(specs, spec)
+		j.specs = append(j.specs, spec)
 	}
-	return specs, nil
+	return params.CheckUsed()
+}
+
+func (j *job) readNamedQuery(source sqlSource, vars psql.Variables, params *psql.Params) (sql string, args []any, _ error) {
+	script, err := j.readScript(vars, source)
+	if err == nil {
+		err = script.Alone()
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	script.Query.SQL, args, err = params.Bind(script.Query.SQL)
+	j.named = append(j.named, script.Query)
+	return script.Query.SQL, args, err
 }
 
 // joinConditions returns the condition that all of the --where flags hold.
@@ -52,7 +69,7 @@ func joinConditions(flags []string, vars psql.Variables) (string, error) {
 	for _, condition := range flags {
 		condition, err := vars.Expand(condition)
 		if err != nil {
-			return "", fmt.Errorf("--where %w", err)
+			return "", fmt.Errorf("--where: %w", err)
 		}
 		// Each is checked alone, since one such as "a) OR (b" would undo the others.
 		alone := export.TableSpec{Name: "t", Where: condition, Args: make([]any, min(sqlscan.Parameters(condition), math.MaxUint16))}
