@@ -41,7 +41,7 @@ func (s *pqSession) Export(ctx context.Context, call backend.Call, q source.Quer
 // plan begins the export's own transaction if it needs one, and decides what SQL to run.
 func (r *exportRows) plan() error {
 	// With a context that can end, lib/pq would start a goroutine only to cancel what is over at once.
-	settings, err := session.Ask(context.WithoutCancel(r.ctx), func(ctx context.Context, sql string) ([]string, error) {
+	err := r.AskSettings(context.WithoutCancel(r.ctx), func(ctx context.Context, sql string) ([]string, error) {
 		inTransaction, err := r.session.inTransaction(ctx)
 		if err != nil {
 			return nil, err
@@ -49,10 +49,7 @@ func (r *exportRows) plan() error {
 			sql = source.Begin + "; " + sql
 		}
 		return r.session.Ask(ctx, sql)
-	}, source.SettingNames)
-	if err == nil {
-		err = r.SetSettings(settings)
-	}
+	})
 	statement, canNest := r.Statement()
 	if err != nil || !canNest && len(r.args) == 0 && r.Query.Typed == nil { // which may be several statements
 		return err

@@ -121,6 +121,13 @@ func (s Settings) Only(effects Effect) Settings {
 	return only
 }
 
+// PrintAlike reports whether two values of a setting give the same text. Behind a pooler, each round trip can find
+// the extra_float_digits that some other client has left.
+func PrintAlike(name, a, b string) bool {
+	positive := func(value string) bool { n, _ := strconv.Atoi(value); return n > 0 }
+	return a == b || name == "extra_float_digits" && positive(a) && positive(b)
+}
+
 // Version is the name of the setting that Followed needs beside those that have Prints.
 const Version = "server_version_num"
 
@@ -129,7 +136,7 @@ func (s Settings) Followed() (followed column.Settings) {
 	if style, err := textcodec.ParseDateStyle(s["DateStyle"]); err == nil {
 		followed = column.Settings{Known: column.DateStyle, Style: style}
 	}
-	if digits, _ := strconv.Atoi(s["extra_float_digits"]); digits > 0 {
+	if PrintAlike("extra_float_digits", s["extra_float_digits"], "1") {
 		followed.Known |= column.FloatDigits
 	}
 	if s["bytea_output"] == "hex" {

@@ -11,7 +11,8 @@ import (
 )
 
 // Outside a transaction a statement would commit by itself, and rows that it deletes would be lost if the output then
-// failed. So an export begins a read-only transaction of its own there.
+// failed. So an export begins a read-only transaction of its own there. It ends with a rollback, since the server lets
+// even such a transaction change a temporary table.
 
 // Begin starts the transaction of a Plan that is ReadOnly.
 const Begin = "BEGIN READ ONLY"
@@ -19,35 +20,26 @@ const Begin = "BEGIN READ ONLY"
 var errWrites = errors.New("export: outside a transaction an export is read-only, since a failed output would lose the rows: " +
 	"run the statement in a Tx, and commit that once the output is whole, as after WriteFile has returned")
 
-// writesAnyway is for a temporary table, which a read-only transaction may change.
-func (p *Plan) writesAnyway() bool {
-	if !p.ReadOnly {
-		return false
-	}
-	statement, _ := p.Statement()
-	return statement.Writes
-}
-
 // Ending returns the statements that must follow the query. Their answer is for Finish.
 func (p *Plan) Ending() (statements []string) {
 	if p.Watched != 0 {
 		statements = append(statements, session.SQL(session.NamesOf(p.Watched)))
 	}
-	if p.rollsBack = p.writesAnyway(); p.rollsBack {
-		return append(statements, "ROLLBACK")
-	} else if p.ReadOnly {
-		return append(statements, "COMMIT")
+	if p.ReadOnly {
+		statements = append(statements, "ROLLBACK")
 	}
 	return statements
 }
 
 // Finish is given the values that the statements of Ending returned, and returns nil if the result was right.
 func (p *Plan) Finish(values []string) error {
-	if p.rollsBack {
-		return errWrites
+	if p.ReadOnly {
+		if statement, _ := p.Statement(); statement.Writes {
+			return errWrites // to a temporary table
+		}
 	}
 	for i, name := range session.NamesOf(p.Watched) {
-		if i >= len(values) || values[i] != p.settings[name] {
+		if i >= len(values) || !session.PrintAlike(name, values[i], p.settings[name]) {
 			return fmt.Errorf("export: %s changed while the query ran, so its rows may be printed wrongly: set it before the export", name)
 		}
 	}

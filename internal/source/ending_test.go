@@ -33,6 +33,22 @@ func TestExportWritesOnlyInTheCallersTransaction(t *testing.T) {
 	})
 }
 
+// The server allows this write in a read-only transaction, and nothing in the statement shows it.
+func TestFunctionCannotTakeRowsFromATemporaryTable(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		pgtest.Exec(t, w, `CREATE TEMPORARY TABLE brief AS SELECT 1 AS n;
+			CREATE FUNCTION take() RETURNS int LANGUAGE plpgsql AS 'DECLARE m int; BEGIN DELETE FROM brief RETURNING n INTO m; RETURN m; END'`)
+		pgtest.Equal(t, "the output, and the table", w.csv(t, "SELECT take()")+w.csv(t, "TABLE brief"), "1\n1\n")
+	})
+}
+
+func TestFloatDigitsMayChangeWhereTheTextDoesNot(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		pgtest.Exec(t, w, "CREATE FUNCTION change() RETURNS void LANGUAGE plpgsql AS 'BEGIN SET extra_float_digits = 3; END'")
+		pgtest.Equal(t, "the row", w.csv(t, "SELECT pi(), change()"), "3.141592653589793,\"\"\n")
+	})
+}
+
 func TestPreparedStatementsNameIsReadOnly(t *testing.T) {
 	t.Parallel()
 	conn, err := pgx.Connect(ctx, pgtest.DSN(t))

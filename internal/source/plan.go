@@ -36,20 +36,29 @@ type Plan struct {
 	// Watched are the settings that the client relies on, and so must find unchanged after the last row.
 	Watched column.Setting
 
-	result    Result
-	settings  session.Settings
-	fields    []Field
-	nested    *nest.Statement // set if Query.SQL has been put inside a SELECT
-	rollsBack bool            // the Ending does
+	result   Result
+	settings session.Settings
+	fields   []Field
+	nested   *nest.Statement // set if Query.SQL has been put inside a SELECT
 }
 
 // Result implements Rows.
 func (p *Plan) Result() *Result { return &p.result }
 
-// SettingNames are the settings to ask the server for, and to give to SetSettings.
-var SettingNames = append(session.Names(session.Prints), session.Version, "standard_conforming_strings")
+// AskSettings is the first step. ask is as for session.Ask, and may send more in the same round trip.
+func (p *Plan) AskSettings(ctx context.Context, ask func(ctx context.Context, sql string) ([]string, error)) error {
+	names := append(session.NamesOf(^column.Setting(0)), "client_encoding")
+	if p.Query.Describe {
+		names = session.Names(session.Prints)
+	}
+	settings, err := session.Ask(ctx, ask, append(names, session.Version, "standard_conforming_strings"))
+	if err != nil {
+		return err
+	}
+	return p.SetSettings(settings)
+}
 
-// SetSettings is the first step. It needs client_encoding at least.
+// SetSettings takes the place of AskSettings where all values come as text. It needs client_encoding at least.
 func (p *Plan) SetSettings(settings session.Settings) error {
 	p.settings, p.Followed, p.result.UTF8 = settings, settings.Followed(), settings["client_encoding"] == "UTF8"
 	if p.Query.Describe {

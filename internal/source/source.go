@@ -74,9 +74,6 @@ type Result struct {
 	NoResult bool
 }
 
-// OutputSettings are the settings that a reader of an export needs in order to understand its text.
-var OutputSettings = []string{"TimeZone", "DateStyle", "IntervalStyle", "client_encoding"}
-
 // Settings asks src for the values of the named settings.
 func Settings(ctx context.Context, src Source, names []string) (session.Settings, error) {
 	return session.Ask(ctx, func(ctx context.Context, sql string) ([]string, error) {

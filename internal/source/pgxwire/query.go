@@ -118,11 +118,7 @@ func (p *plan) decide(ctx context.Context, isQuery bool) error {
 		}
 		return err
 	}
-	settings, err := session.Ask(ctx, ask, source.SettingNames)
-	if err == nil {
-		err = p.SetSettings(settings)
-	}
-	if err != nil || p.description == nil {
+	if err := p.AskSettings(ctx, ask); err != nil || p.description == nil {
 		return err
 	}
 	if err := p.Choose(ctx, c, &c.Zones, fieldsOf(p.description.Fields), p.opts.Describes()); err != nil {
