@@ -14,11 +14,11 @@ const (
 )
 
 // addNumber adds a number with a style that shows its digits, as far as a cell can, and returns its width.
-// rounded says that the cell has fewer digits than the value. A float loses none, since a cell is a double.
+// dropped says that the cell has fewer digits than the value. A float loses none, since a cell is a double.
 //
 // It adds nothing and returns 0 for text that is no number, and for a long ID: an integer or a numeric with too many
 // digits before the point. A float4 is read from its text like the rest, so that 0.1 does not become 0.100000001490116.
-func (b *block) addNumber(text []byte, isFloat bool) (width int, rounded bool) {
+func (b *block) addNumber(text []byte, isFloat bool) (width int, dropped bool) {
 	whole, rest := cutDigits(bytes.TrimPrefix(text, []byte("-")))
 	var fraction []byte
 	if len(rest) > 1 && rest[0] == '.' {
@@ -38,7 +38,7 @@ func (b *block) addNumber(text []byte, isFloat bool) (width int, rounded bool) {
 	if excess > 0 {
 		decimals = max(0, len(needed)-excess)
 	}
-	width, rounded = len(text)-len(fraction)+decimals, excess > 0 && !isFloat
+	width, dropped = len(text)-len(fraction)+decimals, excess > 0 && !isFloat
 	s := decimalStyle + style(decimals)
 	if len(needed)-excess > maxDecimals || scientific {
 		s, width = scientificStyle+style(max(0, digits-excess-1)), digits-excess+len("-.E+000")
@@ -51,20 +51,41 @@ func (b *block) addNumber(text []byte, isFloat bool) (width int, rounded bool) {
 			return 0, false
 		}
 		if math.Abs(number) < minNumber {
-			number, rounded = 0, digits > 0
+			number, dropped = 0, digits > 0
 		}
 		var buf [32]byte
 		text = strconv.AppendFloat(buf[:0], number, 'g', -1, 64)
 	}
 	b.startCell(s, startValue)
 	b.xml = append(append(b.xml, text...), endValue...)
-	return width, rounded
+	return width, dropped
 }
+
+// appendAmount appends money as a plain number, if its text has two decimals. Otherwise it appends nothing: the text
+// follows lc_monetary, and 1,234 is as good for yen as for a dinar and its thousandths. No locale ends in a group of two.
+func appendAmount(dst, money []byte) []byte {
+	end := bytes.LastIndexAny(money, "0123456789") + 1
+	point := end - len(".00")
+	if point < 1 || money[point] != '.' && money[point] != ',' || !isDigit(money[point-1]) || !isDigit(money[point+1]) {
+		return dst
+	}
+	if bytes.ContainsAny(money, "-−(") {
+		dst = append(dst, '-')
+	}
+	for _, c := range money[:point] {
+		if isDigit(c) {
+			dst = append(dst, c)
+		}
+	}
+	return append(append(dst, '.'), money[point+1:end]...)
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // cutDigits splits text after its leading digits.
 func cutDigits(text []byte) (digits, rest []byte) {
 	i := 0
-	for i < len(text) && text[i]-'0' <= 9 {
+	for i < len(text) && isDigit(text[i]) {
 		i++
 	}
 	return text[:i], text[i:]

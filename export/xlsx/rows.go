@@ -54,16 +54,17 @@ const startValue, endValue = `"><v>`, "</v></c>"
 // An encoder is the format.Encoder.
 type encoder struct {
 	block
-	format  *workbookFormat
-	out     *format.Output
-	columns []column.Column
-	asText  []bool // for each column
-	text    []byte // printed from a binary value
+	format   *workbookFormat
+	out      *format.Output
+	columns  []column.Column
+	asText   []bool    // for each column
+	outcomes []outcome // for each column
+	text     []byte    // printed from a binary value
 }
 
 // NewEncoder implements format.Format.
 func (f *workbookFormat) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
-	e := &encoder{block: block{widths: make([]int, len(columns))}, format: f, out: out, columns: columns}
+	e := &encoder{block: block{widths: make([]int, len(columns))}, format: f, out: out, columns: columns, outcomes: make([]outcome, len(columns))}
 	for i := range columns {
 		e.asText = append(e.asText, slices.Contains(f.asText, columns[i].Name))
 	}
@@ -86,7 +87,12 @@ func (e *encoder) Encode(batch *column.Batch) error {
 	})
 }
 
-func (e *encoder) Close() error { return e.out.Write(&e.block) }
+func (e *encoder) Close() error {
+	for i, o := range e.outcomes {
+		e.format.add(columnID{e.out.Table, e.columns[i].Name, i}, o)
+	}
+	return e.out.Write(&e.block)
+}
 
 // addValue adds a typed cell where one can stand for the value, and otherwise PostgreSQL's text.
 // It goes by the text, which for a Go value may be anything, whatever the column's type.
@@ -107,26 +113,44 @@ func (e *encoder) addValue(i int, raw []byte) (width int, err error) {
 		}
 		text = e.text
 	}
+	var dropped bool
 	switch t := c.Type; {
 	case e.asText[i]:
+		return e.addText(text, textStyle)
 	case t.IsNumber():
-		var rounded bool
-		if width, rounded = e.addNumber(text, t.Class == column.Float); rounded {
-			e.format.noteRounded(c.Name)
-		}
-	case t == column.Bool && string(text) == "t":
-		e.startCell(boolStyle, `" t="b"><v>1`+endValue)
-		width = len("TRUE")
-	case t == column.Bool && string(text) == "f":
-		e.startCell(boolStyle, `" t="b"><v>0`+endValue)
-		width = len("FALSE")
+		width, dropped = e.addNumber(text, t.Class == column.Float)
 	case t.Class == column.DateTime:
-		width = e.addDateTime(&c.Encoder, text)
+		width, dropped = e.addDateTime(&c.Encoder, text)
 	case t == column.Time:
-		width = e.addTime(text)
+		width, dropped = e.addTime(text)
+	case t == column.Bool:
+		width = e.addBool(text)
+	case t == column.Money:
+		e.outcomes[i] |= typed // people add up money, even if all of it is text
+		e.text = appendAmount(e.text[:0], text)
+		width, dropped = e.addNumber(e.text, false)
+	default:
+		return e.addText(text, textStyle)
 	}
-	if width > 0 {
-		return width, nil
+	if width == 0 {
+		e.outcomes[i] |= fellBack
+		return e.addText(text, textStyle)
 	}
-	return e.addText(text, textStyle)
+	if e.outcomes[i] |= typed; dropped {
+		e.outcomes[i] |= rounded
+	}
+	return width, nil
+}
+
+// addBool adds a boolean, and returns its width: 0 for other text.
+func (b *block) addBool(text []byte) (width int) {
+	switch string(text) {
+	case "t":
+		b.startCell(boolStyle, `" t="b"><v>1`+endValue)
+	case "f":
+		b.startCell(boolStyle, `" t="b"><v>0`+endValue)
+	default:
+		return 0
+	}
+	return len("FALSE")
 }

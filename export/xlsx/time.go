@@ -18,11 +18,11 @@ const (
 )
 
 // addDateTime adds a date, or the clock time of a timestamp, and returns its width: 0 if a cell cannot hold it.
-func (e *encoder) addDateTime(c *column.Encoder, text []byte) (width int) {
+func (e *encoder) addDateTime(c *column.Encoder, text []byte) (width int, dropped bool) {
 	clock, zone, ok := parseDateTime(c, text)
 	seconds := clock.Unix()
 	if !ok || seconds < firstTime || seconds >= endOfTime {
-		return 0
+		return 0, false
 	}
 	s, width := timestampStyle, len(timestampFormat+".000") // later rows may have a fraction
 	switch {
@@ -30,12 +30,11 @@ func (e *encoder) addDateTime(c *column.Encoder, text []byte) (width int) {
 		s, width = dateStyle, len(time.DateOnly)
 	case len(zone) > 0: // or two instants in the hour that a zone repeats would look the same
 		if s, ok = e.format.styles.withZone(zone); !ok {
-			return 0
+			return 0, false
 		}
 		width += len(zone)
 	}
-	e.addDays(s, seconds-excelEpoch, clock.Nanosecond())
-	return width
+	return width, e.addDays(s, seconds-excelEpoch, clock.Nanosecond())
 }
 
 // The layouts of a date and of a timestamp in each DateStyle. A year BC or of five digits does not fit them.
@@ -67,31 +66,39 @@ func parseDateTime(c *column.Encoder, text []byte) (clock time.Time, zone []byte
 }
 
 // addTime adds a time of day, and returns its width: 0 for 24:00:00, which a cell would show as 00:00:00.
-func (b *block) addTime(text []byte) (width int) {
+func (b *block) addTime(text []byte) (width int, dropped bool) {
 	t, err := time.Parse(time.TimeOnly, string(text))
 	if err != nil || text[2] != ':' { // Parse takes an hour of one digit too
-		return 0
+		return 0, false
 	}
 	hour, minute, second := t.Clock()
-	b.addDays(timeStyle, int64(hour*3600+minute*60+second), t.Nanosecond())
-	return len("hh:mm:ss.000")
+	return len("hh:mm:ss.000"), b.addDays(timeStyle, int64(hour*3600+minute*60+second), t.Nanosecond())
 }
 
 // addDays adds a time as days, in the style s or in the one after it that shows milliseconds.
-// It cuts the time to those, since rounding could show it in the next day, or the next year.
-func (b *block) addDays(s style, seconds int64, nanos int) {
-	millis := int64(nanos / 1e6)
-	b.startCell(s+style(min(millis, 1)), startValue)
-	b.xml = textcodec.AppendInt(b.xml, seconds/day)
-	if millis += seconds % day * 1000; millis > 0 {
-		// That makes 15 digits in our centuries. It rounds up, as LibreOffice shows a time just under a second as the one before.
-		one := int64(1e10)
-		if seconds < day {
-			one = 1e15
+//
+// It keeps the microseconds, unless a double is too coarse for them or showing them would round the time into the next
+// day. Then it cuts the time to milliseconds, and reports whether that dropped digits.
+func (b *block) addDays(s style, seconds int64, nanos int) (dropped bool) {
+	const (
+		fineDays  = 1 << 16       // up to June 2079, doubles are at most 0.63 µs apart
+		lastShown = day*1e6 - 500 // from this microsecond on, a day's time is shown as midnight
+	)
+	days, micros := seconds/day, seconds%day*1e6+int64(nanos/1e3)
+	if days >= fineDays || micros >= lastShown {
+		micros, dropped = micros-micros%1e3, micros%1e3 > 0
+	}
+	b.startCell(s+style(min(nanos, 1)), startValue)
+	if b.xml = textcodec.AppendInt(b.xml, days); micros > 0 {
+		// one is a day in units of the last decimal. Rounding is up, as LibreOffice shows a time just under a second as the one before.
+		one := int64(1e12)
+		if days >= fineDays {
+			one = 1e10
 		}
 		point := len(b.xml)
-		b.xml = textcodec.AppendInt(b.xml, one+(millis*(one/1e5)+863)/864) // a day has 864e5 milliseconds
+		b.xml = textcodec.AppendInt(b.xml, one+(micros*(one/1e8)+863)/864) // a day has 864e8 microseconds
 		b.xml[point] = '.'
 	}
 	b.xml = append(b.xml, endValue...)
+	return dropped
 }

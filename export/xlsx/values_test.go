@@ -67,6 +67,7 @@ func TestEachValueIsATypedCellOrItsText(t *testing.T) {
 		{`1e15::float8`, "number 1e+15"}, {`-6.8e-5::float8`, "number -6.8e-05"}, {`'-0'::float8`, "number 0"}, {`'-Infinity'::float8`, "text -Infinity"},
 		{`9.99999999999999e307::float8`, "number 9.99999999999999e+307"}, {`1e308::float8`, "number 1e+308"},
 		{`2.3e-308::float8`, "number 2.3e-308"}, {`2.2e-308::float8`, "number 0.0e+00"},
+		{`1234567.5::money`, "number 1234567.50"}, {`(-0.05)::money`, "number -0.05"},
 		{`true`, "bool true"}, {`false`, "bool false"},
 		{`date '1900-03-01'`, "time 1900-03-01"}, {`date '1900-02-28'`, "text 1900-02-28"}, {`date '9999-12-31'`, "time 9999-12-31"},
 		{`date '10000-01-01'`, "text 10000-01-01"}, {`date '2024-01-01 BC'`, "text 2024-01-01 BC"}, {`date 'infinity'`, "text infinity"},
@@ -80,7 +81,6 @@ func TestEachValueIsATypedCellOrItsText(t *testing.T) {
 		{`'\x00ff'::bytea`, `text \x00ff`}, {`ARRAY[1, 2]`, "text {1,2}"}, {`'12'::jsonb`, "text 12"}, {`'<a b="c">&amp;'`, `text <a b="c">&amp;`},
 	}
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
-		cases := append(cases, [2]string{`1.5::money`, "text " + pgtest.Value[string](t, db, "SELECT 1.5::money")})
 		var expressions []string
 		for _, c := range cases {
 			expressions = append(expressions, c[0])
@@ -104,7 +104,7 @@ func TestNullLeavesACellEmpty(t *testing.T) {
 
 func TestTimesInEveryDateStyle(t *testing.T) {
 	t.Parallel()
-	const times = `SELECT timestamptz '1900-03-02Z' + n * interval '4 years 17 days 03:07:11.123457' AS t FROM generate_series(1, 2000, 7) n`
+	const times = `SELECT timestamptz '1900-03-02Z' + n * interval '4 years 17 days 03:07:11.123' AS t FROM generate_series(1, 2000, 7) n`
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=Asia/Kathmandu"))
 	want := pgtest.Value[string](t, conn, `SELECT string_agg(replace(format('[time %s time %2$s+ZONE time %2$s time %s]', to_char(t, 'YYYY-MM-DD'),
 		to_char(t, 'YYYY-MM-DD HH24:MI:SS.MS'), to_char(t, 'HH24:MI:SS.MS')), '.000', ''), E'\n' ORDER BY t) FROM (`+times+`) times`)
@@ -170,6 +170,61 @@ func TestQuotientsAddUpAndOneNoticeSaysThatDigitsWereDropped(t *testing.T) {
 		pgtest.Check(t, err)
 		pgtest.Equal(t, "the notice where nothing is dropped", stats.Notice, "")
 	})
+}
+
+func TestTimesKeepTheirMicrosecondsOrTheNoticeSaysSo(t *testing.T) {
+	t.Parallel()
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		const times = `SELECT t, t::time, t::date - '1899-12-30', extract(epoch FROM t::time) * 1e6
+			FROM generate_series(timestamp '1900-03-01', '2079-06-04', '65 days 03:07:11.123457') t`
+		for _, row := range query(t, db, plain, times)[0].Rows {
+			c := row.Cells
+			pgtest.Equal(t, "the microseconds of "+c[0].String(), math.Round((c[0].Value-c[2].Value)*86400e6), c[3].Value)
+			pgtest.Equal(t, "the microseconds of "+c[1].String(), math.Round(c[1].Value*86400e6), c[3].Value)
+		}
+		pgtest.Equal(t, "their notice", notice(t, db, times), "")
+		got := notice(t, db, `SELECT timestamp '2079-06-06 00:00:00.000001' AS late, time '23:59:59.9995' AS last, timestamp '9999-12-31 23:59:59.999' AS kept`)
+		pgtest.Equal(t, got, strings.Contains(got, `digits were dropped in "last", "late":`), true)
+	})
+}
+
+func notice(t *testing.T, db *sql.DB, sql string) string {
+	t.Helper()
+	stats, err := export.Query(t.Context(), io.Discard, db, plain, sql)
+	pgtest.Check(t, err)
+	return stats.Notice
+}
+
+func TestTheNoticeNamesTheColumnsInWhichFormulasSkipCells(t *testing.T) {
+	t.Parallel()
+	forEachDriver(t, func(t *testing.T, db *sql.DB) {
+		pgtest.Equal(t, "the notice", notice(t, db, `SELECT * FROM (VALUES (1, 1.5, date 'infinity', 1e16, 1, 'x'), (1e16, 'NaN', '2024-01-01', 1e17, NULL, '1'))
+			v (size, score, until, id, n, note)`), `formulas such as SUM will skip the values that had to be text cells in "score", "size", "until"`)
+
+		pgtest.Exec(t, db, "CREATE TABLE a AS SELECT 1 AS id; CREATE TABLE b AS SELECT 1e16 AS id")
+		_, m := report(t, db, plain, export.TableSpec{Name: "a"}, export.TableSpec{Name: "b"})
+		pgtest.Equal(t, "the notice for columns that only share a name", m.Stats.Notice, "")
+	})
+}
+
+func TestMoneyIsANumberWhereItsTextLeavesNoDoubt(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"-$1,234.50": "-1234.50", "($0.05)": "-0.05", "1.234,50 €": "1234.50", "1\u202f234,50 kr.": "1234.50", "Fr. 1’234.50-": "-1234.50",
+		"￥1,234": "", "￥12": "", "Rs.12": "", "1.234 BD": "", "$92,233,720,368,547,758.07": "", "": "",
+	} {
+		db := mockRows(t, sqlmock.NewRowsWithColumnDefinition(sqlmock.NewColumn("price").OfType("MONEY", "")).AddRow(text))
+		rows, err := db.QueryContext(t.Context(), "SELECT")
+		pgtest.Check(t, err)
+		var file bytes.Buffer
+		stats, err := export.Rows(&file, rows, plain)
+		pgtest.Check(t, err)
+		pgtest.Equal(t, "a notice for "+text, strings.HasSuffix(stats.Notice, `text cells in "price"`), want == "")
+		if want = "number " + want; stats.Notice != "" {
+			want = "text " + text
+		}
+		pgtest.Equal(t, text, readWorkbook(t, file.Bytes())[0].Rows[0].Cells[0].String(), want)
+	}
 }
 
 func TestInstantsInARepeatedHourLookDifferent(t *testing.T) {

@@ -1,9 +1,8 @@
 // Package xlsx adds Excel workbooks to the formats of package export.
 //
-// Numbers, booleans, dates and times are typed cells, with number formats that show them whole. A timestamptz is the
-// clock time in the session's zone, shown with its offset. A cell's time keeps milliseconds. A number with more digits
-// than a cell shows is the nearest double, and [export.Stats.Notice] says if that dropped digits.
-// NULL is an empty cell.
+// Numbers, money, booleans, dates and times are typed cells. A timestamptz is the clock time in the session's zone,
+// shown with its offset. A value with more digits than a cell shows is the nearest double. NULL is an empty cell.
+// [export.Stats.Notice] names the columns in which digits were dropped, and those in which a formula would skip cells.
 //
 // Everything else is a text cell with PostgreSQL's text, and is never a formula. So is a value that a typed cell cannot
 // stand for, such as an ID of more than 15 digits, NaN, or a date before March 1900 or after 9999.
@@ -15,10 +14,6 @@ package xlsx
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
-	"sync"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/format"
@@ -45,9 +40,7 @@ type workbookFormat struct {
 	asText     []string
 	sheetLimit format.Limit
 	styles     styles
-
-	mu      sync.Mutex
-	rounded map[string]bool // the names of the columns in which digits were dropped
+	findings
 }
 
 func newFormat(o format.Options) (format.Format, error) {
@@ -57,7 +50,7 @@ func newFormat(o format.Options) (format.Format, error) {
 	if o.Null != nil && *o.Null != "" {
 		return nil, errors.New("a NULL marker is not for the xlsx format, where NULL is an empty cell")
 	}
-	return &workbookFormat{header: o.Header, asText: o.AsText, sheetLimit: format.Limit{Rows: maxRows, Bytes: maxBytes}, rounded: map[string]bool{}}, nil
+	return &workbookFormat{header: o.Header, asText: o.AsText, sheetLimit: format.Limit{Rows: maxRows, Bytes: maxBytes}}, nil
 }
 
 // Traits implements format.Format.
@@ -76,21 +69,4 @@ func (f *workbookFormat) CheckColumns(names []string) error {
 		}
 	}
 	return nil
-}
-
-func (f *workbookFormat) noteRounded(column string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.rounded[column] = true
-}
-
-// Notice implements format.Noticer.
-func (f *workbookFormat) Notice() string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if len(f.rounded) == 0 {
-		return ""
-	}
-	return fmt.Sprintf(`a cell keeps 15 digits of a number, so digits were dropped in "%s": write a column as text (--as-text, Options.AsText) to keep them all`,
-		strings.Join(slices.Sorted(maps.Keys(f.rounded)), `", "`))
 }
