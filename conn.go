@@ -80,7 +80,7 @@ func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Con
 	}
 
 	resetter, resets := c.inner.(driver.SessionResetter)
-	c.line = &source.Line{SessionResetter: resetter}
+	c.line = &source.Line{SessionResetter: resetter, Mock: backend.IsMock(c.inner)}
 	c.line.Stopper, _ = c.session.(source.Stopper)
 	validator, validates := c.inner.(driver.Validator)
 	switch {

@@ -85,12 +85,8 @@ func Register(driverPackage string, open Opener) { openers[driverPackage] = open
 // Open returns the Session for a connection. It refuses pgx and lib/pq unless their Opener is linked in,
 // since their Go values alone would give a different text.
 func Open(ctx context.Context, conn driver.Conn) (Session, error) {
-	t := reflect.TypeOf(conn)
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
 	const missing = `pgtext: to wrap %s, add: import _ "github.com/pgtext/pgtext/%s"`
-	switch path := t.PkgPath(); {
+	switch path := packageOf(conn); {
 	case openers[path] != nil:
 		return openers[path](ctx, conn)
 	case path == PgxPackage:
@@ -101,6 +97,17 @@ func Open(ctx context.Context, conn driver.Conn) (Session, error) {
 		return nil, fmt.Errorf("pgtext: cannot wrap %s: only %s is supported", path, PgxPackage)
 	}
 	return generic{conn}, nil
+}
+
+// IsMock reports whether the connection is go-sqlmock's.
+func IsMock(conn driver.Conn) bool { return packageOf(conn) == "github.com/DATA-DOG/go-sqlmock" }
+
+func packageOf(conn driver.Conn) string {
+	t := reflect.TypeOf(conn)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t.PkgPath()
 }
 
 // A Copier is a Session whose driver runs COPY FROM as a prepared statement: an Exec for each row,

@@ -27,6 +27,7 @@ type Stopper interface {
 type Line struct {
 	Stopper                // nil for a driver that needs no help
 	driver.SessionResetter // the driver's
+	Mock                   bool
 	dropped                atomic.Bool
 }
 
@@ -80,6 +81,9 @@ func Hold(ctx context.Context, db *sql.DB) (*Conn, error) {
 		return nil, err
 	}
 	line, err := probe(ctx, conn)
+	if err == nil && line.Mock {
+		err = errors.New("export: a table's export needs a PostgreSQL server: on a mock, export a SELECT with Query")
+	}
 	if err != nil {
 		_ = conn.Close() // err is the one to report
 		return nil, err
