@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -151,25 +152,33 @@ func TestPgxStaysInStep(t *testing.T) {
 			pgtest.Same(t, "rows between notices", query(t, conn, noisy), pgtest.NewOracle(t, dsn).CSV(noisy))
 			pgtest.Equal(t, "notices", notices, 40)
 
-			query(t, conn, "SELECT pg_notify('pgxexport_test', $1), set_config('TimeZone', 'Asia/Tokyo', false)", dsn[len(dsn)-20:])
-			pgtest.Equal(t, "the new setting", conn.PgConn().ParameterStatus("TimeZone"), "Asia/Tokyo")
-			for found := false; !found; {
-				notification, err := conn.WaitForNotification(ctx)
-				check(t, err)
-				found = notification.Payload == dsn[len(dsn)-20:]
-			}
+			check(t, pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+				query(t, tx, "SELECT set_config('TimeZone', 'Asia/Tokyo', false)")
+				pgtest.Equal(t, "the new setting", conn.PgConn().ParameterStatus("TimeZone"), "Asia/Tokyo")
+				return nil
+			}))
 
+			// A notification that comes during an export is sent behind its last row.
+			payload, other := dsn[len(dsn)-20:], pgtest.Open(t, "pgx", dsn)
 			var nestedErr error
 			meddling := pgtest.WriterFunc(func(p []byte) (int, error) {
 				if nestedErr == nil {
 					_, nestedErr = conn.Exec(ctx, "SELECT 1")
+					pgtest.Exec(t, other, "SELECT pg_notify('pgxexport_test', $1)", payload)
 				}
 				return len(p), nil
 			})
-			stats, err := pgxexport.Query(ctx, meddling, conn, export.Options{}, "SELECT generate_series(1, 100000)")
+			stats, err := pgxexport.Query(ctx, meddling, conn, export.Options{}, "SELECT generate_series(1, 500000)")
 			check(t, err)
 			pgtest.Fails(t, nestedErr, "conn busy")
-			pgtest.Equal(t, "rows", stats.Rows, 100000)
+			pgtest.Equal(t, "rows", stats.Rows, 500000)
+			soon, cancel := context.WithTimeout(ctx, time.Minute)
+			defer cancel()
+			for found := false; !found; {
+				notification, err := conn.WaitForNotification(soon)
+				check(t, err)
+				found = notification.Payload == payload
+			}
 			check(t, conn.Ping(ctx))
 		})
 	}

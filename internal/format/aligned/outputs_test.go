@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/DATA-DOG/go-sqlmock"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgtext/pgtext/export"
@@ -67,8 +68,10 @@ func TestServeOverNativePgx(t *testing.T) {
 	for _, query := range []string{"TABLE t", "UPDATE t SET n = n", "UPDATE t SET n = n RETURNING n", "CREATE TEMP TABLE u AS TABLE t"} {
 		response, request := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
 		request.Header.Set("Accept-Encoding", "gzip")
-		_, err := export.Serve(response, request, "", func(w io.Writer) (export.Stats, error) { return pgxexport.Query(t.Context(), w, pool, aligned, query) })
-		pgtest.Check(t, err)
+		pgtest.Check(t, pgx.BeginFunc(t.Context(), pool, func(tx pgx.Tx) error {
+			_, err := export.Serve(response, request, "", func(w io.Writer) (export.Stats, error) { return pgxexport.Query(t.Context(), w, tx, aligned, query) })
+			return err
+		}))
 		pgtest.Equal(t, query+": Content-Type", response.Header().Get("Content-Type"), "text/plain; charset=utf-8")
 		unzipped, err := gzip.NewReader(response.Body)
 		pgtest.Check(t, err)

@@ -62,9 +62,12 @@ func TestTagsEqualPsqls(t *testing.T) {
 	want := f.psql(strings.Join(statements, ";\n"))
 	for driver, db := range f.dbs {
 		var got strings.Builder
+		tx, err := db.BeginTx(t.Context(), nil)
+		pgtest.Check(t, err)
 		for _, statement := range statements {
-			got.WriteString(f.export(db, aligned, statement))
+			got.WriteString(f.export(tx, aligned, statement))
 		}
+		pgtest.Check(t, tx.Commit())
 		pgtest.Same(t, driver, got.String(), want)
 	}
 }
