@@ -6,9 +6,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
@@ -40,13 +37,18 @@ func (s *pqSession) Export(ctx context.Context, call backend.Call, q source.Quer
 
 // plan begins the export's own transaction if it needs one, and decides what SQL to run.
 func (r *exportRows) plan() error {
+	var fields []source.Field
 	// With a context that can end, lib/pq would start a goroutine only to cancel what is over at once.
-	err := r.AskSettings(context.WithoutCancel(r.ctx), func(ctx context.Context, sql string) ([]string, error) {
+	err := r.AskSettings(context.WithoutCancel(r.ctx), func(ctx context.Context, sql string) (values []string, _ error) {
 		inTransaction, err := r.session.inTransaction(ctx)
 		if err != nil {
 			return nil, err
-		} else if r.ReadOnly = !inTransaction; r.ReadOnly {
-			sql = source.Begin + "; " + sql
+		} else if r.ReadOnly = !inTransaction; !r.ReadOnly {
+			return r.session.Ask(ctx, sql)
+		}
+		sql = source.Begin + "; " + sql
+		if values, fields, err = r.askAndDescribe(sql); values != nil || err != nil {
+			return values, err
 		}
 		return r.session.Ask(ctx, sql)
 	})
@@ -54,9 +56,10 @@ func (r *exportRows) plan() error {
 	if err != nil || !canNest && len(r.args) == 0 && r.Query.Typed == nil { // which may be several statements
 		return err
 	}
-	fields, err := r.describe()
-	if err != nil || fields == nil {
-		return err
+	if fields == nil {
+		if fields, err = r.describe(); err != nil || fields == nil {
+			return err
+		}
 	}
 	// A rule can keep a statement that writes out of a WITH, so such a one is not nested for speed alone.
 	if err := r.Choose(r.ctx, r.session, &r.session.zones, fields, canNest && !statement.Writes); err != nil || !canNest {
@@ -86,27 +89,6 @@ func (r *exportRows) plan() error {
 		r.args = args
 	}
 	return nil
-}
-
-// describe returns the statement's columns. It also has the server read each string that is given for a bytea, as pgx
-// does. lib/pq would send the string's own bytes, which is the same unless it has a backslash.
-func (r *exportRows) describe() ([]source.Field, error) {
-	stmt, err := backend.Prepare(r.ctx, r.session.conn, r.Query.SQL)
-	if err == nil {
-		err = stmt.Close()
-	}
-	r.args = slices.Clone(r.args)
-	for i := 0; i < len(r.args) && err == nil; i++ {
-		text, _ := r.args[i].Value.(string)
-		if strings.Contains(text, `\`) && utf8.ValidString(text) && !strings.Contains(text, "\x00") && takesBytea(stmt, i) {
-			var values []driver.Value
-			values, err = r.session.values(r.ctx, backend.Call{SQL: "SELECT $1::pg_catalog.text::pg_catalog.bytea", Args: []driver.NamedValue{{Ordinal: 1, Value: text}}})
-			if len(values) == 1 {
-				r.args[i].Value, _ = values[0].(string)
-			}
-		}
-	}
-	return fieldsOf(stmt), err
 }
 
 func (r *exportRows) start() (err error) {

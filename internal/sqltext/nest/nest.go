@@ -131,6 +131,12 @@ func (s Statement) Select(columns []Column, always string, convert func(i int, s
 		head, strings.Join(list, ", "), from, rows, strings.Join(names, ", "), strings.Join(types, ", "), strings.Join(oids, ","), always, Changed)
 }
 
+// NoRows returns SQL that has the columns of a statement that does not write. The server neither plans nor runs the
+// statement: OFFSET keeps it apart from the outer SELECT, which is known to be empty.
+func (s Statement) NoRows() string {
+	return "SELECT * FROM (SELECT * FROM (" + s.sql + ") AS " + rows + " OFFSET 0) AS " + rows + " WHERE false"
+}
+
 // Tag turns the command tag of Select's SQL into the statement's own. A statement that writes returns each row that
 // it counts, so the count is the same.
 func (s Statement) Tag(outer string) string {
