@@ -59,7 +59,8 @@ func newRowsJob(opts Options, w io.Writer) (*job, error) {
 
 // query returns the statement, with what the job's format needs of its result.
 func (j *job) query(sql string, args []any) source.Query {
-	return source.Query{SQL: sql, Args: args, JSON: j.traits.JSON, Typed: j.traits.Typed, Describe: j.traits.Typed != nil,
+	verbatim := j.traits.Kind == format.CSV || j.traits.Kind == format.Text
+	return source.Query{SQL: sql, Args: args, Verbatim: verbatim, JSON: j.traits.JSON, Typed: j.traits.Typed, Describe: j.traits.Typed != nil,
 		CheckEncoding: j.checkEncoding, CheckColumns: j.checkColumns}
 }
 

@@ -12,11 +12,13 @@ import (
 
 // Export serves an export from the Go values of any driver. It sends nothing but the query.
 func (g generic) Export(ctx context.Context, call Call, _ source.Query) (source.DriverRows, error) {
+	ctx, cancel := context.WithCancel(ctx)
 	inner, err := Query(ctx, g.conn, call)
 	if err != nil {
+		cancel()
 		return nil, err
 	}
-	r := &exportRows{rows: ValueRows{Inner: inner}}
+	r := &exportRows{rows: ValueRows{Inner: inner}, cancel: cancel}
 	r.result.Columns = r.rows.values().Columns
 	if sizes, ok := inner.(driver.RowsColumnTypePrecisionScale); ok {
 		for i := range r.result.Columns {
@@ -29,6 +31,7 @@ func (g generic) Export(ctx context.Context, call Call, _ source.Query) (source.
 type exportRows struct {
 	rows    ValueRows
 	result  source.Result
+	cancel  context.CancelFunc
 	anyRows bool
 	closed  bool
 }
@@ -59,7 +62,10 @@ func (r *exportRows) Next() (*column.Batch, error) {
 }
 
 // Release implements source.DriverRows. The batch is a copy, so the driver's rows can go.
-func (r *exportRows) Release() { _ = r.closeInner() } // the export has failed, or Next has closed them
+func (r *exportRows) Release() {
+	r.cancel()         // first, or some drivers would read all that is left
+	_ = r.closeInner() // the export has failed, or Next has closed them
+}
 
 func (r *exportRows) closeInner() error {
 	if r.closed {

@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -74,6 +75,27 @@ func TestReadOnlyCostsNoRoundTripOverPgx(t *testing.T) {
 		conn := pgtest.Conn(t, openPgx(t, dsn, func(c *pgx.ConnConfig) { c.DialFunc = trips.DialContext }))
 		pgtest.Equal(t, "round trips in "+mode, trips.tripsOf(t, conn, "SELECT now(), $1::float8", 1.5), want)
 	}
+}
+
+func TestSmallResultThatComesAgainTakesOneRoundTrip(t *testing.T) {
+	t.Parallel()
+	var trips tripCounter
+	dsn := pgtest.DSN(t, "timezone=UTC")
+	conn := pgtest.Conn(t, openPgx(t, dsn, func(c *pgx.ConnConfig) { c.DialFunc = trips.DialContext }))
+	pgtest.Exec(t, conn, "CREATE TABLE t AS SELECT 1 AS n")
+	const query = "SELECT to_timestamp(g) FROM t, generate_series(1, n * $1) g"
+	thrice := func(arg any) string {
+		return fmt.Sprint(trips.tripsOf(t, conn, query, arg), trips.tripsOf(t, conn, query, arg), trips.tripsOf(t, conn, query, arg))
+	}
+	pgtest.Equal(t, "a small result", thrice(10), "2 1 1")
+	pgtest.Equal(t, "a large one from the same SQL", thrice(5000), "2 2 2")
+	pgtest.Equal(t, "an argument that is encoded to suit", thrice(int16(10)), "2 2 2")
+
+	pgtest.Exec(t, conn, "SET TimeZone = 'Asia/Tokyo'")
+	got := way{Conn: conn}.csv(t, query, 10)
+	pgtest.Equal(t, "the first row in a new zone", got[:23], "1970-01-01 09:00:01+09\n")
+	pgtest.Exec(t, conn, "RESET TimeZone; UPDATE t SET n = 500")
+	pgtest.Equal(t, "a result that has grown", thrice(10), "1 2 2")
 }
 
 func TestSettingThatChangesWhileTheQueryRunsIsFollowedOrAnError(t *testing.T) {

@@ -29,6 +29,8 @@ type Query struct {
 	Bare bool
 	// ServerText asks for no value in binary.
 	ServerText bool
+	// Verbatim says that the format writes nothing but each value's text, so the server's own is always as good.
+	Verbatim bool
 	// JSON asks that the server's to_json prints each column for which HasJSON would be false.
 	JSON bool
 	// Describe asks for each column's TypeName and the Result's Settings, which costs a round trip or two.

@@ -57,12 +57,9 @@ func (s sqlSource) Query(ctx context.Context, q Query) (_ Rows, err error) {
 		return nil, WithContextError(ctx, err)
 	}
 	r := &sqlRows{Request: Request{query: q}, ctx: ctx}
-	queryCtx, cancel := context.WithCancel(context.WithValue(ctx, requestKey{}, &r.Request))
-	if r.carrier, err = s.db.QueryContext(queryCtx, q.SQL, q.Args...); err != nil {
-		cancel()
+	if r.carrier, err = s.db.QueryContext(context.WithValue(ctx, requestKey{}, &r.Request), q.SQL, q.Args...); err != nil {
 		return nil, Explain(ctx, err)
 	}
-	r.cancel = cancel
 	r.reading.Store(true)
 	if r.rows == nil { // a statement that a wrapper has rewritten starts now
 		if _, err = r.carrier.Columns(); r.rows == nil {
@@ -80,7 +77,6 @@ func (s sqlSource) Query(ctx context.Context, q Query) (_ Rows, err error) {
 type sqlRows struct {
 	Request
 	ctx     context.Context
-	cancel  context.CancelFunc
 	carrier *sql.Rows
 }
 
@@ -102,7 +98,6 @@ func (r *sqlRows) Next() (*column.Batch, error) {
 }
 
 func (r *sqlRows) Close() {
-	r.cancel()            // first, or some drivers would read all that is left
 	_ = r.carrier.Close() // Next has reported any error
 	if r.rows != nil {
 		r.rows.Close()

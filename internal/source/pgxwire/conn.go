@@ -16,6 +16,7 @@ import (
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/session"
+	"github.com/pgtext/pgtext/internal/session/memo"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/textcodec"
 )
@@ -33,6 +34,7 @@ type Conn struct {
 	plainWire bool
 	style     styleSetting
 	relay     relay
+	small     memo.Map[uint64, bool] // by sizeKey
 }
 
 // connKey keeps the Conn on pgx's connection, which a pool lends to one user after another.

@@ -57,6 +57,7 @@ type plan struct {
 	opts        Options
 	description *pgconn.StatementDescription // nil if the statement was not described
 	formats     []int16                      // of the columns; nil for all text
+	key         uint64                       // see sizeKey
 	traceEnd    func(error)
 }
 
@@ -68,6 +69,9 @@ func (c *Conn) Query(ctx context.Context, q source.Query) (_ source.DriverRows, 
 	}
 	// Describing costs a round trip. It gains nothing for pgtext's own query if there is no type or format to choose.
 	if q.ServerText && len(args) == 0 && (q.OwnSelect || q.Bare) && p.opts.Rewriter == nil && p.opts.Describes() {
+		p.opts.Mode = pgx.QueryExecModeExec
+	}
+	if p.key = p.sizeKey(q); c.small[p.key] {
 		p.opts.Mode = pgx.QueryExecModeExec
 	}
 	isQuery, simple := !mayBeStatementName(q.SQL), p.opts.Mode == pgx.QueryExecModeSimpleProtocol

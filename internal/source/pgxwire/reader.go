@@ -28,6 +28,8 @@ type reader struct {
 	unread []byte // the part of buf that has been received and not yet taken
 	large  []byte // for a message that does not fit in buf
 	batch  column.Batch
+
+	received int // bytes in all
 }
 
 var readers = sync.Pool{New: func() any { return &reader{buf: make([]byte, column.LargeRow)} }}
@@ -73,7 +75,8 @@ func (r *reader) nextLarge(size int) ([]byte, error) {
 	message := r.large[:size]
 	have := copy(message, r.unread)
 	r.unread = nil
-	_, err := io.ReadFull(r.conn, message[have:])
+	n, err := io.ReadFull(r.conn, message[have:])
+	r.received += n
 	return message, unexpected(err)
 }
 
@@ -84,7 +87,7 @@ func (r *reader) fill(size int) error {
 	}
 	have := copy(r.buf, r.unread)
 	n, err := io.ReadAtLeast(r.conn, r.buf[have:], size-have)
-	r.unread = r.buf[:have+n]
+	r.unread, r.received = r.buf[:have+n], r.received+n
 	return unexpected(err)
 }
 

@@ -235,6 +235,7 @@ func (r *directRows) Release() {
 		r.fail(source.ErrClosedEarly)
 	}
 	r.fail(r.Finish(r.ending))
+	r.noteSize(r.reader.received, r.err == nil)
 	whole := r.ready && r.passTheRest()
 	r.stopWatching()
 	if !whole {

@@ -5,11 +5,9 @@ package main
 import (
 	"database/sql"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
-	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
@@ -120,36 +118,6 @@ func repeat(do func() error) (err error) {
 		err = do()
 	}
 	return err
-}
-
-// small measures what an export costs when there is next to nothing to gain.
-func (b *bench) small() error {
-	const query = "SELECT * FROM events LIMIT 10"
-	printHeader("Small exports: microseconds for 10 rows of events", "driver", "export", "bare query", "and a round trip", "export over the latter")
-	for _, pair := range [][]string{{"pgx", "pgtext"}, {"postgres", "pgtext-pq"}} {
-		dbs, closeAll, err := b.open(pair...)
-		if err != nil {
-			return err
-		}
-		repeated := func(do func() error) *contender {
-			return &contender{name: pair[1], run: func() error { return repeat(do) }}
-		}
-		ours := repeated(func() error { _, err := export.Query(ctx, io.Discard, dbs[1], export.Options{}, query); return err })
-		bare := repeated(func() error { return scanAll[any](dbs[0], query, nil) })
-		trip := repeated(func() error {
-			if err := dbs[0].PingContext(ctx); err != nil {
-				return err
-			}
-			return scanAll[any](dbs[0], query, nil)
-		})
-		err = b.race(5**rounds, ours, bare, trip)
-		if closeAll(); err != nil {
-			return err
-		}
-		micros := func(c *contender) float64 { return 1e6 * median(c.wall) / repeats }
-		fmt.Printf("| %s | %.0f | %.0f | %.0f | %v |\n", pair[1], micros(ours), micros(bare), micros(trip), over(ours, trip))
-	}
-	return b.zoneCheck()
 }
 
 // zoneCheck times a new connection's first query, with and without the check of America/New_York.
