@@ -92,9 +92,9 @@ func openMock(opts ...pgtext.Option) (*sql.DB, sqlmock.Sqlmock) {
 }
 
 // printFirst prints the Go type and the value of a query's only column.
-func printFirst(ctx context.Context, db *sql.DB, query string, args ...any) {
+func printFirst(ctx context.Context, db *sql.DB, query string) {
 	var value any
-	if err := db.QueryRowContext(ctx, query, args...).Scan(&value); err != nil {
+	if err := db.QueryRowContext(ctx, query).Scan(&value); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("%T %v\n", value, value)

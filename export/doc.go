@@ -9,7 +9,7 @@
 //   - The source is a query ([Query]), a table that several connections can read ([Table]), or rows that the program
 //     has from any driver ([Rows]). [HoldSnapshot] lets several machines share a table. Package pgxexport takes
 //     pgx's own connections and pools.
-//   - The format is in the [Options]. Package xlsx adds Excel workbooks.
+//   - The format is in the [Options]. Packages xlsx and parquet add Excel workbooks and Parquet.
 //   - The output is an io.Writer, a file that appears only when it is whole ([WriteFile]), an HTTP response ([Serve]
 //     and [Download]), or a set of files ([Tables], [QueryFiles] and [TableFiles]).
 //

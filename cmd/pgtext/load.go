@@ -74,7 +74,7 @@ func runLoad(ctx context.Context, db *sql.DB, manifest string, opts load.Options
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // the end of the connection does it too
+	defer tx.Rollback()
 
 	report := startReporter(false, quiet)
 	opts.Progress = report.note

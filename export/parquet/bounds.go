@@ -63,12 +63,14 @@ func (p pageIndexer) IndexPage(values, nulls int64, least, greatest parquetgo.Va
 
 // dropBadBounds is called after each row group. The library can only leave out a column's bounds for the whole file,
 // and keeps the row groups' metadata to itself until it has written it. A test holds it to the fields named here.
-func dropBadBounds(w *parquetgo.Writer, columns []*boundedType) {
-	inner := reflect.Indirect(reflect.ValueOf(w).Elem().FieldByName("writer"))
-	if inner.Kind() != reflect.Struct {
-		return
+func dropBadBounds(w *parquetgo.GenericWriter[any], columns []*boundedType) {
+	field := reflect.ValueOf(w)
+	for _, name := range []string{"base", "writer", "rowGroups"} {
+		if field = reflect.Indirect(field); field.Kind() != reflect.Struct {
+			return
+		}
+		field = field.FieldByName(name)
 	}
-	field := inner.FieldByName("rowGroups")
 	if !field.IsValid() || field.Type() != reflect.TypeFor[[]metadata.RowGroup]() {
 		return
 	}

@@ -43,7 +43,7 @@ type file struct {
 	parquetFormat
 	dest   io.Writer
 	limit  format.Limit
-	writer *parquetgo.Writer
+	writer *parquetgo.GenericWriter[any]
 	bounds []*boundedType // of each column
 
 	rows      int64
@@ -86,7 +86,7 @@ func (f *file) Begin(_ string, columns []column.Column) error {
 		return err
 	}
 	// Plain values in pages of version 1 are what every reader knows.
-	f.writer = parquetgo.NewWriter(f.dest,
+	f.writer = parquetgo.NewGenericWriter[any](f.dest,
 		parquetgo.NewSchema("schema", root), parquetgo.KeyValueMetadata("pgtext.columns", string(metadata)),
 		parquetgo.DataPageVersion(1), parquetgo.DefaultEncoding(&parquetgo.Plain), parquetgo.Compression(codec),
 		parquetgo.PageBufferSize(1<<30),     // endPages ends them

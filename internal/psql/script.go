@@ -24,7 +24,8 @@ type Script struct {
 // Add appends the statements of one -c or -f, and obeys its backslash commands. The source is its name in messages.
 func (s *Script) Add(source, text string) error {
 	e := expansion{vars: s.Vars}
-	for rest, err := text, error(nil); rest != ""; {
+	for rest := text; rest != ""; {
+		var err error
 		if rest, err = e.add(rest, nil); err != nil {
 			return fmt.Errorf("%s: %w", source, err)
 		}

@@ -28,8 +28,7 @@ type member struct {
 }
 
 // measure finds the tables' members and their sizes, and leaves out those that a query stands for.
-// It runs after the snapshot was taken, so in a heap table all the
-// snapshot's rows lie in the pages that it counts.
+// It runs after the snapshot was taken, so in a heap table all the snapshot's rows lie in the pages that it counts.
 func (s *Scan) measure(ctx context.Context) error {
 	rows, err := s.leader.ask(ctx, `
 		WITH RECURSIVE tree(parent, oid) AS (

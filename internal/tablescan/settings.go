@@ -17,14 +17,16 @@ import (
 // overestimated, takes longer than it saves. The settings that print values are set to what they are, so that a
 // reload of the server's configuration cannot change them between two queries.
 func (s *Scan) preamble() string {
-	statements := "SET LOCAL enable_tidscan = on; SET LOCAL jit = off;" +
-		"SET LOCAL " + strings.Join(session.Names(session.Prints), " FROM CURRENT; SET LOCAL ") + " FROM CURRENT;"
+	settings := []string{"enable_tidscan = on", "jit = off"}
+	for _, name := range session.Names(session.Prints) {
+		settings = append(settings, name+" FROM CURRENT")
+	}
 	if slices.ContainsFunc(s.specs, func(spec Spec) bool { return spec.Schema != "" }) {
 		for name, value := range session.Portable() { // a schema must load back
-			statements += "SET LOCAL " + name + " = " + value + ";"
+			settings = append(settings, name+" = "+value)
 		}
 	}
-	return statements
+	return "SET LOCAL " + strings.Join(settings, "; SET LOCAL ") + ";"
 }
 
 // set gives settings their values until the transaction ends. Names and values travel as parameters.

@@ -75,7 +75,7 @@ func HideLiterals(sql string) string {
 // ESCAPE '\' is common, and could then only be an error.
 func endIsUnsure(last, t sqlscan.Token, sql string) bool {
 	for other := range sqlscan.TokensWith(sql, true) {
-		return other != t && !(last.Is("escape") && t.Text == `'\'`)
+		return other != t && (!last.Is("escape") || t.Text != `'\'`)
 	}
 	return false
 }

@@ -165,7 +165,7 @@ func TestDriverDurationLeavesOutASlowConsumer(t *testing.T) {
 		rows, err := l.QueryContext(ctx, query)
 		check(t, err)
 		time.Sleep(pause)
-		for rows.Next() { //nolint:revive // the rows are only read
+		for rows.Next() {
 		}
 		check(t, finish(rows, nil))
 		slowWriter := pgtest.WriterFunc(func(p []byte) (int, error) { time.Sleep(pause); return io.Discard.Write(p) })
