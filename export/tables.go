@@ -69,6 +69,9 @@ func (j *tableJob) readInto(ctx context.Context, run *feedRun) error {
 		}
 		return out.Finish(format.End{})
 	})
+	if err == nil {
+		err = run.Wait()
+	}
 	if err != nil {
 		return err
 	}

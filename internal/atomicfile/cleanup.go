@@ -21,7 +21,7 @@ func Settle() { settling.Lock() }
 // A write that is waiting for a pipe fails.
 func (s *Set) Discard() {
 	s.stopWatch()
-	_ = s.syncs.Wait() // Publish reports this error, and otherwise another has come first
+	s.cancel() // so that no other goroutine makes a file or a folder
 	s.removeAll()
 }
 
@@ -54,7 +54,9 @@ func (s *Set) MakeFolder(path string) error {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if err = os.Mkdir(path, 0o777); err == nil {
+		if err = s.ctx.Err(); err != nil {
+			return err
+		} else if err = os.Mkdir(path, 0o777); err == nil {
 			s.folders = append(s.folders, path)
 		}
 	}

@@ -59,7 +59,7 @@ func (f *File) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-// Close ends a file that is whole, and returns its size. It is synced while the caller goes on.
+// Close ends a file that is whole, and returns its size. Its set syncs it, at the latest in Wait.
 func (f *File) Close() int64 {
 	f.closed = true
 	f.set.syncAndClose(f)

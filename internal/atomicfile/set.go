@@ -18,9 +18,12 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// maxSyncs is how many closed files may be waiting for the disk. A file system serves several with one commit of its
-// journal, and the limit bounds the open files.
-const maxSyncs = 16
+// Closed files are synced in rounds of maxUnsynced, which bounds the open files, and maxSyncs at a time. A file system
+// serves a round with few commits of its journal, where a sync for each new file would hold up the next one's creation.
+const (
+	maxUnsynced = 64
+	maxSyncs    = 16
+)
 
 // A Set is files that get their names together. Several goroutines may create and write them.
 type Set struct {
@@ -29,23 +32,27 @@ type Set struct {
 	Home string
 
 	ctx       context.Context
+	cancel    context.CancelFunc
 	token     string // is in each temporary name
 	stopWatch func() bool
-	syncs     errgroup.Group
 	keep      bool // the files may be the only copy of their rows
+
+	// disk keeps rounds of syncs apart from the making of files. The end of the context does not wait for it.
+	disk     sync.Mutex
+	unsynced []*File
+	syncErr  error
 
 	mu      sync.Mutex
 	files   []*File
 	folders []string // that the set has made, each after its parent
 	record  *os.File
-	syncErr error
 }
 
 // NewSet returns an empty set, which cannot be published once ctx has ended. Discard must be called.
 func NewSet(ctx context.Context) *Set {
-	s := &Set{ctx: ctx, token: rand.Text()[:tokenSize]}
-	s.syncs.SetLimit(maxSyncs)
-	s.stopWatch = context.AfterFunc(ctx, s.removeAll)
+	s := &Set{token: rand.Text()[:tokenSize]}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	s.stopWatch = context.AfterFunc(s.ctx, s.removeAll)
 	return s
 }
 
@@ -55,9 +62,11 @@ func (s *Set) Create(t Target, limit *Access) (_ *File, err error) {
 	f := &File{set: s, target: t}
 	if t.InPlace {
 		f.file, err = openInPlace(s.ctx, t.name)
-	} else {
+	} else if t.Old != nil {
 		limit = limit.narrow(t.Path)
 	}
+	s.disk.Lock()
+	defer s.disk.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !t.InPlace && s.ctx.Err() == nil {
@@ -72,25 +81,39 @@ func (s *Set) Create(t Target, limit *Access) (_ *File, err error) {
 	return f, cmp.Or(s.ctx.Err(), s.syncErr) // there is no point in going on
 }
 
+// syncAndClose takes a whole file, and may leave it for a later round.
 func (s *Set) syncAndClose(f *File) {
-	s.syncs.Go(func() (err error) {
-		if f.temporary != "" {
-			err = f.file.Sync()
-		}
-		if err = errors.Join(err, f.file.Close()); err != nil {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			err = f.target.Fail(err)
-			s.syncErr = err
-		}
-		return err
-	})
+	s.disk.Lock()
+	defer s.disk.Unlock()
+	if s.unsynced = append(s.unsynced, f); len(s.unsynced) >= maxUnsynced || f.target.InPlace { // a pipe's reader waits for its end
+		s.syncRound()
+	}
+}
+
+// syncRound is called with disk locked.
+func (s *Set) syncRound() {
+	var syncs errgroup.Group
+	syncs.SetLimit(maxSyncs)
+	for _, f := range s.unsynced {
+		syncs.Go(func() (err error) {
+			if f.temporary != "" {
+				err = f.file.Sync()
+			}
+			if err = errors.Join(err, f.file.Close()); err != nil {
+				return f.target.Fail(err)
+			}
+			return nil
+		})
+	}
+	s.unsynced, s.syncErr = nil, cmp.Or(s.syncErr, syncs.Wait())
 }
 
 // Wait returns nil once every file is on the disk, unless the context has ended. Each must have been closed.
 func (s *Set) Wait() error {
-	err := s.syncs.Wait()
-	return cmp.Or(s.ctx.Err(), err)
+	s.disk.Lock()
+	defer s.disk.Unlock()
+	s.syncRound()
+	return cmp.Or(s.ctx.Err(), s.syncErr)
 }
 
 // Publish waits for the files, takes the context's [Steps], calls before, and gives the files their names.

@@ -22,6 +22,7 @@ type Background struct {
 
 	chunk    *[chunkSize]byte // nil if nothing is waiting to be written
 	filled   int
+	started  bool // a chunk has been handed on
 	writing  sync.WaitGroup
 	chunkErr error // only to be read when nothing is writing
 	err      error
@@ -49,7 +50,7 @@ func (b *Background) Write(p []byte) (written int, _ error) {
 		written += n
 		if b.filled += n; b.filled == chunkSize && b.wait() == nil {
 			full := b.chunk
-			b.chunk, b.filled = nil, 0
+			b.chunk, b.filled, b.started = nil, 0, true
 			b.writing.Go(func() {
 				b.chunkErr = b.write(full[:])
 				chunks.Put(full)
@@ -58,6 +59,9 @@ func (b *Background) Write(p []byte) (written int, _ error) {
 	}
 	return written, b.err
 }
+
+// HoldsAll reports whether nothing has been passed on yet.
+func (b *Background) HoldsAll() bool { return !b.started && b.codec != parallelZstd }
 
 func (b *Background) write(p []byte) error {
 	if b.codec != nil && b.z == nil {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/compress"
 )
@@ -60,7 +62,20 @@ type Feed struct {
 
 	tables   []*Table
 	manifest *atomicfile.File
+
+	endings errgroup.Group // see Table.Done
 }
+
+const maxEndings = 16
+
+func newFeed(ctx context.Context) *Feed {
+	f := &Feed{ctx: ctx, set: atomicfile.NewSet(ctx)}
+	f.endings.SetLimit(maxEndings)
+	return f
+}
+
+// Wait returns once the Parts of all tables are known. Each table must be done.
+func (f *Feed) Wait() error { return f.endings.Wait() }
 
 // Open makes the folders that every run needs, and checks all that it can without the tables' names.
 // Unless it fails, Discard must be called.
@@ -68,7 +83,8 @@ func Open(ctx context.Context, layout Layout, list Lister) (*Feed, error) {
 	if err := layout.Check(); err != nil {
 		return nil, err
 	}
-	f := &Feed{ctx: ctx, layout: layout, list: list, set: atomicfile.NewSet(ctx)}
+	f := newFeed(ctx)
+	f.layout, f.list = layout, list
 	err := f.findFolder()
 	if err == nil && layout.Manifest != "" {
 		if _, err = f.target(filepath.Base(layout.Manifest)); err == nil {
@@ -86,7 +102,7 @@ func Open(ctx context.Context, layout Layout, list Lister) (*Feed, error) {
 // OpenNames returns a feed of one table, which is spread over files with these names. Each has a Table of its own.
 // Unless it fails, Discard must be called.
 func OpenNames(ctx context.Context, names []string, list Lister) (_ *Feed, _ []*Table, err error) {
-	f := &Feed{ctx: ctx, set: atomicfile.NewSet(ctx)}
+	f := newFeed(ctx)
 	defer func() {
 		if err != nil {
 			f.Discard()
@@ -109,7 +125,7 @@ func OpenNames(ctx context.Context, names []string, list Lister) (_ *Feed, _ []*
 	for _, name := range names {
 		t := &Table{Name: name, feed: f, fixed: name, access: access, alone: len(names) == 1}
 		f.tables = append(f.tables, t)
-		if _, err := t.Next(); err != nil {
+		if err := t.start(); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -207,7 +223,7 @@ func (f *Feed) AddTables(names []string) ([]*Table, error) {
 		f.manifest, err = f.create(filepath.Base(f.layout.Manifest), access)
 	}
 	if err == nil && len(names) > 0 {
-		_, err = f.tables[0].Next() // which shows that the folder is writable
+		err = f.tables[0].start()
 	}
 	return f.tables, err
 }
@@ -244,6 +260,7 @@ func (f *Feed) create(path string, limit *atomicfile.Access) (*atomicfile.File, 
 // Discard removes whatever has not been published, and the folders that were made for it.
 func (f *Feed) Discard() {
 	f.set.Discard() // first, to free a write that is waiting for a pipe
+	_ = f.Wait()    // another error has come first
 	for _, t := range f.tables {
 		if t.w != nil {
 			t.w.Discard()

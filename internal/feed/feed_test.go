@@ -51,6 +51,9 @@ func fill(f *run, text string, parts int, tables ...string) (err error) {
 }
 
 func publishFeed(f *run) error {
+	if err := f.Wait(); err != nil {
+		return err
+	}
 	m := export.Manifest{Version: 1}
 	for _, table := range f.tables {
 		listed := export.ManifestTable{Name: table.Name}

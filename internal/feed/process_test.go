@@ -115,7 +115,7 @@ func TestTenThousandPartsWithFewOpenFiles(t *testing.T) {
 		mustPassInChild(t, t.TempDir())
 		return
 	}
-	check(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 48, Max: 48}))
+	check(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 96, Max: 96}))
 	const parts = 10001
 	put(t, "", childDir, "a-00001.csv")
 	check(t, os.Chmod(filepath.Join(childDir, "a-00001.csv"), 0o600))

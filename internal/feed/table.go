@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"sync"
 
 	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/compress"
@@ -26,6 +27,9 @@ type Table struct {
 	files []*atomicfile.File   // one for each part
 	w     *compress.Background // to the last of them, while that is open
 	hash  hash.Hash
+
+	ending sync.WaitGroup // the goroutine that Done may start
+	err    error          // its error
 }
 
 // A Part is what is known of one file once it is done.
@@ -35,33 +39,76 @@ type Part struct {
 	SHA256      string
 }
 
-// Next starts the table's next file, unless one is open already, and returns its writer.
+// Next starts the table's next part, unless one is open already, and returns its writer. The writer gathers the
+// first bytes before it makes the file, so for a small part all the work on the disk falls to Done.
 func (t *Table) Next() (io.Writer, error) {
-	if t.w != nil {
-		return t.w, nil
+	if t.ending.Wait(); t.w != nil {
+		return t.w, t.err
 	}
-	n := len(t.files) + 1
+	n := len(t.Parts) + 1
 	if err := t.renumber(n); err != nil {
 		return nil, err
 	}
-	path := cmp.Or(t.fixed, t.feed.pattern.path(t.fileName, partNumber(n, n)))
-	file, err := t.feed.create(path, t.access)
-	if err != nil {
-		return nil, err
-	}
-	t.files, t.Parts = append(t.files, file), append(t.Parts, Part{Path: path})
-	var w io.Writer = file
+	t.Parts = append(t.Parts, Part{Path: cmp.Or(t.fixed, t.feed.pattern.path(t.fileName, partNumber(n, n)))})
 	if t.fixed == "" { // fixed names have no manifest
 		t.hash = sha256.New()
-		w = io.MultiWriter(file, t.hash)
 	}
 	// The pattern chooses the compression, not a table that happens to be named gz.
-	t.w = compress.NewBackground(w, compress.For(cmp.Or(t.fixed, string(t.feed.pattern))), t.alone)
+	t.w = compress.NewBackground(partWriter{t}, compress.For(cmp.Or(t.fixed, string(t.feed.pattern))), t.alone)
 	return t.w, nil
 }
 
-// Done ends the open file, which is whole and has this many rows.
+// start is Next, but makes the file at once, which shows that it can be made.
+func (t *Table) start() error {
+	if _, err := t.Next(); err != nil {
+		return err
+	}
+	_, err := t.file()
+	return err
+}
+
+// file returns the open part's file, which it makes if need be.
+func (t *Table) file() (*atomicfile.File, error) {
+	if len(t.files) < len(t.Parts) {
+		file, err := t.feed.create(t.Parts[len(t.files)].Path, t.access)
+		if err != nil {
+			return nil, err
+		}
+		t.files = append(t.files, file)
+	}
+	return t.files[len(t.files)-1], nil
+}
+
+// A partWriter writes to a table's open part.
+type partWriter struct{ *Table }
+
+func (w partWriter) Write(p []byte) (int, error) {
+	file, err := w.file()
+	if err != nil {
+		return 0, err
+	}
+	if w.hash != nil {
+		w.hash.Write(p)
+	}
+	return file.Write(p)
+}
+
+// Done ends the open part, which is whole and has this many rows. Making a small file takes longer than reading its
+// rows, so among several tables that goes on in the background, and the feed's Wait has its error.
 func (t *Table) Done(rows int64) error {
+	if t.alone || !t.w.HoldsAll() {
+		return t.end(rows)
+	}
+	t.ending.Add(1)
+	t.feed.endings.Go(func() error {
+		defer t.ending.Done()
+		t.err = t.end(rows)
+		return t.err
+	})
+	return nil
+}
+
+func (t *Table) end(rows int64) error {
 	if err := t.w.Close(); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
