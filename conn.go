@@ -82,6 +82,9 @@ func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Con
 	resetter, resets := c.inner.(driver.SessionResetter)
 	c.line = &source.Line{SessionResetter: resetter, Mock: backend.IsMock(c.inner)}
 	c.line.Stopper, _ = c.session.(source.Stopper)
+	if s, ok := c.session.(interface{ Pipelines() bool }); ok {
+		c.line.Pipelines = s.Pipelines() && c.log == nil // the log has a record for each statement
+	}
 	validator, validates := c.inner.(driver.Validator)
 	switch {
 	case resets && validates:

@@ -108,6 +108,9 @@ func (s *session) Export(ctx context.Context, call backend.Call, q source.Query)
 	return rows, nil
 }
 
+// Pipelines is for source.Line.
+func (s *session) Pipelines() bool { return s.wire.Pipelines() }
+
 // Cut implements source.Stopper. pgx does not wait for the network once a call's context has ended.
 func (s *session) Cut() {}
 

@@ -31,6 +31,9 @@ type Query struct {
 	ServerText bool
 	// Verbatim says that the format writes nothing but each value's text, so the server's own is always as good.
 	Verbatim bool
+	// Several says that the SQL is that of a Pipeline. Next then returns an empty batch at the end of each result, and
+	// another when the next one's columns are known.
+	Several bool
 	// JSON asks that the server's to_json prints each column for which HasJSON would be false.
 	JSON bool
 	// Describe asks for each column's TypeName and the Result's Settings, which costs a round trip or two.

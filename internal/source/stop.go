@@ -25,8 +25,9 @@ type Stopper interface {
 
 // A Line is the wrapper's connection, as an export can reach it past database/sql.
 type Line struct {
-	Stopper                // nil for a driver that needs no help
-	driver.SessionResetter // the driver's
+	Stopper                     // nil for a driver that needs no help
+	driver.SessionResetter      // the driver's
+	Pipelines              bool // it can run a Query that is Several
 	Mock                   bool
 	dropped                atomic.Bool
 }

@@ -11,6 +11,7 @@ import (
 type batch struct {
 	tables     []*Table
 	leaderOnly bool
+	piped      bool // several Tasks are claimed and sent at once
 	locks      int
 	tasks      int64
 	claimed    atomic.Int64
@@ -29,8 +30,8 @@ func makeBatches(tables []*Table, inOrder bool) (batches []*batch) {
 	}
 	var b *batch
 	for _, t := range tables {
-		if b == nil || b.locks+t.locks > maxBatchLocks || t.IsQuery() || urgency(b.tables[0]) != urgency(t) {
-			b = &batch{leaderOnly: t.whyAlone != ""}
+		if b == nil || b.locks+t.locks > maxBatchLocks || t.IsQuery() || urgency(b.tables[0]) != urgency(t) || b.piped != t.mayBePiped() {
+			b = &batch{leaderOnly: t.whyAlone != "", piped: t.mayBePiped()}
 			batches = append(batches, b)
 		}
 		b.tables, b.locks, b.tasks = append(b.tables, t), b.locks+t.locks, b.tasks+int64(t.Tasks)
@@ -40,13 +41,26 @@ func makeBatches(tables []*Table, inOrder bool) (batches []*batch) {
 
 func (b *batch) isClaimed() bool { return b.claimed.Load() >= b.tasks }
 
-func (b *batch) claim() (Task, bool) {
-	i := b.claimed.Add(1) - 1
+// maxPiped is how many queries are sent at once.
+const maxPiped = 32
+
+// mayBePiped reports whether the table is one short query, with nothing of the user's in it.
+func (t *Table) mayBePiped() bool {
+	return t.IsTiny() && t.ownSQL() == "" && t.Tasks == 1 && t.ranges.count() == 1
+}
+
+// claim returns the next Tasks, or none.
+func (b *batch) claim() (tasks []Task) {
+	n := int64(1)
+	if b.piped {
+		n = maxPiped
+	}
+	i := b.claimed.Add(n) - n
 	for _, t := range b.tables {
-		if i < int64(t.Tasks) {
-			return Task{Table: t, Index: int(i)}, true
+		for ; i < int64(t.Tasks) && int64(len(tasks)) < n; i++ {
+			tasks = append(tasks, Task{Table: t, Index: int(i)})
 		}
 		i -= int64(t.Tasks)
 	}
-	return Task{}, false
+	return tasks
 }

@@ -80,7 +80,7 @@ func TestSchemasAreSwappedAndSwappedBack(t *testing.T) {
 					w.Run(swapSchemas(live, next))
 				}
 			}}
-			_, err := w.tryTables(w.TempDir(), opts, append(c.specs, export.TableSpec{Name: "first"})...)
+			_, err := w.tryTables(w.TempDir(), opts, append(c.specs, export.TableSpec{Name: "first", Where: "true"})...) // which is sent by itself
 			pgtest.Fails(w.T, err, c.want)
 			if swaps == 1 {
 				w.Run(swapSchemas(live, next))

@@ -75,8 +75,8 @@ func TestLeadersOwnTablesComeFirstAndThenTheLargest(t *testing.T) {
 		t.spec = new(Spec)
 	}
 	for _, b := range makeBatches(tables, false) {
-		for task, ok := b.claim(); ok; task, ok = b.claim() {
-			order += fmt.Sprint(task.Table.Name, task.Index, " ")
+		for tasks := b.claim(); tasks != nil; tasks = b.claim() {
+			order += fmt.Sprint(tasks[0].Table.Name, tasks[0].Index, " ")
 		}
 		order += fmt.Sprint(b.leaderOnly, b.isClaimed(), "; ")
 	}

@@ -31,11 +31,11 @@ func (w *worker) lead() error {
 
 // work does what it can claim of a batch, and then checks it.
 func (w *worker) work(ctx context.Context, b *batch) error {
-	for task, ok := b.claim(); ok; task, ok = b.claim() {
+	for tasks := b.claim(); tasks != nil; tasks = b.claim() {
 		if w.worked = true; b == w.batches[len(w.batches)-1] && b.isClaimed() {
 			w.markDrained()
 		}
-		if err := w.do(ctx, task); err != nil {
+		if err := w.doAll(ctx, tasks); err != nil {
 			return err
 		}
 	}
@@ -67,15 +67,30 @@ func (w *worker) check(ctx context.Context, tables []*Table) error {
 	return firstHarmful(changes, w.Tables)
 }
 
-func (w *worker) do(ctx context.Context, task Task) error {
+func (w *worker) doAll(ctx context.Context, tasks []Task) error {
+	var queries []string
+	if len(tasks) > 1 {
+		queries = collect(tasks, func(task Task) string { return task.Table.query(0) })
+	}
+	src := w.tx.conn.Pipeline(source.Of(w.tx.Tx), queries)
+	defer src.Close()
+	for _, task := range tasks {
+		if err := w.do(ctx, src, task); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) do(ctx context.Context, src source.Source, task Task) error {
 	t := task.Table
 	if int64(task.Index) >= t.ranges.count() {
-		if err := w.read(ctx, task, t.noRows()); err != nil {
+		if err := w.read(ctx, src, task, t.noRows()); err != nil {
 			return err
 		}
 	}
 	for i := int64(task.Index); i < t.ranges.count(); i += int64(t.Tasks) {
-		if err := w.read(ctx, task, t.query(i)); err != nil {
+		if err := w.read(ctx, src, task, t.query(i)); err != nil {
 			return err
 		}
 		w.rangeDone(t)
@@ -83,9 +98,9 @@ func (w *worker) do(ctx context.Context, task Task) error {
 	return w.reader.Done(task)
 }
 
-func (w *worker) read(ctx context.Context, task Task, query string) error {
+func (w *worker) read(ctx context.Context, src source.Source, task Task, query string) error {
 	t := task.Table
-	err := w.reader.Read(ctx, task, source.Of(w.tx.Tx), query, t.spec.Args)
+	err := w.reader.Read(ctx, task, src, query, t.spec.Args)
 	if err == nil {
 		return nil
 	}

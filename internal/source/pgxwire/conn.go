@@ -56,6 +56,11 @@ func Of(conn *pgx.Conn) *Conn {
 	return c
 }
 
+// Pipelines reports whether a Query may be Several. A tracer is to see each statement by itself.
+func (c *Conn) Pipelines() bool {
+	return c.plainWire && c.Mode != pgx.QueryExecModeSimpleProtocol && c.tracer == nil
+}
+
 // Idle implements session.Conn.
 func (c *Conn) Idle() bool { return !c.pg.IsClosed() && c.pg.TxStatus() == 'I' }
 

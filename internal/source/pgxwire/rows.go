@@ -75,6 +75,9 @@ const smallWrite = 4 << 10
 
 // messages returns all that is sent for the query. Its arguments are encoded as pgx does in the query's mode.
 func (p *plan) messages() (buf []byte, err error) {
+	if p.Query.Several {
+		return (&pgproto3.Query{String: p.Query.SQL}).Encode(nil)
+	}
 	parse, args, description := &pgproto3.Parse{Query: p.Query.SQL}, p.Query.Args, p.description
 	if !p.opts.Describes() {
 		description = nil
@@ -142,11 +145,12 @@ func (r *directRows) Next() (*column.Batch, error) {
 	if !r.released {
 		r.fail(r.ctx.Err())
 	}
-	for r.err == nil && !r.ready {
-		if !r.complete {
+	for described := r.described; r.err == nil && !r.ready; {
+		between := r.described != described // two of Several results
+		if r.described && !r.complete && !between {
 			r.fail(r.reader.takeRows(len(r.Columns)))
 		}
-		if r.err == nil && batch.Len() > 0 {
+		if r.err == nil && (batch.Len() > 0 || between) {
 			r.markBusy()
 			return batch, nil
 		}
@@ -195,7 +199,9 @@ func (r *directRows) note(message pgproto3.BackendMessage) {
 	case *pgproto3.NoData:
 		r.described, r.Result().NoResult = true, true
 	case *pgproto3.CommandComplete:
-		if r.described && !r.complete {
+		if r.Query.Several {
+			r.described, r.Columns = false, nil
+		} else if r.described && !r.complete {
 			r.complete = true
 			r.SetTag(string(m.CommandTag))
 		}

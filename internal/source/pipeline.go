@@ -1,0 +1,78 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/pgtext/pgtext/internal/column"
+)
+
+// A Pipeline is a Source that has been told which queries will come. If they need nothing but the server's text, it
+// sends them all with the first, so that the server works on one while the client writes the one before.
+type Pipeline struct {
+	src     Source
+	waiting []string // nil if each query is to be sent by itself
+	rows    Rows     // of all the queries, once they have been sent
+}
+
+// Pipeline returns src for these queries of pgtext's own, which must be run in their order, in the Conn's transaction,
+// and have no arguments. Close must be called.
+func (c *Conn) Pipeline(src Source, queries []string) *Pipeline {
+	if !c.line.Pipelines || len(queries) < 2 {
+		queries = nil
+	}
+	return &Pipeline{src: src, waiting: queries}
+}
+
+var errOutOfStep = errors.New("export: the server's results do not match the queries that were sent")
+
+// Query implements Source.
+func (p *Pipeline) Query(ctx context.Context, q Query) (_ Rows, err error) {
+	switch {
+	case p.rows == nil && (p.waiting == nil || !q.ServerText || !q.Verbatim):
+		return p.src.Query(ctx, q)
+	case len(p.waiting) == 0 || q.SQL != p.waiting[0]:
+		return nil, errOutOfStep
+	case p.rows == nil:
+		q.SQL, q.Several = strings.Join(p.waiting, ";\n"), true
+		p.rows, err = p.src.Query(ctx, q)
+	default:
+		if _, err = p.rows.Next(); AtEnd(err) {
+			err = errOutOfStep
+		}
+	}
+	p.waiting = p.waiting[1:]
+	return pipedRows{p}, err
+}
+
+// Close is Rows.Close for all the queries.
+func (p *Pipeline) Close() {
+	if p.rows != nil {
+		p.rows.Close()
+	}
+}
+
+// pipedRows are the rows of one of a Pipeline's queries.
+type pipedRows struct{ p *Pipeline }
+
+func (r pipedRows) Result() *Result { return r.p.rows.Result() }
+
+func (r pipedRows) Next() (*column.Batch, error) {
+	batch, err := r.p.rows.Next()
+	switch {
+	case AtEnd(err):
+		return nil, errOutOfStep
+	case err != nil || batch.Len() > 0:
+		return batch, err
+	case len(r.p.waiting) > 0:
+		return nil, io.EOF
+	}
+	if _, err = r.p.rows.Next(); err == nil { // this frees the connection
+		err = errOutOfStep
+	}
+	return nil, err
+}
+
+func (pipedRows) Close() {}
