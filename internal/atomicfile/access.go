@@ -1,8 +1,10 @@
 package atomicfile
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 )
 
 // An Access says who may use a file.
@@ -57,13 +59,16 @@ func (a *Access) withoutGroups() Access {
 }
 
 // giveTo gives a private file this access, or as much of it as lets in nobody else.
-func (a *Access) giveTo(file *os.File) {
+func (a *Access) giveTo(file *os.File) error {
 	given := *a
 	if a.gid >= 0 && file.Chown(-1, a.gid) != nil {
 		given = a.withoutGroups()
 	}
-	if writeACL(file, given.acl) == nil {
+	if err := writeACL(file, given); err == nil {
 		_ = file.Chmod(given.mode) // some file systems have no modes
+	} else if runtime.GOOS == "windows" { // where no mode keeps a file private
+		return fmt.Errorf("it cannot be given the old file's ACL: %w", err)
 	}
 	_ = file.Chown(a.uid, -1) // only root may, and the writer has the rows anyway
+	return nil
 }

@@ -39,7 +39,7 @@ func (f *File) createTemporary(access *Access) error {
 		return err
 	}
 	if f.file, f.temporary = file, path; access != nil {
-		access.giveTo(file)
+		return access.giveTo(file)
 	}
 	return nil
 }

@@ -21,10 +21,10 @@ func readACL(path string) string {
 	return string(acl[:size])
 }
 
-// writeACL with "" removes the ACL that a new file has from its folder.
-func writeACL(file *os.File, acl string) error {
-	if acl != "" {
-		return unix.Fsetxattr(int(file.Fd()), aclName, []byte(acl), 0)
+// writeACL without an ACL removes the one that a new file has from its folder.
+func writeACL(file *os.File, a Access) error {
+	if a.acl != "" {
+		return unix.Fsetxattr(int(file.Fd()), aclName, []byte(a.acl), 0)
 	}
 	if err := unix.Fremovexattr(int(file.Fd()), aclName); !hasNoACL(err) {
 		return err

@@ -3,6 +3,7 @@ package atomicfile
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/windows"
 )
@@ -19,3 +20,45 @@ func lockFile(f *os.File) (bool, error) {
 }
 
 func ownerOf(os.FileInfo) (uid, gid int) { return -1, -1 }
+
+// readACL returns a file's DACL as SDDL, or "" if it only has what its folder gives every new file.
+func readACL(path string) string {
+	descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
+	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
+		return ownerOnly
+	} else if err != nil || descriptor == nil { // the file system has no ACLs
+		return ""
+	}
+	sddl := descriptor.String()
+	if !strings.HasPrefix(sddl, "D:P") && strings.Count(sddl, "(") == strings.Count(sddl, "ID;") { // each entry is inherited
+		return ""
+	}
+	return sddl
+}
+
+const ownerOnly = "D:P(A;;FA;;;OW)"
+
+func writeACL(file *os.File, a Access) error {
+	if a.acl == "" && a.mode&0o077 != 0 {
+		return nil
+	} else if a.acl == "" { // the old files' ACLs differ
+		a.acl = ownerOnly
+	}
+	descriptor, err := windows.SecurityDescriptorFromString(a.acl)
+	if err != nil {
+		return err
+	}
+	dacl, _, err := descriptor.DACL()
+	if err != nil {
+		return err
+	}
+	var what windows.SECURITY_INFORMATION = windows.DACL_SECURITY_INFORMATION | windows.UNPROTECTED_DACL_SECURITY_INFORMATION
+	if strings.HasPrefix(a.acl, "D:P") {
+		what = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
+	}
+	return windows.SetNamedSecurityInfo(file.Name(), windows.SE_FILE_OBJECT, what, nil, nil, dacl, nil)
+}
+
+func checkReplaceable(string) error { return nil }
+
+func startWriteback(*os.File) {}

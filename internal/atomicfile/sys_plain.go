@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !windows
 
 package atomicfile
 
@@ -6,7 +6,7 @@ import "os"
 
 func readACL(string) string { return "" }
 
-func writeACL(*os.File, string) error { return nil }
+func writeACL(*os.File, Access) error { return nil }
 
 func checkReplaceable(string) error { return nil }
 
