@@ -11,7 +11,7 @@ import (
 type Snapshot struct {
 	id   string
 	tx   *tablescan.Tx
-	stop func() bool
+	stop *func() bool // a pointer keeps Snapshot comparable
 }
 
 // HoldSnapshot takes a snapshot, and locks the named tables against TRUNCATE, ALTER and DROP, which would take its
@@ -35,7 +35,8 @@ func HoldSnapshot(ctx context.Context, db *sql.DB, tables ...string) (*Snapshot,
 		return nil, err
 	}
 	// sql.Tx rolls back by itself when its context ends, but the connection must be given back too.
-	return &Snapshot{id, tx, context.AfterFunc(ctx, func() { _ = tx.Close() })}, nil // the owner's Close reports any error
+	stop := context.AfterFunc(ctx, func() { _ = tx.Close() }) // the owner's Close reports any error
+	return &Snapshot{id, tx, &stop}, nil
 }
 
 // ID returns the value for [TableSpec.Snapshot].
@@ -46,6 +47,6 @@ func (s *Snapshot) Ping(ctx context.Context) error { return s.tx.Ping(ctx) }
 
 // Close lets the snapshot and the locks go. Exports that have started are not affected.
 func (s *Snapshot) Close() error {
-	s.stop()
+	(*s.stop)()
 	return s.tx.Close()
 }
