@@ -29,7 +29,7 @@ import (
 	"github.com/pgtext/pgtext/export/xlsx"; "github.com/pgtext/pgtext/pqtext"; "github.com/pgtext/pgtext/textcodec"
 	"github.com/pgtext/pgtext/export/pgxexport"; "github.com/pgtext/pgtext/mocktext"; "github.com/pgtext/pgtext/export/parquet"
 )
-var (ctx context.Context; db *sql.DB; conn *sql.Conn; pool *pgxpool.Pool; dsn, day string; w http.ResponseWriter; opts export.Options; tx pgx.Tx; r *http.Request; otherTracer pgx.QueryTracer)
+var (ctx context.Context; db *sql.DB; conn *sql.Conn; pool *pgxpool.Pool; dsn, day string; w http.ResponseWriter; opts export.Options; files export.Files; tx pgx.Tx; r *http.Request; otherTracer pgx.QueryTracer)
 `
 
 // The README's program is compiled by .ci/install-check.

@@ -91,11 +91,15 @@ func TestConnectionsThatDifferAreLeftOut(t *testing.T) {
 				w.Run("CREATE TABLE t AS SELECT *, to_timestamp(id), id / 7::float8 AS f FROM (" + rows + ") r")
 				leader, helper := pgtest.Conn(t, w.db), pgtest.Conn(t, w.db)
 				pgtest.Exec(t, leader, "SELECT set_config($1, $2, false)", c.name, c.value)
-				pgtest.Exec(t, helper, "SELECT set_config($1, $2, false)", c.name, c.other)
+				pid := pgtest.Value[string](t, helper, "SELECT pg_backend_pid() FROM set_config($1, $2, false)", c.name, c.other)
 				check(t, errors.Join(helper.Close(), leader.Close())) // the pool hands out its newest first
 
 				w.Run(fmt.Sprintf("SET %s = '%s'", c.name, c.value))
-				stats := w.gives(w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Jobs: 2}, w.awaitGivenUp())
+				stats := w.gives(w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Jobs: 2}, func() {
+					// Until the helper has taken that connection, awaitGivenUp would close it as idle.
+					w.await("SELECT query NOT LIKE '%FROM set_config($1%' FROM pg_stat_activity WHERE pid = " + pid)
+					w.awaitGivenUp()()
+				})
 				w.says("Notice", stats.Notice, "a different "+c.name)
 			})
 		})
