@@ -71,6 +71,7 @@ var manyLines = func() string {
 }()
 
 func TestFileAppearsOnlyWhenWhole(t *testing.T) {
+	pgtest.Slow(t)
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for _, base := range []string{"a.csv", "a.csv.gz", "a.CSV.GZ", "a.csv.zst", strings.Repeat("é", 127)} {
 		dir := t.TempDir()

@@ -23,7 +23,6 @@ const cutRows = `SELECT g::int8 AS id, (g / 7.0)::numeric(12,2) AS total,
 
 func TestQueryFiles(t *testing.T) {
 	pgtest.Slow(t)
-	t.Parallel()
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		want := oracle.CSV(cutRows)
 		for _, extension := range []string{".csv", ".csv.gz", ".csv.zst"} {

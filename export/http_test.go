@@ -70,7 +70,6 @@ func (s *site) fetch(query string) (status int, header http.Header, body string,
 
 func TestDownload(t *testing.T) {
 	pgtest.Slow(t)
-	t.Parallel()
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		for _, kind := range []string{"HTTP/1.1", "TLS", "HTTP/2", "opaque middleware"} {
 			s := newSite(t, db, kind)
@@ -116,6 +115,7 @@ func TestDownloadFileNames(t *testing.T) {
 }
 
 func TestServeReturnsWhileTheClientReadsNothing(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
 	for _, kind := range []string{"the request's context", "the export's context", "opaque middleware", "HTTP/2"} {

@@ -28,8 +28,10 @@ var (
 )
 
 func eachDriver(t *testing.T, test func(t *testing.T, db *sql.DB, oracle pgtest.Oracle)) {
+	t.Parallel()
 	for _, driver := range pgtest.Drivers {
 		t.Run(driver, func(t *testing.T) {
+			t.Parallel()
 			dsn := pgtest.DSN(t, "timezone=America/New_York")
 			test(t, pgtest.Open(t, driver, dsn), pgtest.NewOracle(t, dsn))
 		})
@@ -78,6 +80,7 @@ func randomOptions(r *rand.Rand, canHeadText bool) (opts export.Options, sql str
 }
 
 func TestRandomOptions(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		r := rand.New(rand.NewPCG(7, 7))
 		oracle.Run("CREATE TABLE t (a text, n int)")

@@ -282,6 +282,7 @@ func (l wrappedListener) Accept() (net.Conn, error) {
 
 // HTTP/1.0, which proxies still speak, has no chunks: a body without a length ends when the connection does.
 func TestHTTP10GetsALengthOrAnErrorPage(t *testing.T) {
+	pgtest.Slow(t)
 	dsn := pgtest.DSN(t)
 	db, rows := pgtest.Open(t, "pgtext", dsn), pgtest.NewOracle(t, dsn).CSV(servedRows)
 	sockets, err := os.MkdirTemp("", "") // a socket's path must be short

@@ -32,6 +32,7 @@ func table(t *testing.T, db *sql.DB, opts export.Options, spec export.TableSpec)
 }
 
 func TestTableKinds(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		oracle.Run(accounts + `
 			CREATE TABLE "Odd ""t"";" AS SELECT id AS "A b", to_timestamp(id) AS at FROM accounts;
@@ -104,6 +105,7 @@ func TestBadTables(t *testing.T) {
 }
 
 func TestOneInstantWhileWritersAreBusy(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		oracle.Run(accounts)
 		want := sorted(oracle.CSV("TABLE accounts"))
@@ -155,6 +157,7 @@ func TestOneFailureStopsAll(t *testing.T) {
 }
 
 func TestTableFiles(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		oracle.Run(accounts + "CREATE VIEW computed AS TABLE accounts")
 		dir := t.TempDir()
@@ -178,6 +181,7 @@ func TestTableFiles(t *testing.T) {
 }
 
 func TestHeldSnapshot(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
 		oracle.Run(accounts + `CREATE TABLE parted (LIKE accounts) PARTITION BY LIST (balance);
 			ALTER TABLE parted ATTACH PARTITION accounts FOR VALUES IN (100);

@@ -14,6 +14,7 @@ import (
 )
 
 func TestTheExtensionChoosesTheFormat(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	const query, row = "SELECT 1::int8 AS n, 'a' AS s", `{"n":1,"s":"a"}`
 	for _, driver := range drivers {

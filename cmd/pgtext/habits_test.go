@@ -11,6 +11,7 @@ import (
 )
 
 func TestVariablesAsInPsql(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	vars := []string{
 		"-v", "n=1", "--set", "n=2", "--variable", "text=it's a \\ \"b\"\n:n; --", "-v", "sum=:n + :n", "-v", "int=wrong", "-v", "é=3",
@@ -40,6 +41,7 @@ func TestVariablesAsInPsql(t *testing.T) {
 }
 
 func TestEarlierStatementsPrepareTheSession(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	role := s.newRole()
 	s.oracle.Run(`CREATE TABLE t AS SELECT g AS n, g % 2 AS tenant FROM generate_series(1, 4) g;
@@ -76,6 +78,7 @@ func TestEarlierStatementsPrepareTheSession(t *testing.T) {
 }
 
 func TestNothingGetsAroundReadOnly(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT 1 AS n")
 	const write = "; DELETE FROM t RETURNING n"

@@ -21,6 +21,7 @@ import (
 )
 
 func TestFlagsShapeTheOutput(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run(`CREATE TABLE "Odd t" AS SELECT g AS n, g * 1.5 AS "Half", NULL AS nothing FROM generate_series(1, 2) g; CREATE VIEW v AS SELECT 1 AS n`)
 	for _, driver := range drivers {
@@ -62,6 +63,7 @@ func TestTheLastValueOfAFlagHolds(t *testing.T) {
 }
 
 func TestMistakesAreExplained(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT 1 AS n")
 	for want, args := range map[string][]string{
@@ -159,6 +161,7 @@ func TestProgressTellsTheRateAndTheTimeLeft(t *testing.T) {
 }
 
 func TestShardsInSeparateProcessesAddUp(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	const more = "INSERT INTO t SELECT g, repeat('x', 200) FROM generate_series(1, 20000) g;"
 	s.oracle.Run("CREATE TABLE t (n int, filler text);" + more)

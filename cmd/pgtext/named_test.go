@@ -9,6 +9,7 @@ import (
 )
 
 func TestNamedQueriesJoinTheFeed(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT g AS n, 'hidden' AS pin FROM generate_series(1, 3) g")
 	schema := s.schema()

@@ -35,6 +35,7 @@ func TestFailedCommitKeepsTheOldFile(t *testing.T) {
 }
 
 func TestRowsSurviveACommitOfUnknownOutcome(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	for _, driver := range drivers {
 		for _, mishap := range []string{"cut", "cut with a manifest", "interrupt", "kill"} {

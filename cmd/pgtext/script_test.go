@@ -11,6 +11,7 @@ import (
 )
 
 func TestReportFilesGiveWhatPsqlGives(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	const isolation = "SELECT current_setting('transaction_isolation') AS i, current_setting('transaction_deferrable') AS d;"
 	for _, script := range []string{

@@ -92,6 +92,7 @@ func TestBoundsAreLeftOutWhereTheyWouldDoHarm(t *testing.T) {
 }
 
 func TestPartsAreWholeFilesWithinTheirLimits(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	dsn := pgtest.DSN(t)
 	// A low fillfactor gives enough pages to split.

@@ -133,6 +133,7 @@ func TestTracerSeesTheQuery(t *testing.T) {
 
 // The rows are read past pgx, which must still hear all else that the server says.
 func TestPgxStaysInStep(t *testing.T) {
+	pgtest.Slow(t)
 	for name, configure := range map[string]func(*pgx.ConnConfig){
 		"pgx's Frontend": func(*pgx.ConnConfig) {},
 		"another Frontend": func(c *pgx.ConnConfig) {

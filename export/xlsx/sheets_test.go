@@ -127,6 +127,7 @@ func TestSheetsStayUnderTheirSize(t *testing.T) {
 const contentType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 func TestEverySourceAndOutput(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		const rows = 1000

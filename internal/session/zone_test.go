@@ -167,6 +167,7 @@ func TestZoneDataThatIsMissing(t *testing.T) {
 }
 
 func TestManyZonesAreRemembered(t *testing.T) {
+	pgtest.Slow(t)
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext", pgtest.DSN(t)))
 	const zones = 300
 	name := func(i int) string { return fmt.Sprintf("AAA5BBB,J%d,J365", i+1) }

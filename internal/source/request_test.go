@@ -79,6 +79,7 @@ func TestQueryGoesThroughAnOuterWrapper(t *testing.T) {
 }
 
 func TestTableSkipsConnectionsThatTheServerHasClosed(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	for _, name := range pgtest.Drivers {
 		dsn := pgtest.DSN(t)

@@ -16,6 +16,7 @@ func swapSchemas(a, b string) string {
 }
 
 func TestSchemasAreSwapped(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		live, next := w.newSchema(), w.newSchema()
 		w.Run(fmt.Sprintf("CREATE TABLE %s.t AS %s; CREATE TABLE %s.t AS SELECT id, translate(filler, 'x', 'y') filler FROM %[1]s.t", live, rows, next))
@@ -182,6 +183,7 @@ func TestChangesUnderASnapshotWithoutLocks(t *testing.T) {
 }
 
 func TestDetachConcurrently(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		w.Run(parted)
 		want := w.rowsOf("TABLE parted")

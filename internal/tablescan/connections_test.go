@@ -33,6 +33,7 @@ func (w *world) awaitGivenUp() func() {
 }
 
 func TestFewerConnectionsThanJobs(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		role := w.newRole("LOGIN CONNECTION LIMIT 2")
 		w.Run("CREATE TABLE t AS " + rows + "; GRANT SELECT ON t TO " + role)
@@ -177,6 +178,7 @@ func TestSettingsHoldOnEachConnectionAndDoNotStay(t *testing.T) {
 }
 
 func TestOnlyIdleTimeoutsAreLifted(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		role := w.newRole("LOGIN")
 		w.Run("CREATE TABLE t AS SELECT 1 AS n; GRANT SELECT ON t TO " + role)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestTwoTenantsAreNeverMixed(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		role := w.newRole("LOGIN")
 		w.Run(`CREATE TABLE t AS ` + rows + `; CREATE TABLE open AS TABLE t; CREATE TABLE other AS TABLE t;
@@ -42,6 +43,7 @@ func TestTwoTenantsAreNeverMixed(t *testing.T) {
 }
 
 func TestWhatReadsTheClockHasOneMoment(t *testing.T) {
+	pgtest.Slow(t)
 	inWorld(t, func(w *world) {
 		role := w.newRole("")
 		w.Run(`CREATE TABLE t AS SELECT g AS id, g AS age, to_timestamp(g) AS at FROM generate_series(1, 9) g;

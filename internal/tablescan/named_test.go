@@ -25,6 +25,7 @@ func (w *world) contents(f feed) string {
 }
 
 func TestMaskingFailsClosed(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		w.Run(`CREATE TABLE people (id int, secret text); CREATE TABLE staff (pay int) INHERITS (people);
 			INSERT INTO people VALUES (1, 's'); INSERT INTO staff VALUES (2, 's', 9);

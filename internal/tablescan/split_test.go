@@ -36,6 +36,7 @@ func (w *world) shards(spec export.TableSpec, between func()) string {
 }
 
 func TestForeignTablesAreReadWhole(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		w.Run(parted)
 		w.foreign("far")

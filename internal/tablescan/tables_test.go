@@ -55,6 +55,7 @@ const family = `CREATE TABLE parent (id int); CREATE TABLE child (more text) INH
 	INSERT INTO parent VALUES (1); INSERT INTO child VALUES (2, 'a'), (3, NULL);`
 
 func TestSchemaLoadsBack(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		other := w.newSchema()
 		w.foreign("far")
@@ -213,6 +214,7 @@ func TestFailIfEmpty(t *testing.T) {
 
 // A table of one page has one order, so each way to export it must give the bytes of a query.
 func TestEveryFormat(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		w.Run(`CREATE TYPE pair AS (a int, b text); CREATE TABLE big AS ` + rows + `;
 			CREATE TABLE t AS SELECT g AS id, to_timestamp(g) AS at, (g, 'x')::pair FROM generate_series(1, 3) g`)

@@ -23,6 +23,7 @@ func (w *world) makeTinyTables() (count int) {
 }
 
 func TestEachTinyTableGetsItsOwnRows(t *testing.T) {
+	pgtest.Slow(t)
 	eachDriver(t, func(w *world) {
 		count := w.makeTinyTables()
 		for jobs := range 3 {

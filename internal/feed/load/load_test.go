@@ -209,6 +209,7 @@ func TestAFailureNamesTheFileAndChangesNothing(t *testing.T) {
 }
 
 func TestColumnsAreLoadedByName(t *testing.T) {
+	pgtest.Slow(t)
 	for name, opts := range map[string]export.Options{
 		"csv": {Header: true}, "odd csv": {Header: true, Delimiter: ';', Quote: '\'', Escape: '\\', Null: new("nil")}, "text": {Format: export.Text, Header: true},
 	} {

@@ -22,6 +22,7 @@ import (
 )
 
 func TestEverySourceAndOutput(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	f := newFixture(t)
 	pgtest.Exec(t, f.db, `CREATE TABLE t WITH (fillfactor = 10) AS SELECT n, n::money AS price, repeat('é', n % 200) AS note, n % 2 = 0 AS even

@@ -14,6 +14,7 @@ import (
 
 // With another Frontend an export gives the same bytes at nearly twice the cost, so no other test would notice.
 func TestExportsMayReadTheSocket(t *testing.T) {
+	pgtest.Slow(t)
 	server, err := pgserver.FromEnv("PGTEXT_TEST_DSN")
 	pgtest.Check(t, err)
 	defer server.Close()

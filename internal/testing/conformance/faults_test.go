@@ -56,6 +56,7 @@ func TestCancelAtAnyPointGivesAllRowsOrAnError(t *testing.T) {
 }
 
 func TestFailedExportReportsItsCauseAndFreesTheConnection(t *testing.T) {
+	pgtest.Slow(t)
 	withoutLeaks(t)
 	eachSource(t, func(t *testing.T, source string) {
 		p := openPool(t, source, pgtest.DSN(t))

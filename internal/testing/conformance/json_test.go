@@ -114,6 +114,7 @@ const awkwardTypes = `
 	CREATE CAST (tagged AS json) WITH FUNCTION tag`
 
 func TestJSONOfEveryTypeMatchesRowToJSON(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=Asia/Kolkata")
 	oracle := pgtest.NewOracle(t, dsn)

@@ -157,6 +157,7 @@ func TestFailedConnectIsLogged(t *testing.T) {
 }
 
 func TestDriverDurationLeavesOutASlowConsumer(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	const pause = 20 * time.Millisecond
 	eachLogged(t, nil, nil, func(t *testing.T, l *logbook) {

@@ -42,6 +42,7 @@ func here() string {
 func (r record) line() string { return fmt.Sprint(r.Source.File, ":", r.Source.Line) }
 
 func TestRecordsPointAtTheApplication(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	eachLogged(t, nil, []pgtext.LogOption{pgtext.LogBegin()}, func(t *testing.T, l *logbook) {
 		at := func(line string) {

@@ -57,6 +57,7 @@ func TestTableOfEveryTypeMatchesCopy(t *testing.T) {
 
 // lib/pq cannot parse these styles, and is not asked to.
 func TestTableMatchesCopyInEveryDateStyle(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	oracle := pgtest.NewOracle(t, dsn)
