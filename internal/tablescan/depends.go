@@ -50,8 +50,8 @@ const definitionsQuery = `
 	UNION ALL SELECT name, CASE WHEN relkind = 'v' THEN pg_catalog.pg_get_viewdef(c.oid) ELSE (
 		SELECT pg_catalog.string_agg(pg_catalog.pg_get_expr(polqual, polrelid), ' ') FROM pg_catalog.pg_policy WHERE polrelid = c.oid) END
 	FROM pg_catalog.pg_class c, pg_catalog.unnest(ARRAY[relname, ('oid_' || c.oid)::name]) name
-	WHERE name IN (TABLE names) AND (relkind IN ('v', 'f') OR relpersistence = 't' OR relrowsecurity)
-		AND (name <> relname OR relpersistence = 't' OR pg_catalog.pg_table_is_visible(c.oid)
+	WHERE name IN (TABLE names) AND (relkind IN ('v', 'f') OR relnamespace = pg_catalog.pg_my_temp_schema() OR relrowsecurity)
+		AND (name <> relname OR relnamespace = pg_catalog.pg_my_temp_schema() OR pg_catalog.pg_table_is_visible(c.oid)
 			OR relnamespace IN (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname IN (TABLE names)))
 	UNION ALL SELECT name, code::text FROM (
 		SELECT oprname, oprcode FROM pg_catalog.pg_operator

@@ -136,6 +136,13 @@ func TestTemporaryTableStaysOnItsConnection(t *testing.T) {
 	})
 }
 
+func TestAnotherSessionsTemporaryTableChangesNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Run("CREATE TABLE t AS " + rows + "; CREATE TEMP TABLE id ()")
+		pgtest.Equal(t, "Serial", w.gives(w.rowsOf("TABLE t"), export.TableSpec{Name: "t", Where: "id > 0", Jobs: 2}, nil).Serial, "")
+	})
+}
+
 func TestErrorsPointIntoTheFilter(t *testing.T) {
 	eachDriver(t, func(w *world) {
 		w.Run(`CREATE TABLE "tëst" AS SELECT 1 AS "né", now() AS at`)
