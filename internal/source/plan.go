@@ -171,7 +171,9 @@ func (p *Plan) Nest(statement nest.Statement, always string, convert func(c *col
 		} else if convert != nil {
 			converted = convert(c, name)
 		}
-		changed = changed || converted != name
+		if changed = changed || converted != name; !nest.Kept(name, converted) {
+			p.fields[i].OID = 0 // the SQL checks it
+		}
 		return converted
 	})
 	if changed {
@@ -188,13 +190,18 @@ func (p *Plan) Statement() (nest.Statement, bool) {
 var errChanged = errors.New("export: " + nest.Changed)
 
 // SetColumns is told the columns that the server is about to send. A table may have been altered since Choose.
-// A nested statement has made sure by itself that none has.
+// A nested statement has checked the names, and the types that it converts.
 func (p *Plan) SetColumns(fields []Field) error {
-	same := func(a, b Field) bool { return a.Name == b.Name && a.OID == b.OID && a.Modifier == b.Modifier }
+	same := func(a, b Field) bool {
+		if p.nested != nil {
+			return b.OID == 0 || a.OID == b.OID
+		}
+		return a.Name == b.Name && a.OID == b.OID && a.Modifier == b.Modifier
+	}
 	switch {
 	case p.Columns == nil:
 		p.Columns = p.columnsOf(fields)
-	case p.nested == nil && !slices.EqualFunc(fields, p.fields, same):
+	case !slices.EqualFunc(fields, p.fields, same):
 		return errChanged
 	}
 	p.result.Columns = p.Columns

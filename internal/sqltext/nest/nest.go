@@ -98,7 +98,8 @@ type Column struct {
 // what to select for it. always is an expression that is true.
 //
 // The SQL fails unless the statement has just these columns when it runs, as it may not if two schemas have been
-// swapped. The server settles that once, and not for each row.
+// swapped. The type of a column that is [Kept] shows in the result, and is the caller's to check: a test in the SQL
+// runs only once, but puts one more step in each row's way.
 func (s Statement) Select(columns []Column, always string, convert func(i int, sql string) string) string {
 	var names, list, types, oids []string
 	distinct := map[string]bool{}
@@ -111,7 +112,9 @@ func (s Statement) Select(columns []Column, always string, convert func(i int, s
 			name = "c" + strconv.Itoa(i)
 		}
 		names, list = append(names, name), append(list, convert(i, rows+"."+name))
-		types, oids = append(types, "pg_catalog.pg_typeof(CASE WHEN false THEN "+name+" END)"), append(oids, fmt.Sprint(c.OID))
+		if !Kept(rows+"."+name, list[i]) {
+			types, oids = append(types, "pg_catalog.pg_typeof(CASE WHEN false THEN "+name+" END)"), append(oids, fmt.Sprint(c.OID))
+		}
 	}
 	alias := rows
 	if len(distinct) < len(columns) {
@@ -130,6 +133,9 @@ func (s Statement) Select(columns []Column, always string, convert func(i int, s
 		"WHEN ARRAY[%s]::pg_catalog.oid[] OPERATOR(pg_catalog.=) '{%s}' THEN %s ELSE pg_catalog.current_setting('%s') IS NULL END",
 		head, strings.Join(list, ", "), from, rows, strings.Join(names, ", "), strings.Join(types, ", "), strings.Join(oids, ","), always, Changed)
 }
+
+// Kept reports whether converted is the column itself, perhaps in parentheses.
+func Kept(column, converted string) bool { return strings.Trim(converted, "()") == column }
 
 // NoRows returns SQL that has the columns of a statement that does not write. The server neither plans nor runs the
 // statement: OFFSET keeps it apart from the outer SELECT, which is known to be empty.

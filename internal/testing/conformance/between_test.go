@@ -54,7 +54,7 @@ func TestJSONKeepsNamesWithTheirColumns(t *testing.T) {
 
 		// A rename of the schema waits for no lock on its tables.
 		schema := pgtest.Value[string](t, db, "SELECT current_schema()")
-		for i, columns := range []string{`'b' AS "b""", p, 'd' AS d`, `a, "b""", p, 'd' AS d`, `1 AS a, "b""", p`} {
+		for i, columns := range []string{`'b' AS "b""", p, 'd' AS d`, `a, "b""", p, 'd' AS d`, `1 AS a, "b""", p`, `a, "b""", 1 AS p`} {
 			other := fmt.Sprint(schema, "_", i)
 			swap := fmt.Sprintf("ALTER SCHEMA %s RENAME TO %[1]s_x; ALTER SCHEMA %s RENAME TO %[1]s; ALTER SCHEMA %[1]s_x RENAME TO %[2]s", schema, other)
 			pgtest.Exec(t, db, "CREATE SCHEMA "+other+"; CREATE TABLE "+other+".t AS SELECT "+columns+" FROM t")
