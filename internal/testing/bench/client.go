@@ -4,13 +4,9 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
-
-	"github.com/pgtext/pgtext/export"
 )
 
 // buildCommand builds the command in a temporary folder, for use until remove.
@@ -76,34 +72,6 @@ func (b *bench) largeCells() error {
 			fmt.Printf(" %.0f |", peak/1e6)
 		}
 		fmt.Println()
-	}
-	return nil
-}
-
-// manyZones times passes of one connection over 400 zones, with a small export in each.
-func (b *bench) manyZones() error {
-	dbs, closeAll, err := b.open("pgtext")
-	if err != nil {
-		return err
-	}
-	defer closeAll()
-	dbs[0].SetMaxOpenConns(1)
-	var zones []string
-	if err := b.conn.QueryRow(ctx, "SELECT ARRAY(SELECT name FROM pg_timezone_names ORDER BY name LIMIT 400)").Scan(&zones); err != nil {
-		return err
-	}
-	printHeader("400 zones on one connection", "pass", "milliseconds")
-	for pass := 1; pass <= 3; pass++ {
-		start := time.Now()
-		for _, zone := range zones {
-			if _, err := dbs[0].ExecContext(ctx, "SELECT set_config('TimeZone', $1, false)", zone); err != nil {
-				return err
-			}
-			if _, err := export.Query(ctx, io.Discard, dbs[0], export.Options{}, "SELECT now()"); err != nil {
-				return err
-			}
-		}
-		fmt.Printf("| %d | %d |\n", pass, time.Since(start).Milliseconds())
 	}
 	return nil
 }

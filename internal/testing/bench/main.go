@@ -53,7 +53,6 @@ var sections = []section{
 	{"tls", (*bench).overTLS},
 	{"cpu", (*bench).againstBaseline},
 	{"cells", (*bench).largeCells},
-	{"zones", (*bench).manyZones},
 	{"json", (*bench).jsonLines},
 	{"peers", (*bench).peers},
 	{"binary", (*bench).binary},
