@@ -52,10 +52,8 @@ func writeACL(file *os.File, a Access) error {
 	if err != nil {
 		return err
 	}
-	var what windows.SECURITY_INFORMATION = windows.DACL_SECURITY_INFORMATION | windows.UNPROTECTED_DACL_SECURITY_INFORMATION
-	if strings.HasPrefix(a.acl, "D:P") {
-		what = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
-	}
+	// Unless it is protected, the folder's entries are added to it.
+	const what = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
 	return windows.SetNamedSecurityInfo(file.Name(), windows.SE_FILE_OBJECT, what, nil, nil, dacl, nil)
 }
 
