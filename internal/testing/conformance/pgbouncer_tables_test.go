@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
@@ -15,7 +16,6 @@ import (
 
 // PgBouncer lets all four clients in, but has only two connections to the server.
 func TestMoreJobsThanPgBouncerHasConnections(t *testing.T) {
-	t.Parallel()
 	pooled, oracle := startPgBouncer(t), pgtest.NewOracle(t, pgtest.DSN(t))
 	oracle.Run("CREATE TABLE t AS SELECT g AS id, to_timestamp(g) AS at, repeat('x', 400) FROM generate_series(1, 5000) g; SET TimeZone = 'Asia/Tokyo'")
 	spec := export.TableSpec{Name: "t", Jobs: 4, Settings: map[string]string{
@@ -28,13 +28,14 @@ func TestMoreJobsThanPgBouncerHasConnections(t *testing.T) {
 	for _, d := range [][2]string{{"pgtext", ""}, {"pgtext", "default_query_exec_mode=simple_protocol"}, {"pgtext-pq", "binary_parameters=yes"}} {
 		db := pgtest.Open(t, d[0], pooled, d[1])
 		var first sync.Once
-		got := map[string]int{}
+		got, start := map[string]int{}, time.Now()
 		stats, err := export.Table(ctx, pgtest.WriterFunc(func(p []byte) (int, error) {
 			first.Do(func() {
 				pgtest.Eventually(t, "both of the pooler's connections to be at work", func() bool {
 					return oracle.CSV("SELECT count(*) FROM pg_locks WHERE relation = 't'::regclass") == "2\n"
 				})
-				oracle.Run("SELECT pg_sleep(0.1)") // the others' wait is too short to report otherwise
+				// The others' wait is reported only if it is longer than their connecting, which a busy machine slows.
+				time.Sleep(100*time.Millisecond + 3*time.Since(start))
 			})
 			for line := range strings.Lines(string(p)) {
 				got[line]++
