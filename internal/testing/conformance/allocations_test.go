@@ -116,6 +116,7 @@ func TestHugeValueIsNotKept(t *testing.T) {
 		conn := pgtest.Conn(t, pgtest.Open(t, driver, pgtest.DSN(t), "pgtext_values=bytes"))
 		before := liveHeap()
 		pgtest.Equal(t, "scanned length", len(pgtest.Value[string](t, conn, "SELECT repeat('x', $1)", size)), size)
+		runtime.GC() // pgx pools the buffer that it has read that into
 		stats, err := export.Query(ctx, io.Discard, conn, export.Options{}, `SELECT repeat('x', $1) || '"'`, size)
 		check(t, err)
 		pgtest.Equal(t, "exported length", stats.Bytes, size+5)
