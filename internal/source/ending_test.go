@@ -96,6 +96,9 @@ func TestSmallResultThatComesAgainTakesOneRoundTrip(t *testing.T) {
 	pgtest.Equal(t, "the first row in a new zone", got[:23], "1970-01-01 09:00:01+09\n")
 	pgtest.Exec(t, conn, "RESET TimeZone; UPDATE t SET n = 500")
 	pgtest.Equal(t, "a result that has grown", thrice(10), "1 2 2")
+	if pings := trips.pings.Load(); pings > 4 {
+		t.Errorf("%d pings in 13 exports are more than chance", pings)
+	}
 }
 
 func TestSettingThatChangesWhileTheQueryRunsIsFollowedOrAnError(t *testing.T) {

@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"io"
@@ -85,7 +86,9 @@ func openPgx(t *testing.T, dsn string, change func(*pgx.ConnConfig)) *sql.DB {
 }
 
 // A tripCounter dials connections that count their writes. The drivers wait for an answer after each.
-type tripCounter struct{ atomic.Int64 }
+//
+// Pings are counted apart. pgx needs one after any write that took 15 ms, which on a busy machine happens by chance.
+type tripCounter struct{ trips, pings atomic.Int64 }
 
 func (c *tripCounter) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
@@ -95,10 +98,10 @@ func (c *tripCounter) DialContext(ctx context.Context, network, address string) 
 // tripsOf returns the round trips of an export.
 func (c *tripCounter) tripsOf(t *testing.T, db export.Queryer, query string, args ...any) int64 {
 	t.Helper()
-	before := c.Load()
+	before := c.trips.Load()
 	_, err := export.Query(ctx, io.Discard, db, export.Options{}, query, args...)
 	check(t, err)
-	return c.Load() - before
+	return c.trips.Load() - before
 }
 
 type countedConn struct {
@@ -107,6 +110,10 @@ type countedConn struct {
 }
 
 func (c countedConn) Write(p []byte) (int, error) {
-	c.counter.Add(1)
+	if bytes.Contains(p, []byte("-- ping")) {
+		c.counter.pings.Add(1)
+	} else {
+		c.counter.trips.Add(1)
+	}
 	return c.Conn.Write(p)
 }
