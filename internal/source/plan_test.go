@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
@@ -21,14 +22,22 @@ func TestQueryFollowsEverySetting(t *testing.T) {
 			pgtest.Equal(t, set+", in a write", w.csv(t, "INSERT INTO t VALUES (1) RETURNING "+values), want)
 
 			// This one cannot stand inside a SELECT.
-			pgtest.Exec(t, w, "SAVEPOINT s; DECLARE c CURSOR FOR SELECT "+values)
-			if got, err := w.export(export.Options{}, "FETCH ALL FROM c"); w.name == "pq" {
-				pgtest.Fails(t, err, "lib/pq loses the text")
-			} else {
-				check(t, err)
-				pgtest.Equal(t, set+", from a cursor", got, want)
+			const declare, fetch = "DECLARE c CURSOR FOR SELECT " + values, "FETCH ALL FROM c"
+			if w.name == "pq" {
+				// An export that gives up may close its connection, so this has its own.
+				other := way{Conn: pgtest.Conn(t, pgtest.Open(t, "pgtext-pq", w.dsn))}
+				pgtest.Exec(t, other, "BEGIN; SET "+set+"; "+declare)
+				if got, err := other.export(export.Options{}, fetch); strings.HasPrefix(set, "IntervalStyle") {
+					check(t, err) // lib/pq leaves an interval's text alone
+					pgtest.Equal(t, set+", from a cursor", got[strings.LastIndex(got, ","):], ",P1D\n")
+				} else {
+					pgtest.Fails(t, err, "lib/pq loses the text")
+				}
+				continue
 			}
-			pgtest.Exec(t, w, "ROLLBACK TO s")
+			pgtest.Exec(t, w, declare)
+			pgtest.Equal(t, set+", from a cursor", w.csv(t, fetch), want)
+			pgtest.Exec(t, w, "CLOSE c")
 		}
 		pgtest.Exec(t, w, "ROLLBACK")
 	})
