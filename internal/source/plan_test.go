@@ -13,7 +13,8 @@ func TestQueryFollowsEverySetting(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		oracle := pgtest.NewOracle(t, w.dsn)
 		pgtest.Exec(t, w, "CREATE TABLE t (n int); BEGIN")
-		for _, set := range []string{"extra_float_digits = -3", "bytea_output = escape", "DateStyle = 'SQL, DMY'", "IntervalStyle = iso_8601"} {
+		sets := []string{"extra_float_digits = -3", "bytea_output = escape", "DateStyle = 'SQL, DMY'", "IntervalStyle = iso_8601"}
+		for i, set := range sets {
 			pgtest.Exec(t, w, "SET "+set)
 			oracle.Run("SET " + set)
 			want := oracle.CSV("SELECT " + values)
@@ -26,13 +27,9 @@ func TestQueryFollowsEverySetting(t *testing.T) {
 			if w.name == "pq" {
 				// An export that gives up may close its connection, so this has its own.
 				other := way{Conn: pgtest.Conn(t, pgtest.Open(t, "pgtext-pq", w.dsn))}
-				pgtest.Exec(t, other, "BEGIN; SET "+set+"; "+declare)
-				if got, err := other.export(export.Options{}, fetch); strings.HasPrefix(set, "IntervalStyle") {
-					check(t, err) // lib/pq leaves an interval's text alone
-					pgtest.Equal(t, set+", from a cursor", got[strings.LastIndex(got, ","):], ",P1D\n")
-				} else {
-					pgtest.Fails(t, err, "lib/pq loses the text")
-				}
+				pgtest.Exec(t, other, "BEGIN; SET "+strings.Join(sets[:i+1], "; SET ")+"; "+declare)
+				_, err := other.export(export.Options{}, fetch)
+				pgtest.Fails(t, err, "lib/pq loses the text")
 				continue
 			}
 			pgtest.Exec(t, w, declare)
