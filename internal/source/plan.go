@@ -171,7 +171,8 @@ func (p *Plan) Nest(statement nest.Statement, always string, convert func(c *col
 		} else if convert != nil {
 			converted = convert(c, name)
 		}
-		if changed = changed || converted != name; !nest.Kept(name, converted) {
+		changed = changed || converted != name
+		if !nest.Kept(name, converted) {
 			p.fields[i].OID = 0 // the SQL checks it
 		}
 		return converted
