@@ -4,7 +4,9 @@ import (
 	"database/sql"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
@@ -111,9 +113,23 @@ func TestEveryZoneMatchesCopy(t *testing.T) {
 	if len(zones) < 300 {
 		t.Fatalf("the server lists only %d zones", len(zones))
 	}
+	var seen sync.Map // the rules that have had all their checks
+	const shares = 4
+	for share := range shares {
+		t.Run(fmt.Sprint(share), func(t *testing.T) {
+			t.Parallel()
+			checkZones(t, dsn, zones, &seen, func(i int) bool { return i%shares == share })
+		})
+	}
+}
+
+func checkZones(t *testing.T, dsn string, zones []string, seen *sync.Map, takes func(i int) bool) {
+	oracle := pgtest.NewOracle(t, dsn)
 	overPgx, overPq := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", dsn)), pgtest.Conn(t, pgtest.Open(t, "pgtext-pq", dsn))
-	seen := map[string]bool{}
-	for i, zone := range append(zones, posixZones...) {
+	for i, zone := range slices.Concat(zones, posixZones) {
+		if !takes(i) {
+			continue
+		}
 		instants := []string{"1800014400", "-1248696000"} // where Vancouver and Amsterdam are known to differ
 		rules := zone
 		if table, err := tz.Load(zone); err == nil {
@@ -129,12 +145,11 @@ func TestEveryZoneMatchesCopy(t *testing.T) {
 		oracle.Run(set + "ISO")
 		want := oracle.CSV(query)
 		// A second name for the same rules tests only the zone check: the server may have other rules for it.
-		if seen[rules] {
+		if _, again := seen.LoadOrStore(rules, true); again {
 			pgtest.Exec(t, overPgx, set+"ISO")
 			pgtest.Same(t, zone+": Scan", scanned(t, overPgx, query), want)
 			continue
 		}
-		seen[rules] = true
 		for _, conn := range []*sql.Conn{overPgx, overPq} {
 			if zone == "AAA100" && conn == overPq {
 				continue // lib/pq cannot parse three digits of hours

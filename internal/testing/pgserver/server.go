@@ -58,12 +58,12 @@ func RunExample(example func(ctx context.Context, dsn string) error) {
 // Start starts a throwaway server on loopback, on the given port or else a free one, with settings beyond the
 // defaults. It takes the binaries from [BinDir], and downloads some if there are none. Close removes the server.
 // If this process dies first the server stops, but its temporary folder stays.
-func Start(port uint32, settings map[string]string) (*Server, error) {
+func Start(port uint32, settings map[string]string, beforeStart ...embedded.Hook) (*Server, error) {
 	config, err := configure()
 	if err == nil {
 		all := map[string]string{"fsync": "off", "TimeZone": "UTC"}
 		maps.Copy(all, settings)
-		own := embedded.NewDatabase(config.Port(port).StartParameters(all))
+		own := embedded.NewDatabase(config.Port(port).StartParameters(all).Hooks(embedded.Hooks{BeforeStart: beforeStart}))
 		if err = own.Start(); err == nil {
 			return &Server{DSN: own.ConnectionURL(), own: own}, nil
 		}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	embedded "github.com/fergusstrange/embedded-postgres/v2"
 )
 
 // go test runs each package in a process of its own, and starting a server takes longer than most packages' tests.
@@ -23,8 +25,14 @@ const keeperVariable = "PGTEXT_KEEP_SERVER"
 // longestRun ends a keeper whose folder stays, as after go test -work.
 const longestRun = time.Hour
 
-// manyClients lets packages and their parallel tests connect at once.
-var manyClients = map[string]string{"max_connections": "300"}
+// startForTests starts a server that packages and their parallel tests can connect to at once. The tests log in
+// thousands of times and run each query once, so it spends no time on its well-known password, on JIT or on WAL.
+func startForTests() (*Server, error) {
+	settings := map[string]string{"max_connections": "300", "jit_above_cost": "-1", "wal_level": "minimal", "max_wal_senders": "0", "full_page_writes": "off"}
+	return Start(0, settings, func(_ context.Context, server embedded.InstanceInfo) (func(context.Context) error, error) {
+		return nil, os.WriteFile(filepath.Join(server.DataDir, "pg_hba.conf"), []byte("host all all 127.0.0.1/32 trust\n"), 0o600)
+	})
+}
 
 // Shared returns the throwaway server of this run of go test. It is for TestMain, since in the keeper it never returns.
 // A test program that is run by hand gets a server of its own.
@@ -34,7 +42,7 @@ func Shared() (*Server, error) {
 	}
 	work := filepath.Dir(filepath.Dir(os.Args[0]))
 	if !strings.HasPrefix(filepath.Base(work), "go-build") {
-		return Start(0, manyClients)
+		return startForTests()
 	}
 	name := filepath.Join(work, "postgres")
 	if err := startKeeper(name); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -68,7 +76,7 @@ func startKeeper(name string) error {
 // keep writes the server's connection string, or the reason that there is none, and then a zero byte.
 func keep(name string) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	server, err := Start(0, manyClients)
+	server, err := startForTests()
 	answer := fmt.Sprint(err)
 	if err == nil {
 		answer = server.DSN

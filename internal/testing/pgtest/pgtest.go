@@ -48,7 +48,8 @@ func admin(t testing.TB, sql string) {
 		conn, err = pgconn.Connect(ctx, serverDSN)
 		Check(t, err)
 	}
-	if err = conn.Exec(ctx, "SET lock_timeout = '20s';"+sql).Close(); err == nil {
+	// After a slow write pgx leaves a goroutine reading, which a test for leaks would find. SyncConn ends it.
+	if err = errors.Join(conn.Exec(ctx, "SET lock_timeout = '20s';"+sql).Close(), conn.SyncConn(ctx)); err == nil {
 		select {
 		case idleAdmin <- conn:
 			return
