@@ -9,7 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 )
 
@@ -26,32 +25,22 @@ type adbc struct {
 	answers  *bufio.Reader
 }
 
-func (b *bench) startADBC() (a *adbc, err error) {
-	a = &adbc{cmd: exec.CommandContext(ctx, *python, "-c", adbcScript, b.dsn)}
-	a.cmd.Stderr = os.Stderr
-	if a.requests, err = a.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	answers, err := a.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	a.answers = bufio.NewReader(answers)
-	return a, a.cmd.Start()
+func (b *bench) startADBC() *adbc {
+	cmd := b.program(*python, "-c", adbcScript, b.dsn)
+	cmd.Dir = "" // the flag may be a relative path
+	a := &adbc{cmd, must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))}
+	check(cmd.Start())
+	return a
 }
 
 // export returns the contender that writes a table to a file, as "csv" or "parquet".
 func (a *adbc) export(format, table, path string) *contender {
-	return &contender{name: "ADBC with pyarrow", run: func() error {
-		_, err := fmt.Fprintln(a.requests, format, table, path)
-		if err == nil {
-			_, err = a.answers.ReadString('\n')
+	return enter("ADBC with pyarrow", func() {
+		_, writeErr := fmt.Fprintln(a.requests, format, table, path)
+		if _, err := a.answers.ReadString('\n'); err != nil || writeErr != nil {
+			check(errors.New("-python must name a Python that has adbc-driver-postgresql and pyarrow"))
 		}
-		if err != nil {
-			return fmt.Errorf("%w: -python must name a Python that has adbc-driver-postgresql and pyarrow", err)
-		}
-		return nil
-	}}
+	})
 }
 
 func (a *adbc) Close() error { return errors.Join(a.requests.Close(), a.cmd.Wait()) }

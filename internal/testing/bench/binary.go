@@ -12,31 +12,25 @@ import (
 
 // binary asks, type by type, whether encoding on the client beats taking the server's text.
 // It goes around the export, which asks for binary only where this has shown a gain.
-func (b *bench) binary() error {
+func (b *bench) binary() {
 	printHeader("Binary: how many times faster than the server's text, for three columns of one type", "type", "elapsed", "client and server CPU")
 	for _, name := range []string{"uuid", "numeric", "time", "interval", "bytea", "float8"} {
 		read := func(format int16) *contender {
 			encoder := column.Encoder{Type: column.TypeOfName(name), Binary: format == pgx.BinaryFormatCode}
-			return &contender{name: name, run: func() error {
-				rows, err := b.conn.Query(ctx, fmt.Sprintf(`SELECT %[1]q, %[1]q, %[1]q FROM types`, name), pgx.QueryResultFormats{format})
+			return enter(name, func() {
+				rows := must(b.conn.Query(ctx, fmt.Sprintf(`SELECT %[1]q, %[1]q, %[1]q FROM types`, name), pgx.QueryResultFormats{format}))
 				var buf []byte
-				for err == nil && rows.Next() {
+				for rows.Next() {
 					for _, raw := range rows.RawValues() {
-						buf, err = encoder.Append(buf[:0], raw)
+						buf = must(encoder.Append(buf[:0], raw))
 					}
 				}
-				if rows.Close(); err != nil {
-					return err
-				}
-				return rows.Err()
-			}}
+				check(rows.Err())
+			})
 		}
 		binary, text := read(pgx.BinaryFormatCode), read(pgx.TextFormatCode)
-		if err := b.race(*rounds, binary, text); err != nil {
-			return err
-		}
+		b.race(*rounds, binary, text)
 		cpu := func(c *contender) float64 { return median(c.client) + median(c.server) }
-		fmt.Printf("| %s | %v | %.2f |\n", name, over(text, binary), cpu(text)/cpu(binary))
+		printRow(name, over(text, binary), fmt.Sprintf("%.2f", cpu(text)/cpu(binary)))
 	}
-	return nil
 }

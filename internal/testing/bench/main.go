@@ -22,6 +22,8 @@ import (
 
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 	"github.com/pgtext/pgtext/internal/testing/pgserver"
+	_ "github.com/pgtext/pgtext/pgxtext"
+	_ "github.com/pgtext/pgtext/pqtext"
 )
 
 //go:embed tables.sql
@@ -36,16 +38,9 @@ var (
 
 var ctx = context.Background()
 
-// A bench is what the sections share.
-type bench struct {
-	dsn        string // in America/New_York, with the tables on the search path
-	conn       *pgx.Conn
-	postmaster int // 0 if the server is elsewhere
-}
-
 type section struct {
 	name string
-	run  func(*bench) error
+	run  func(*bench)
 }
 
 var sections = []section{
@@ -68,63 +63,59 @@ var sections = []section{
 	{"partitions", (*bench).manyPartitions},
 }
 
-func main() {
-	flag.Parse()
-	if err := run(); err != nil {
-		log.Fatal(err)
+// Any error ends the run, so check panics with it, and main reports it once all that was made has been removed.
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
 	}
 }
 
-func run() error {
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func main() {
+	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
-			return fmt.Errorf("unknown section %q", name)
+			log.Fatalf("unknown section %q", name)
 		}
 	}
+	defer func() {
+		if value := recover(); value != nil {
+			if _, ok := value.(failure); !ok {
+				panic(value)
+			}
+			log.Fatal(value)
+		}
+	}()
+
 	server := &pgserver.Server{DSN: os.Getenv("PGTEXT_BENCH_DSN")}
-	var err error
 	if server.DSN == "" {
-		settings, remove, tlsErr := tlsSettings()
-		if tlsErr != nil {
-			return tlsErr
-		}
-		defer remove()
-		settings["shared_buffers"] = "2GB"
-		if server, err = pgserver.Start(0, settings); err != nil {
-			return err
-		}
+		server = must(pgserver.Start(0, map[string]string{"shared_buffers": "2GB", "ssl": "on"}, writeCertificate))
 	}
 	defer server.Close()
 	b := &bench{dsn: dsn.With(server.DSN, "options", "-c TimeZone=America/New_York -c search_path=pgtext_bench")}
-	if b.conn, err = pgx.Connect(ctx, b.dsn); err != nil {
-		return err
-	}
+	b.conn = must(pgx.Connect(ctx, b.dsn))
 	defer b.conn.Close(ctx)
-	if err := b.createTables(); err != nil {
-		return err
+	if b.exec("SELECT FROM pg_namespace WHERE nspname = 'pgtext_bench'") == 0 {
+		b.exec(tablesSQL)
+		b.exec("VACUUM (FREEZE, ANALYZE) timestamps, integers, events, orders, series, types")
 	}
 	b.postmaster = postmasterOf(int(b.conn.PgConn().PID()))
-
 	fmt.Printf("%s, PostgreSQL %s, %d cores, -rounds %d. Ratios are medians (lower to upper quartile).\n",
 		runtime.Version(), b.conn.PgConn().ParameterStatus("server_version"), runtime.NumCPU(), *rounds)
 	for _, s := range sections {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {
-			if err := s.run(b); err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
+			b.runSection(s)
 		}
 	}
-	return nil
 }
 
-func (b *bench) createTables() error {
-	var exist bool
-	if err := b.conn.QueryRow(ctx, "SELECT to_regnamespace('pgtext_bench') IS NOT NULL").Scan(&exist); err != nil || exist {
-		return err
-	}
-	if _, err := b.conn.Exec(ctx, tablesSQL); err != nil {
-		return err
-	}
-	_, err := b.conn.Exec(ctx, "VACUUM (FREEZE, ANALYZE) timestamps, integers, events, orders, series, types")
-	return err
+// chosen returns those of the tables that -table allows.
+func chosen(tables ...string) []string {
+	return slices.DeleteFunc(slices.Clone(tables), func(table string) bool { return *only != "" && table != *only })
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -16,21 +17,36 @@ import (
 // A contender is one way to do a job, and the seconds that it took in each round.
 type contender struct {
 	name                 string
-	run                  func() error
+	run                  func()
 	wall, client, server []float64
+}
+
+func enter(name string, run func()) *contender { return &contender{name: name, run: run} }
+
+// times returns the median milliseconds: elapsed, and of the client's and the server's CPU.
+func (c *contender) times() string {
+	return fmt.Sprintf("%.0f / %.0f / %.0f", 1e3*median(c.wall), 1e3*median(c.client), 1e3*median(c.server))
+}
+
+const timesHeader = "ms: elapsed / client CPU / server CPU"
+
+// faster returns the one that took less time.
+func faster(a, b *contender) *contender {
+	if median(a.wall) < median(b.wall) {
+		return a
+	}
+	return b
 }
 
 // race runs the contenders in turn, so that a noisy moment hurts them all alike.
 // The first round only warms up, and every other round runs backwards.
-func (b *bench) race(rounds int, contenders ...*contender) error {
+func (b *bench) race(rounds int, contenders ...*contender) {
 	order := slices.Clone(contenders)
 	for round := range rounds + 1 {
 		for _, c := range order {
 			runtime.GC()
 			client, server, start := clientCPU(), b.serverCPU(), time.Now()
-			if err := c.run(); err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
+			c.run()
 			if wall := time.Since(start).Seconds(); round > 0 {
 				c.wall = append(c.wall, wall)
 				c.client = append(c.client, clientCPU()-client)
@@ -39,7 +55,6 @@ func (b *bench) race(rounds int, contenders ...*contender) error {
 		}
 		slices.Reverse(order)
 	}
-	return nil
 }
 
 // ratios holds one time divided by another, round by round.
@@ -65,6 +80,17 @@ func median(values []float64) float64 {
 
 func printHeader(title string, columns ...string) {
 	fmt.Printf("\n%s\n\n| %s |\n%s|\n", title, strings.Join(columns, " | "), strings.Repeat("|---", len(columns)))
+}
+
+// printRow prints a line of a table, with a plain number rounded to tenths.
+func printRow(cells ...any) {
+	for _, cell := range cells {
+		if number, ok := cell.(float64); ok {
+			cell = math.Round(10*number) / 10
+		}
+		fmt.Printf("| %v ", cell)
+	}
+	fmt.Println("|")
 }
 
 // clientCPU counts this process and the children that it has waited for, which are psql.

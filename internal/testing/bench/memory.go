@@ -5,59 +5,73 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 )
 
 // memory measures the command's peak resident memory.
-func (b *bench) memory() error {
-	command, remove, err := buildCommand()
-	if err != nil {
-		return err
-	}
-	defer remove()
+func (b *bench) memory() {
 	// The rows of timestamps ten times over, as one table that can be split.
-	if _, err := b.conn.Exec(ctx, `CREATE UNLOGGED TABLE many AS SELECT t FROM timestamps, generate_series(1, 10)`); err != nil {
-		return err
-	}
-	defer b.conn.Exec(ctx, "DROP TABLE many") //nolint:errcheck // the next run would report it
-
+	b.exec("CREATE UNLOGGED TABLE many AS SELECT t FROM timestamps, generate_series(1, 10)")
+	defer b.exec("DROP TABLE many")
 	printHeader("Memory: the command's peak, in MB", "output", "5 million rows", "50 million rows")
 	for _, flags := range []string{"-o out.csv", "-o out.csv.gz", "-o out.csv.zst", "-j 8 -o out.csv", "-j 8 -o out-{part}.csv.zst"} {
-		fmt.Printf("| `%s` |", flags)
-		for _, table := range []string{"timestamps", "many"} {
-			cmd := exec.CommandContext(ctx, command, append(strings.Fields("export -q "+flags), "-d", b.dsn, "-t", table)...)
-			cmd.Dir, cmd.Stderr = filepath.Dir(command), os.Stderr
-			peak, err := peakMemory(cmd)
-			if err != nil {
-				return err
-			}
-			fmt.Printf(" %.0f |", peak/1e6)
-		}
-		fmt.Println()
+		printRow("`"+flags+"`", b.peak(strings.Fields(flags+" -t timestamps")...), b.peak(strings.Fields(flags+" -t many")...))
 	}
-	return nil
 }
 
-// peakMemory follows Linux's high-water mark. The one in a child's rusage starts from its parent's, which is large here.
-func peakMemory(cmd *exec.Cmd) (bytes float64, err error) {
-	if err := cmd.Start(); err != nil {
-		return 0, err
+// largeCells measures it for one cell of 100 MB, each byte of which must be escaped.
+func (b *bench) largeCells() {
+	const query = `SELECT repeat('"', 100000000)`
+	printHeader("One cell of 100 MB of quotes: the command's peak, in MB", "format", "pgx", "pq")
+	for _, format := range []string{"csv", "jsonl"} {
+		printRow(format, b.peak("--format", format, "-c", query), b.peak("--driver", "pq", "--format", format, "-c", query))
 	}
-	done := make(chan error)
+}
+
+// parquetMemory measures it for Parquet, on one connection.
+func (b *bench) parquetMemory() {
+	wide := make([]string, 1000)
+	for i := range wide {
+		wide[i] = fmt.Sprintf("%s AS c%d", []string{"id", "updated_at", "score", "account::text"}[i%4], i)
+	}
+	const megabyte = "SELECT string_agg(md5(i::text), '') FROM generate_series(1, 32768) i"
+	printHeader("Parquet: the command's peak memory", "rows", "peak, MB", "file, MB")
+	for _, c := range []struct{ name, query string }{
+		{"5 million of events", "SELECT * FROM events" + strings.Repeat(" UNION ALL SELECT * FROM events", 4)},
+		{"50 million of events", "SELECT * FROM events" + strings.Repeat(" UNION ALL SELECT * FROM events", 49)},
+		{"1 million of orders", "SELECT * FROM orders"},
+		{"50,000 of 1,000 columns", "SELECT " + strings.Join(wide, ", ") + " FROM events LIMIT 50000"},
+		{"1,000 of 1 MB", "SELECT i || (" + megabyte + ") AS body FROM generate_series(1, 1000) i"},
+	} {
+		peak := b.peak("-o", "out.parquet", "-c", c.query)
+		printRow(c.name, peak, b.megabytes("out.parquet"))
+		checkPeak(peak, 150)
+	}
+}
+
+func checkPeak(megabytes, limit float64) {
+	if megabytes > limit {
+		check(fmt.Errorf("the peak is over %.0f MB", limit))
+	}
+}
+
+// peak runs an export, and follows Linux's high-water mark of its memory. The one in a child's rusage starts from its
+// parent's, which is large here.
+func (b *bench) peak(args ...string) (megabytes float64) {
+	cmd, done := b.export(args...), make(chan error)
+	check(cmd.Start())
 	go func() { done <- cmd.Wait() }()
 	for {
 		select {
 		case err := <-done:
-			return bytes, err
+			return must(megabytes, err)
 		case <-time.After(5 * time.Millisecond):
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)) // it may just have ended
 			_, mark, _ := strings.Cut(string(status), "VmHWM:")
 			var kB float64
 			if _, err := fmt.Sscan(mark, &kB); err == nil {
-				bytes = 1024 * kB
+				megabytes = kB * 1024 / 1e6
 			}
 		}
 	}

@@ -1,5 +1,0 @@
-//go:build unix && !go1.27
-
-package main
-
-const rawBytesSetting = "pgtext_values=bytes"
