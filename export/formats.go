@@ -68,10 +68,8 @@ func (f Format) String() string {
 
 // MarshalText returns the format's name.
 func (f Format) MarshalText() ([]byte, error) {
-	for _, kind := range format.Kinds {
-		if kind.ID == int(f) {
-			return []byte(kind.Name), nil
-		}
+	if kind := format.WithID(int(f)); kind != nil {
+		return []byte(kind.Name), nil
 	}
 	return nil, fmt.Errorf("export: unknown format %d", int(f))
 }
@@ -96,18 +94,17 @@ func (o Options) format() (format.Format, error) {
 	if !ok {
 		return nil, fmt.Errorf("export: unknown format %d", int(o.Format))
 	}
-	f, err := construct(format.Options{
+	opts := format.Options{
 		Header: o.Header, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape, Null: o.Null,
 		ForceQuote: o.ForceQuote, ForceQuoteAll: o.ForceQuoteAll, DecimalComma: o.DecimalComma, NumbersAsStrings: o.NumbersAsStrings,
 		CRLF: o.CRLF, AsText: o.AsText,
-	})
-	switch {
-	case err != nil:
+	}
+	if err := format.WithID(int(o.Format)).Check(opts); err != nil {
 		return nil, fmt.Errorf("export: %w", err)
-	case o.CRLF && o.Format != CSV && o.Format != Spreadsheet:
-		return nil, fmt.Errorf("export: CR LF line ends are not for the %s format", o.Format)
-	case len(o.AsText) > 0 && !f.Traits().AsText:
-		return nil, fmt.Errorf("export: writing columns as text is only for xlsx and parquet, not for the %s format", o.Format)
+	}
+	f, err := construct(opts)
+	if err != nil {
+		return nil, fmt.Errorf("export: %w", err)
 	}
 	return f, nil
 }

@@ -55,7 +55,7 @@ func TestCRLFAndAsTextAreRefusedWhereTheyMeanNothing(t *testing.T) {
 	for _, f := range []export.Format{export.Text, export.JSON, export.JSONLines, export.Aligned} {
 		pgtest.Fails(t, export.Options{Format: f, CRLF: true}.Validate(), "CR LF line ends are not for the "+f.String())
 	}
-	pgtest.Fails(t, export.Options{AsText: []string{"a"}}.Validate(), "only for xlsx and parquet")
+	pgtest.Fails(t, export.Options{AsText: []string{"a"}}.Validate(), "not for the csv format, only for xlsx, parquet")
 }
 
 func ExampleParseFormat() {

@@ -69,8 +69,13 @@ func (j *job) checkColumns(names []string) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.unseen = slices.DeleteFunc(j.unseen, func(name string) bool { return slices.Contains(names, name) })
-	if err := j.format.CheckColumns(names); err != nil || j.severalResults {
-		return err
+	if check := j.traits.CheckColumns; check != nil {
+		if err := check(names); err != nil {
+			return err
+		}
+	}
+	if j.severalResults {
+		return nil
 	}
 	return j.checkAsText()
 }

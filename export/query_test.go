@@ -141,7 +141,7 @@ func TestRefusedBeforeTheQueryRuns(t *testing.T) {
 	}
 	refused(wrapped, export.Options{Delimiter: '§'}, "one-byte")
 	refused(wrapped, export.Options{Format: 9}, "unknown format")
-	refused(wrapped, export.Options{DecimalComma: true}, "only for the spreadsheet")
+	refused(wrapped, export.Options{DecimalComma: true}, "not for the csv format, only for spreadsheet")
 	refused(wrapped, export.Options{Location: time.UTC}, "only for Rows")
 	refused(wrapped, export.Options{ForceQuote: []string{"m"}}, `column "m"`)
 

@@ -9,8 +9,6 @@
 package parquet
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/pgtext/pgtext/export"
@@ -26,31 +24,11 @@ func init() { format.Linked[format.Parquet.ID] = newFormat }
 // A parquetFormat is the format.Format of one export.
 type parquetFormat struct{ asText []string }
 
-func newFormat(o format.Options) (format.Format, error) {
-	if err := o.CheckNotText(format.Parquet); err != nil {
-		return nil, err
-	}
-	if o.Null != nil {
-		return nil, errors.New("a NULL marker is not for the parquet format, which has NULLs of its own")
-	}
-	return parquetFormat{o.AsText}, nil
-}
+func newFormat(o format.Options) (format.Format, error) { return parquetFormat{o.AsText}, nil }
 
 // Traits implements format.Format.
 func (f parquetFormat) Traits() format.Traits {
-	return format.Traits{Kind: format.Parquet, Options: map[string]any{}, UTF8: true, Parts: true, AsText: true, Typed: f.isTyped}
+	return format.Traits{Kind: format.Parquet, CheckColumns: format.Parquet.CheckUniqueNames, UTF8: true, Parts: true, Typed: f.isTyped}
 }
 
 func (f parquetFormat) isTyped(column string) bool { return !slices.Contains(f.asText, column) }
-
-// CheckColumns implements format.Format.
-func (parquetFormat) CheckColumns(names []string) error {
-	seen := make(map[string]bool, len(names))
-	for _, name := range names {
-		if seen[name] {
-			return fmt.Errorf("export: more than one column is named %q, which a Parquet file cannot hold: rename them with AS", name)
-		}
-		seen[name] = true
-	}
-	return nil
-}

@@ -44,9 +44,6 @@ type workbookFormat struct {
 }
 
 func newFormat(o format.Options) (format.Format, error) {
-	if err := o.CheckNotText(format.XLSX); err != nil {
-		return nil, err
-	}
 	if o.Null != nil && *o.Null != "" {
 		return nil, errors.New("a NULL marker is not for the xlsx format, where NULL is an empty cell")
 	}
@@ -55,11 +52,10 @@ func newFormat(o format.Options) (format.Format, error) {
 
 // Traits implements format.Format.
 func (f *workbookFormat) Traits() format.Traits {
-	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, UTF8: true, Sheets: true, AsText: true}
+	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, CheckColumns: f.checkColumns, UTF8: true, Sheets: true}
 }
 
-// CheckColumns implements format.Format.
-func (f *workbookFormat) CheckColumns(names []string) error {
+func (f *workbookFormat) checkColumns(names []string) error {
 	if len(names) > maxColumns {
 		return fmt.Errorf("export: the result has %d columns, and a sheet holds 16,384", len(names))
 	}

@@ -15,9 +15,6 @@ import (
 // A Format is one way to write rows, with its options checked. It is safe for concurrent use.
 type Format interface {
 	Traits() Traits
-	// CheckColumns refuses a result with these column names. It is called before the query runs where the driver
-	// can tell the names by then, and always before NewEncoder.
-	CheckColumns(names []string) error
 	// NewEncoder returns the encoder for the rows of one query, which writes its blocks to out. It keeps the slice,
 	// in which a column of Go values can change its type between batches.
 	NewEncoder(columns []column.Column, out *Output) Encoder
@@ -34,6 +31,9 @@ type Traits struct {
 	// Options are those that a reader of the files needs, as a manifest lists them. Values are strings or bools.
 	Options map[string]any
 
+	// CheckColumns, if set, refuses a result with these column names. It is called before the query runs where the
+	// driver can tell the names by then, and always before NewEncoder.
+	CheckColumns func(names []string) error
 	// UTF8 says that the format promises UTF-8, so other text must be refused.
 	UTF8 bool
 	// JSON says that the source must have the server's to_json print each column for which HasJSON is false.
@@ -44,8 +44,6 @@ type Traits struct {
 	Parts bool
 	// Sheets says that a File can hold several results.
 	Sheets bool
-	// AsText says that the format has typed values, and heeds Options.AsText.
-	AsText bool
 	// PrintsTags says that a statement without a result is no error.
 	PrintsTags bool
 }

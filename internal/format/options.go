@@ -1,8 +1,14 @@
 package format
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"strings"
 
-// Options are export.Options, as far as they concern a format. Each format refuses those that mean nothing for it.
+	"github.com/pgtext/pgtext/internal/column"
+)
+
+// Options are export.Options, as far as they concern a format.
 type Options struct {
 	Header                   bool
 	Delimiter, Quote, Escape rune
@@ -10,27 +16,53 @@ type Options struct {
 	ForceQuote               []string
 	ForceQuoteAll            bool
 	CRLF                     bool
-	AsText                   []string // for a format with that trait; a result need not have them all
+	AsText                   []string // a result need not have them all
 	DecimalComma             bool
 	NumbersAsStrings         bool
 }
 
-// CheckNotText refuses the options of delimited text and of JSON, for a format that is neither.
-func (o Options) CheckNotText(k *Kind) error {
-	var option string
-	switch {
-	case o.Delimiter != 0:
-		option = "a delimiter"
-	case o.Quote != 0 || o.Escape != 0:
-		option = "a quote or an escape"
-	case o.ForceQuoteAll || len(o.ForceQuote) > 0:
-		option = "forced quoting"
-	case o.DecimalComma:
-		option = "a decimal comma"
-	case o.NumbersAsStrings:
-		option = "writing numbers as strings"
-	default:
-		return nil
+// An option is one of those that only some formats take, or a set of them. All take Header, which many programs set
+// for every export.
+type option uint8
+
+const (
+	null option = 1 << iota
+	delimiter
+	quoting
+	crlf
+	decimalComma
+	numbersAsStrings
+	asText
+)
+
+// Check refuses the options that mean nothing for the format.
+func (k *Kind) Check(o Options) error {
+	for _, c := range []struct {
+		option  option
+		isSet   bool
+		subject string
+	}{
+		{delimiter, o.Delimiter != 0, "a delimiter is"},
+		{quoting, o.Quote != 0 || o.Escape != 0, "a quote or an escape is"},
+		{quoting, o.ForceQuoteAll || len(o.ForceQuote) > 0, "forced quoting is"},
+		{null, o.Null != nil, "a NULL marker is"},
+		{crlf, o.CRLF, "CR LF line ends are"},
+		{decimalComma, o.DecimalComma, "a decimal comma is"},
+		{numbersAsStrings, o.NumbersAsStrings, "writing numbers as strings is"},
+		{asText, len(o.AsText) > 0, "writing columns as text is"},
+	} {
+		if c.isSet && k.takes&c.option == 0 {
+			var takers []string
+			for _, other := range Kinds {
+				if other.takes&c.option != 0 {
+					takers = append(takers, other.Name)
+				}
+			}
+			return fmt.Errorf("%s not for the %s format, only for %s", c.subject, k.Name, strings.Join(takers, ", "))
+		}
 	}
-	return fmt.Errorf("%s is not for the %s format", option, k.Name)
+	if o.Null != nil && !column.IsText([]byte(*o.Null)) {
+		return errors.New("the NULL marker must be UTF-8 without a zero byte")
+	}
+	return nil
 }

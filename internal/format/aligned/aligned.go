@@ -28,15 +28,9 @@ type tableFormat struct{ null string }
 
 // New returns the format. It has a header whatever the options say, as psql's table has.
 func New(o format.Options) (format.Format, error) {
-	if err := o.CheckNotText(format.Aligned); err != nil {
-		return nil, err
-	}
 	var f tableFormat
 	if o.Null != nil {
 		f.null = *o.Null
-	}
-	if !column.IsText([]byte(f.null)) {
-		return nil, errors.New("the NULL marker must be UTF-8 without a zero byte")
 	}
 	return f, nil
 }
@@ -45,9 +39,6 @@ func New(o format.Options) (format.Format, error) {
 func (f tableFormat) Traits() format.Traits {
 	return format.Traits{Kind: format.Aligned, Options: map[string]any{"null": f.null}, UTF8: true, PrintsTags: true}
 }
-
-// CheckColumns implements format.Format.
-func (tableFormat) CheckColumns([]string) error { return nil }
 
 // NewEncoder implements format.Format.
 func (tableFormat) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 )
 
@@ -46,7 +45,7 @@ func (l *layout) Traits() format.Traits {
 	t := format.Traits{
 		Kind:    [...]*format.Kind{format.CSV, format.Text, format.Spreadsheet}[l.variant],
 		Options: map[string]any{"header": l.header, "delimiter": string(rune(l.delimiter)), "null": l.null},
-		UTF8:    l.variant == spreadsheetFormat, Parts: true,
+		UTF8:    l.variant == spreadsheetFormat, Parts: true, CheckColumns: l.checkColumns,
 	}
 	if l.variant != textFormat {
 		t.Options["quote"], t.Options["escape"] = string(rune(l.quote)), string(rune(l.escape))
@@ -92,12 +91,6 @@ func (l *layout) check(o *format.Options) error {
 	}
 	text := l.variant == textFormat
 	switch {
-	case o.NumbersAsStrings:
-		return errors.New("numbers as strings are only for the JSON formats")
-	case o.DecimalComma && l.variant != spreadsheetFormat:
-		return errors.New("a decimal comma is only for the spreadsheet format")
-	case text && (o.Quote != 0 || o.Escape != 0 || o.ForceQuoteAll || len(o.ForceQuote) > 0):
-		return errors.New("quote, escape and forced quoting are not for the text format")
 	case l.variant == spreadsheetFormat && (l.quote != '"' || l.escape != '"'):
 		return errors.New("a spreadsheet reads only doubled double quotes, so quote and escape cannot be changed")
 	case l.variant == spreadsheetFormat && (l.delimiter == '\'' || startsLikeFormula([]byte(l.null)) && l.null != "-"):
@@ -110,8 +103,6 @@ func (l *layout) check(o *format.Options) error {
 		return errors.New("the delimiter and the quote must differ")
 	case strings.ContainsAny(l.null, "\r\n"):
 		return errors.New("the NULL marker cannot hold a newline or a carriage return")
-	case !column.IsText([]byte(l.null)):
-		return errors.New("the NULL marker must be UTF-8 without a zero byte")
 	case strings.IndexByte(l.null, l.delimiter) >= 0:
 		return fmt.Errorf("the delimiter %q cannot appear in the NULL marker", l.delimiter)
 	case !text && strings.IndexByte(l.null, l.quote) >= 0:
@@ -120,8 +111,7 @@ func (l *layout) check(o *format.Options) error {
 	return nil
 }
 
-// CheckColumns implements format.Format.
-func (l *layout) CheckColumns(names []string) error {
+func (l *layout) checkColumns(names []string) error {
 	for _, name := range l.forceQuote {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("export: forced quoting names column %q, which the result does not have", name)
