@@ -38,53 +38,62 @@ var errArrayText = wrongText("an array")
 
 func startsWith(text []byte, c byte) bool { return len(text) > 0 && text[0] == c }
 
-// appendLiteralElement appends the JSON of the element at the start of text, and returns the text after it.
-func appendLiteralElement(e *Encoder, dst, text []byte, elem *Type) (_, rest []byte, err error) {
+// cutElement takes the first element off the inside of an array's text. The element has lost its quotes, but not its
+// backslashes, and is nil for NULL.
+func cutElement(text []byte, delimiter byte) (element, rest []byte, escaped bool, _ error) {
 	if !startsWith(text, '"') {
 		end := 0
-		for end < len(text) && text[end] != elem.delimiter && text[end] != '}' && text[end] != '{' {
+		for end < len(text) && text[end] != delimiter && text[end] != '}' && text[end] != '{' {
 			end++
 		}
 		switch string(text[:end]) {
 		case "":
-			err = errArrayText
+			return nil, nil, false, errArrayText
 		case "NULL":
-			dst = append(dst, "null"...)
-		default:
-			dst, err = elem.textToJSON(e, dst, text[:end])
+			return nil, text[end:], false, nil
 		}
-		return dst, text[end:], err
+		return text[:end], text[end:], false, nil
 	}
-
-	end, escaped := 1, false
-	for ; end < len(text) && text[end] != '"'; end++ {
-		if text[end] == '\\' {
+	for end := 1; end < len(text); end++ {
+		if text[end] == '"' {
+			return text[1:end], text[end+1:], escaped, nil
+		} else if text[end] == '\\' {
 			end, escaped = end+1, true
 		}
 	}
-	switch {
-	case end >= len(text):
-		return dst, nil, errArrayText
-	case escaped:
-		dst, err = appendEscapedElement(e, dst, text[1:end], elem)
-	default:
-		dst, err = elem.textToJSON(e, dst, text[1:end])
+	return nil, nil, false, errArrayText
+}
+
+// appendUnescaped appends an element without its backslashes.
+func appendUnescaped(dst, element []byte) []byte {
+	for len(element) > 0 {
+		var run []byte
+		run, element = cutRun(element)
+		dst = append(dst, run...)
 	}
-	return dst, text[end+1:], err
+	return dst
+}
+
+// appendLiteralElement appends the JSON of the element at the start of text, and returns the text after it.
+func appendLiteralElement(e *Encoder, dst, text []byte, elem *Type) (_, rest []byte, _ error) {
+	element, rest, escaped, err := cutElement(text, elem.delimiter)
+	switch {
+	case err != nil:
+	case element == nil:
+		dst = append(dst, "null"...)
+	case !escaped:
+		dst, err = elem.textToJSON(e, dst, element)
+	case elem.isJSON && e.FromGoValue: // it must be whole to be checked
+		dst, err = elem.textToJSON(e, dst, appendUnescaped(nil, element))
+	default:
+		dst, err = appendEscapedElement(e, dst, element, elem)
+	}
+	return dst, rest, err
 }
 
 // appendEscapedElement appends the JSON of an element that has backslashes in the array's text. Only json, jsonb and
 // the types that JSON has as strings can hold a quote or a backslash.
 func appendEscapedElement(e *Encoder, dst, text []byte, elem *Type) (_ []byte, err error) {
-	if elem.isJSON && e.FromGoValue { // it must be whole to be checked
-		var whole []byte
-		for len(text) > 0 {
-			var run []byte
-			run, text = cutRun(text)
-			whole = append(whole, run...)
-		}
-		return elem.textToJSON(e, dst, whole)
-	}
 	quote, table := `"`, jsonEscapes
 	if elem.isJSON {
 		quote, table = "", lineBreaks

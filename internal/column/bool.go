@@ -5,7 +5,7 @@ import "github.com/pgtext/pgtext/textcodec"
 // Bool prints as t or f.
 var Bool = define(Type{
 	OID: 16, Name: "bool", arrayOID: 1000, aliases: []string{"boolean"},
-	appendText: appendBool, alphabet: "tf", binaryToJSON: boolToJSON, textToJSON: boolTextToJSON,
+	appendText: appendBool, parse: parseBool, alphabet: "tf", binaryToJSON: boolToJSON, textToJSON: boolTextToJSON,
 })
 
 // appendBool mirrors boolout.

@@ -10,7 +10,7 @@ import (
 // Bytea prints in the hex format.
 var Bytea = define(Type{
 	OID: 17, Name: "bytea", arrayOID: 1001, Needs: ByteaOutput,
-	appendText: appendBytea, alphabet: digits + `\xabcdef`, binaryToJSON: quotedBytea(plain),
+	appendText: appendBytea, parse: parseBytea, alphabet: digits + `\xabcdef`, binaryToJSON: quotedBytea(plain),
 	aliases: []string{"blob", "tinyblob", "mediumblob", "longblob", "binary", "varbinary"},
 })
 

@@ -15,20 +15,20 @@ const (
 var (
 	Date = define(Type{
 		OID: 1082, Name: "date", arrayOID: 1182, Class: DateTime, Needs: DateStyle,
-		appendText: appendDate, alphabet: isoAlphabet, binaryToJSON: dateToJSON, textToJSON: isoTextToJSON,
+		appendText: appendDate, parse: parseDate, alphabet: isoAlphabet, binaryToJSON: dateToJSON, textToJSON: isoTextToJSON,
 	})
 	Timestamp = define(Type{
 		OID: 1114, Name: "timestamp", arrayOID: 1115, Class: DateTime, Needs: DateStyle,
-		appendText: appendTimestamp, alphabet: isoAlphabet, binaryToJSON: timestampToJSON, textToJSON: isoTextToJSON,
+		appendText: appendTimestamp, parse: parseTimestamp, alphabet: isoAlphabet, binaryToJSON: timestampToJSON, textToJSON: isoTextToJSON,
 		aliases: []string{"timestamp without time zone", "datetime"},
 	})
 	TimestampTZ = define(Type{
 		OID: 1184, Name: "timestamptz", arrayOID: 1185, Class: DateTime, Needs: DateStyle | TimeZone,
-		appendText: appendTimestampTZ, alphabet: isoAlphabet, binaryToJSON: timestampTZToJSON, textToJSON: isoTextToJSON,
+		appendText: appendTimestampTZ, parse: parseTimestampTZ, alphabet: isoAlphabet, binaryToJSON: timestampTZToJSON, textToJSON: isoTextToJSON,
 		aliases: []string{"timestamp with time zone"},
 	})
 	Time = define(Type{
-		OID: 1083, Name: "time", arrayOID: 1183, appendText: appendTime, alphabet: clockAlphabet,
+		OID: 1083, Name: "time", arrayOID: 1183, appendText: appendTime, parse: parseTime, alphabet: clockAlphabet,
 		aliases: []string{"time without time zone"},
 	})
 	TimeTZ = define(Type{

@@ -10,13 +10,13 @@ const numberAlphabet = digits + "-+.eNaInfity"
 
 // The float types.
 var (
-	Float4 = define(float(700, "float4", 1021, appendFloat4, "real"))
-	Float8 = define(float(701, "float8", 1022, appendFloat8, "float", "double", "double precision"))
+	Float4 = define(float(700, "float4", 1021, appendFloat4, parseFloat4, "real"))
+	Float8 = define(float(701, "float8", 1022, appendFloat8, parseFloat8, "float", "double", "double precision"))
 )
 
-func float(oid uint32, name string, arrayOID uint32, appendText AppendFunc, aliases ...string) Type {
+func float(oid uint32, name string, arrayOID uint32, appendText AppendFunc, parse parser, aliases ...string) Type {
 	return Type{
-		OID: oid, Name: name, arrayOID: arrayOID, aliases: aliases, Class: Float, Needs: FloatDigits,
+		OID: oid, Name: name, arrayOID: arrayOID, aliases: aliases, Class: Float, Needs: FloatDigits, parse: parse,
 		appendText: appendText, alphabet: numberAlphabet, binaryToJSON: asJSONNumber(appendText), textToJSON: numberTextToJSON,
 	}
 }

@@ -8,23 +8,23 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // The integer types, and the identifiers that print as unsigned integers. In JSON the identifiers are strings.
 var (
-	Int2 = define(integer(21, "int2", 1005, appendInt2, "smallint"))
-	Int4 = define(integer(23, "int4", 1007, appendInt4, "int", "integer"))
-	Int8 = define(withAsString(integer(20, "int8", 1016, appendInt8, "bigint")))
-	OID  = define(identifier(26, "oid", 1028))
-	XID  = define(identifier(28, "xid", 1011))
-	CID  = define(identifier(29, "cid", 1012))
+	Int2 = define(integer(21, "int2", 1005, 2, appendInt2, "smallint"))
+	Int4 = define(integer(23, "int4", 1007, 4, appendInt4, "int", "integer"))
+	Int8 = define(withAsString(integer(20, "int8", 1016, 8, appendInt8, "bigint")))
+	OID  = define(identifier(26, "oid", 1028, parseInteger(4, false)))
+	XID  = define(identifier(28, "xid", 1011, nil))
+	CID  = define(identifier(29, "cid", 1012, nil))
 )
 
-func integer(oid uint32, name string, arrayOID uint32, appendText AppendFunc, aliases ...string) Type {
+func integer(oid uint32, name string, arrayOID uint32, size int, appendText AppendFunc, aliases ...string) Type {
 	return Type{
-		OID: oid, Name: name, arrayOID: arrayOID, aliases: aliases, Class: Integer,
+		OID: oid, Name: name, arrayOID: arrayOID, aliases: aliases, Class: Integer, parse: parseInteger(size, true),
 		appendText: appendText, alphabet: digits + "-", binaryToJSON: appendText, textToJSON: numberTextToJSON,
 	}
 }
 
-func identifier(oid uint32, name string, arrayOID uint32) Type {
-	return Type{OID: oid, Name: name, arrayOID: arrayOID, Class: Integer, appendText: appendUint4, alphabet: digits}
+func identifier(oid uint32, name string, arrayOID uint32, parse parser) Type {
+	return Type{OID: oid, Name: name, arrayOID: arrayOID, Class: Integer, appendText: appendUint4, parse: parse, alphabet: digits}
 }
 
 // appendInt2 mirrors int2out.

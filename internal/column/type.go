@@ -27,6 +27,8 @@ type Type struct {
 
 	// appendText prints a binary value. It is nil if only the server can do that.
 	appendText AppendFunc
+	// parse makes the binary form of the text. It is set if typed formats store the value itself.
+	parse parser
 	// prefersText says that the binary form saves the server nothing, so exports do not ask for it.
 	prefersText bool
 	// alphabet has every byte that the text can hold under the settings that the client knows, or is "" for any.

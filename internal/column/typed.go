@@ -10,7 +10,7 @@ import (
 // This file is for formats that store a value itself, and not its text. They take its binary form.
 
 // IsTyped reports whether such a format takes values of t, or the elements of t, in binary.
-func (t *Type) IsTyped() bool { return t.Scalar().fromText() != nil }
+func (t *Type) IsTyped() bool { return t.Scalar().parse != nil }
 
 // Scalar returns the type of the innermost elements of an array, and any other type itself.
 func (t *Type) Scalar() *Type {
@@ -34,7 +34,7 @@ func (e *Encoder) ToBinary(s *Scratch, raw []byte) ([]byte, error) {
 	if e.Binary {
 		return raw, nil
 	}
-	grown, ok := e.Type.fromText()(s.Buffer(), raw)
+	grown, ok := e.Type.parse(s.Buffer(), raw)
 	switch {
 	case ok:
 		return s.Keep(grown), nil
@@ -47,38 +47,6 @@ func (e *Encoder) ToBinary(s *Scratch, raw []byte) ([]byte, error) {
 // A parser appends the binary form of a type's text.
 type parser func(dst, text []byte) (_ []byte, ok bool)
 
-func (t *Type) fromText() parser {
-	switch t {
-	case Bool:
-		return parseBool
-	case Int2:
-		return parseInt2
-	case Int4:
-		return parseInt4
-	case Int8:
-		return parseInt8
-	case OID:
-		return parseOID
-	case Float4:
-		return parseFloat4
-	case Float8:
-		return parseFloat8
-	case Date:
-		return parseDate
-	case Time:
-		return parseTime
-	case Timestamp:
-		return parseTimestamp
-	case TimestampTZ:
-		return parseTimestampTZ
-	case UUID:
-		return parseUUID
-	case Bytea:
-		return parseBytea
-	}
-	return nil
-}
-
 func parseBool(dst, text []byte) ([]byte, bool) {
 	v, err := strconv.ParseBool(string(text))
 	if v {
@@ -87,24 +55,17 @@ func parseBool(dst, text []byte) ([]byte, bool) {
 	return append(dst, 0), err == nil
 }
 
-func parseInt2(dst, text []byte) ([]byte, bool) {
-	v, err := strconv.ParseInt(string(text), 10, 16)
-	return be.AppendUint16(dst, uint16(v)), err == nil
-}
-
-func parseInt4(dst, text []byte) ([]byte, bool) {
-	v, err := strconv.ParseInt(string(text), 10, 32)
-	return be.AppendUint32(dst, uint32(v)), err == nil
-}
-
-func parseInt8(dst, text []byte) ([]byte, bool) {
-	v, err := strconv.ParseInt(string(text), 10, 64)
-	return be.AppendUint64(dst, uint64(v)), err == nil
-}
-
-func parseOID(dst, text []byte) ([]byte, bool) {
-	v, err := strconv.ParseUint(string(text), 10, 32)
-	return be.AppendUint32(dst, uint32(v)), err == nil
+// parseInteger returns the parser for an integer of this many bytes.
+func parseInteger(size int, signed bool) parser {
+	least, most := int64(0), int64(1)<<(8*size)-1
+	if signed {
+		least = -1 << (8*size - 1)
+		most = ^least
+	}
+	return func(dst, text []byte) ([]byte, bool) {
+		v, err := strconv.ParseInt(string(text), 10, 64)
+		return be.AppendUint64(dst, uint64(v)<<(64-8*size))[:len(dst)+size], err == nil && least <= v && v <= most
+	}
 }
 
 func parseFloat4(dst, text []byte) ([]byte, bool) {

@@ -35,10 +35,12 @@ func (e *Encoder) EachElement(s *Scratch, raw []byte, visit func(element []byte)
 		return errArrayText
 	}
 	for text, delimiter := raw[1:len(raw)-1], e.Type.Elem.delimiter; ; text = text[1:] {
-		var element []byte
-		var ok bool
-		if element, text, ok = cutElement(s, text, delimiter); !ok || len(text) > 0 && text[0] != delimiter {
+		element, rest, escaped, err := cutElement(text, delimiter)
+		if text = rest; err != nil || len(text) > 0 && text[0] != delimiter {
 			return errArrayText
+		}
+		if escaped {
+			element = s.Keep(appendUnescaped(s.Buffer(), element))
 		}
 		if err := visit(element); err != nil || len(text) == 0 {
 			return err
@@ -70,26 +72,4 @@ func eachBinaryElement(raw []byte, visit func(element []byte) error) error {
 		return errArray
 	}
 	return nil
-}
-
-// cutElement takes the first element off what array_out prints between the braces.
-func cutElement(s *Scratch, text []byte, delimiter byte) (element, rest []byte, ok bool) {
-	if !startsWith(text, '"') {
-		element, _, _ = bytes.Cut(text, []byte{delimiter})
-		if rest = text[len(element):]; string(element) == "NULL" {
-			return nil, rest, true
-		}
-		return element, rest, len(element) > 0
-	}
-	unquoted := s.Buffer()
-	for i := 1; i < len(text); i++ {
-		switch {
-		case text[i] == '"':
-			return s.Keep(unquoted), text[i+1:], true
-		case text[i] == '\\' && i+1 < len(text):
-			i++
-		}
-		unquoted = append(unquoted, text[i])
-	}
-	return nil, nil, false
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // UUID prints as five groups of hex digits.
-var UUID = define(Type{OID: 2950, Name: "uuid", arrayOID: 2951, appendText: appendUUID, alphabet: digits + "-abcdef"})
+var UUID = define(Type{OID: 2950, Name: "uuid", arrayOID: 2951, appendText: appendUUID, parse: parseUUID, alphabet: digits + "-abcdef"})
 
 // appendUUID mirrors uuid_out.
 func appendUUID(_ *Encoder, dst, u []byte) ([]byte, error) {
