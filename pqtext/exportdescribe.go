@@ -1,8 +1,6 @@
 package pqtext
 
 import (
-	"cmp"
-	"context"
 	"database/sql/driver"
 	"slices"
 	"strings"
@@ -30,35 +28,15 @@ func (r *exportRows) askAndDescribe(begin string) ([]string, []source.Field, err
 		sql = "PREPARE pgtext_columns AS " + sql + "; EXECUTE pgtext_columns(NULL" + strings.Repeat(", NULL", len(r.args)-1) + ")" + forget
 		undo += forget
 	}
-	values, fields, err := r.session.rowAndColumns(r.ctx, begin+"; "+sql)
+	values, fields, err := r.session.values(r.ctx, backend.Call{SQL: begin + "; " + sql})
 	const queryCanceled, lockNotAvailable = "57014", "55P03" // describe would wait as long again
 	if state := source.SQLState(err); state == "" || state == queryCanceled || state == lockNotAvailable {
-		return values, fields, err
+		return asTexts(values), fields, err
 	}
 	if begun, _ := r.session.inTransaction(r.ctx); begun { // as it has, unless the error was one of syntax
 		_, _ = r.session.Ask(r.ctx, undo) // PREPARE may have failed, and a lost connection fails the next call
 	}
 	return nil, nil, nil
-}
-
-// rowAndColumns runs SQL that has two results. It returns the one row of the first, and the columns of the second.
-func (s *pqSession) rowAndColumns(ctx context.Context, sql string) (texts []string, fields []source.Field, _ error) {
-	rows, err := backend.Query(ctx, s.conn, backend.Call{SQL: sql})
-	if err != nil {
-		return nil, nil, err
-	}
-	row := make([]driver.Value, len(rows.Columns()))
-	for err = rows.Next(row); err == nil; err = rows.Next(row) {
-		for _, value := range row {
-			text, _ := value.(string)
-			texts = append(texts, text)
-		}
-	}
-	if sets, ok := rows.(driver.RowsNextResultSet); ok && source.AtEnd(err) {
-		err = sets.NextResultSet()
-		fields = fieldsOf(rows)
-	}
-	return texts, fields, cmp.Or(err, rows.Close())
 }
 
 // mayBeByteaText reports whether an argument would have other bytes if it were read as the text of a bytea.
@@ -78,7 +56,7 @@ func (r *exportRows) describe() ([]source.Field, error) {
 	for i := 0; i < len(r.args) && err == nil; i++ {
 		if mayBeByteaText(r.args[i]) && takesBytea(stmt, i) {
 			var values []driver.Value
-			values, err = r.session.values(r.ctx, backend.Call{SQL: "SELECT $1::pg_catalog.text::pg_catalog.bytea", Args: r.args[i : i+1]})
+			values, _, err = r.session.values(r.ctx, backend.Call{SQL: "SELECT $1::pg_catalog.text::pg_catalog.bytea", Args: r.args[i : i+1]})
 			if len(values) == 1 {
 				r.args[i].Value, _ = values[0].(string)
 			}

@@ -35,7 +35,7 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 	// After pq.EnableInfinityTs, lib/pq sends the latest times as infinity. It does not tell which times it gives
 	// for the infinities, so the server is asked for them.
 	if latest := time.Date(1e9, 1, 1, 0, 0, 0, 0, time.UTC); timeText(latest) == "infinity" {
-		row, err := s.values(ctx, backend.Call{SQL: "SELECT '-infinity'::pg_catalog.timestamp, 'infinity'::pg_catalog.timestamp"})
+		row, _, err := s.values(ctx, backend.Call{SQL: "SELECT '-infinity'::pg_catalog.timestamp, 'infinity'::pg_catalog.timestamp"})
 		if err != nil || len(row) != 2 {
 			return nil, cmp.Or(err, errors.New("pgtext: the server did not give the infinities"))
 		}
@@ -46,11 +46,12 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 	return s, nil
 }
 
-// values runs SQL of pgtext's own, and returns the values of its rows, one after another, with strings for bytes.
-func (s *pqSession) values(ctx context.Context, call backend.Call) (values []driver.Value, _ error) {
+// values runs SQL of pgtext's own. It returns the values of the first result, row after row and with strings for
+// bytes, and the columns of the second, if there is one.
+func (s *pqSession) values(ctx context.Context, call backend.Call) (values []driver.Value, second []source.Field, _ error) {
 	rows, err := backend.Query(ctx, s.conn, call)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	row := make([]driver.Value, len(rows.Columns()))
 	for err = rows.Next(row); err == nil; err = rows.Next(row) {
@@ -63,18 +64,26 @@ func (s *pqSession) values(ctx context.Context, call backend.Call) (values []dri
 	}
 	if source.AtEnd(err) {
 		err = nil
+		if sets, ok := rows.(driver.RowsNextResultSet); ok && sets.HasNextResultSet() {
+			err = sets.NextResultSet()
+			second = fieldsOf(rows)
+		}
 	}
-	return values, cmp.Or(err, rows.Close())
+	return values, second, cmp.Or(err, rows.Close())
 }
 
 // Ask implements session.Conn, for queries whose columns are all text.
-func (s *pqSession) Ask(ctx context.Context, sql string) (texts []string, _ error) {
-	values, err := s.values(ctx, backend.Call{SQL: sql})
+func (s *pqSession) Ask(ctx context.Context, sql string) ([]string, error) {
+	values, _, err := s.values(ctx, backend.Call{SQL: sql})
+	return asTexts(values), err
+}
+
+func asTexts(values []driver.Value) (texts []string) {
 	for _, value := range values {
 		text, _ := value.(string)
 		texts = append(texts, text)
 	}
-	return texts, err
+	return texts
 }
 
 // Idle implements session.Conn. Over lib/pq a zone is checked only for an export, and so in a transaction.

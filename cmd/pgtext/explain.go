@@ -9,41 +9,23 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/lib/pq"
-
 	"github.com/pgtext/pgtext/internal/psql"
+	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
-// serverError is what the errors of both drivers have in common.
-type serverError struct {
-	code, message, detail, hint string
-	position                    int // in characters from 1, or 0 for none
-}
-
-func asServerError(err error) serverError {
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return serverError{e.Code, e.Message, e.Detail, e.Hint, int(e.Position)}
-	}
-	if e, ok := errors.AsType[*pq.Error](err); ok {
-		position, _ := strconv.Atoi(e.Position) // 0 if there is none
-		return serverError{e.SQLState(), e.Message, e.Detail, e.Hint, position}
-	}
-	return serverError{}
-}
-
 // explain adds to a server's error what psql would show: its place in the SQL, the detail and the hint.
 // The place may be in one of the named queries.
 func explain(err error, named ...psql.Statement) error {
-	server := asServerError(err)
+	code, message, hint := source.SQLState(err), source.ErrorField(err, "Message"), source.ErrorField(err, "Hint")
 	var sql, place string
 	if e, ok := errors.AsType[psql.StatementError](err); ok {
 		sql = e.SQL
-		place = pointAt(sql, server.position, func(line int) string { return fmt.Sprint("LINE ", e.Line+line-1) })
-		if server.code == "25006" { // read_only_sql_transaction
-			server.hint = "The export runs in a read-only transaction. Add --read-write to let the SQL write, even to a temporary table."
+		position, _ := strconv.Atoi(source.ErrorField(err, "Position")) // 0 if there is none
+		place = pointAt(sql, position, func(line int) string { return fmt.Sprint("LINE ", e.Line+line-1) })
+		if code == "25006" { // read_only_sql_transaction
+			hint = "The export runs in a read-only transaction. Add --read-write to let the SQL write, even to a temporary table."
 		}
 	} else if e, ok := errors.AsType[*tablescan.WhereError](err); ok {
 		sql = e.Where
@@ -57,19 +39,20 @@ func explain(err error, named ...psql.Statement) error {
 		})
 	}
 	switch {
-	case server.code == "42601" && strings.ContainsFunc(sql, isOddSpace): // syntax_error
-		server.hint = "The query has an invisible character, such as a no-break space, which SQL takes for part of a name."
-	case server.code == "42601" && strings.Contains(server.message, `":"`):
-		server.hint = "If this is a variable of psql's, give it a value with -v."
-	case server.code == "57014" && !strings.Contains(server.message, "user request"): // query_canceled
-		server.hint = "To lift the limit for this export, add --setting statement_timeout=0."
+	case code == "42601" && strings.ContainsFunc(sql, isOddSpace): // syntax_error
+		hint = "The query has an invisible character, such as a no-break space, which SQL takes for part of a name."
+	case code == "42601" && strings.Contains(message, `":"`):
+		hint = "If this is a variable of psql's, give it a value with -v."
+	case code == "57014" && !strings.Contains(message, "user request"): // query_canceled
+		hint = "To lift the limit for this export, add --setting statement_timeout=0."
 	case errors.Is(err, driver.ErrBadConn):
 		err = fmt.Errorf("the connection to the server was lost: %w", err)
 	}
+	lines := place + detailAndHint(source.ErrorField(err, "Detail"), hint)
 	if place != "" {
 		err = errors.New(pqPosition.ReplaceAllString(err.Error(), "$1"))
 	}
-	return fmt.Errorf("%w%s%s", err, place, detailAndHint(server.detail, server.hint))
+	return fmt.Errorf("%w%s", err, lines)
 }
 
 // pqPosition matches the place that lib/pq adds to its errors. That counts in the SQL that was sent, which is not

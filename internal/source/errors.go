@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 )
 
@@ -22,6 +23,18 @@ func SQLState(err error) string {
 	var server interface{ SQLState() string }
 	if errors.As(err, &server) {
 		return server.SQLState()
+	}
+	return ""
+}
+
+// ErrorField returns a part of a server's error, such as Hint or Position, or "" if there is none. Both drivers have
+// fields of the same names, and share no method for them.
+func ErrorField(err error, name string) string {
+	var server interface{ SQLState() string }
+	if errors.As(err, &server) {
+		if fields := reflect.Indirect(reflect.ValueOf(server)); fields.Kind() == reflect.Struct && fields.FieldByName(name).IsValid() {
+			return fmt.Sprint(fields.FieldByName(name))
+		}
 	}
 	return ""
 }

@@ -3,12 +3,11 @@ package tablescan
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"reflect"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // A WhereError is an error from the server that points into a Spec's Where or Query.
@@ -40,24 +39,10 @@ func (t *Table) whereError(query string, err error) error {
 			before = beforeQuery
 		}
 	}
-	position := errorPosition(err) - utf8.RuneCountInString(before)
+	position, _ := strconv.Atoi(source.ErrorField(err, "Position")) // 0 if there is none
+	position -= utf8.RuneCountInString(before)
 	if !found || text == "" || position < 1 {
 		return err
 	}
 	return &WhereError{text, min(position, utf8.RuneCountInString(text)+1), err}
-}
-
-// errorPosition returns where in its statement a server's error points, or 0. This package may import neither
-// driver. Both have a field of this name, which is a number in pgx and a string in lib/pq.
-func errorPosition(err error) int {
-	var server interface{ SQLState() string }
-	if !errors.As(err, &server) {
-		return 0
-	}
-	fields := reflect.Indirect(reflect.ValueOf(server))
-	if fields.Kind() != reflect.Struct {
-		return 0
-	}
-	position, _ := strconv.Atoi(fmt.Sprint(fields.FieldByName("Position")))
-	return position
 }
