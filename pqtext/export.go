@@ -11,6 +11,7 @@ import (
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/session"
 	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
@@ -53,7 +54,9 @@ func (r *exportRows) plan() error {
 		return r.session.Ask(ctx, sql)
 	})
 	statement, canNest := r.Statement()
-	if err != nil || !canNest && len(r.args) == 0 && r.Query.Typed == nil { // which may be several statements
+	// The server describes only a single statement, but lib/pq runs several if they have no arguments.
+	needsTypes := r.Query.Typed != nil || (r.Query.Describe || r.Query.JSON) && !sqlscan.HasSeveralStatements(r.Query.SQL)
+	if err != nil || !canNest && len(r.args) == 0 && !needsTypes {
 		return err
 	}
 	if fields == nil {

@@ -34,15 +34,11 @@ func TestEveryTypeAlignsAsInPsql(t *testing.T) {
 	f := newFixture(t)
 	pgtest.Exec(t, f.db, `CREATE DOMAIN amount AS numeric; CREATE TYPE mood AS ENUM ('1')`)
 	nulls := pgtest.Value[string](t, f.db, `SELECT string_agg(format('NULL::%s AS %I', oid::regtype, 'a ' || typname), ', ')
-		FROM pg_type WHERE typtype IN ('b', 'd', 'e', 'r', 'm') AND oid < 10000 AND typname <> 'xid8'`)
+		FROM pg_type WHERE typtype IN ('b', 'd', 'e', 'r', 'm') AND oid < 10000`)
 	f.compare("-", "SELECT "+nulls, `SELECT 1::int2 AS small, 1::int4 AS medium, 1::int8 AS large, 1.5::float4 AS single,
-		1.5::float8 AS double, 1.50 AS decimal, 1::oid AS object, '1'::xid AS xid_32, '1'::cid AS command,
+		1.5::float8 AS double, 1.50 AS decimal, 1::oid AS object, '1'::xid AS xid_32, '1'::cid AS command, '1'::xid8 AS transaction,
 		1::money AS some_money, 1::amount AS domain, '1'::mood AS label, true AS truth, '{1}'::int[] AS numbers,
 		'2024-02-03 04:05:06.7Z'::timestamptz, '1 day'::interval AS a_duration, '\x01'::bytea AS some_bytes, 'int4'::regtype AS some_type`)
-
-	// lib/pq has no name for this type, so it looks like text there.
-	const xid8 = "SELECT '1'::xid8 AS transaction, 2"
-	pgtest.Same(t, "xid8", f.export(f.dbs["pgtext-pgx"], aligned, xid8), f.psql(xid8))
 }
 
 func TestTagsEqualPsqls(t *testing.T) {

@@ -101,6 +101,19 @@ func Parameters(sql string) (count int) {
 	return count
 }
 
+// HasSeveralStatements reports whether anything but blanks and semicolons follows a semicolon.
+func HasSeveralStatements(sql string) bool {
+	ended := false
+	for t := range Tokens(sql) {
+		if t.Is(";") {
+			ended = true
+		} else if ended && t.Kind != Blank {
+			return true
+		}
+	}
+	return false
+}
+
 // next returns the kind and the length of the first token of s.
 func next(s string, backslashes bool) (Kind, int) {
 	switch c := s[0]; {

@@ -56,6 +56,7 @@ func TestQuerysManifestNamesTypesAsTheServerDoes(t *testing.T) {
 	types := []string{
 		"integer", "character varying(3)", "character varying", "character(2)", "numeric(4,1)", "numeric", "numeric(3,1)[]",
 		"bit(2)", "bit varying", `"char"`, "timestamp with time zone", "xid8", "int4multirange", "mood", "mood[]",
+		"timestamp(3) without time zone", "interval minute",
 	}
 	var list []string
 	for i, name := range types {
@@ -64,14 +65,17 @@ func TestQuerysManifestNamesTypesAsTheServerDoes(t *testing.T) {
 	eachWay(t, func(t *testing.T, conn *sql.Conn) {
 		pgtest.Exec(t, conn, "CREATE TYPE mood AS ENUM ('ok')")
 		for _, opts := range []export.Options{{}, jsonLines} {
-			files := export.Files{Pattern: filepath.Join(t.TempDir(), "rows")}
-			m, err := export.QueryFiles(ctx, files, conn, opts, "SELECT "+strings.Join(list, ", ")+" WHERE $1", true)
-			check(t, err)
-			var got []string
-			for _, c := range m.Tables[0].Columns {
-				got = append(got, c.Type)
+			pgtest.Exec(t, conn, "CLOSE ALL; DECLARE c CURSOR WITH HOLD FOR SELECT "+strings.Join(list, ", "))
+			for query, args := range map[string][]any{"SELECT " + strings.Join(list, ", ") + " WHERE $1": {true}, "FETCH ALL FROM c;": nil} {
+				files := export.Files{Pattern: filepath.Join(t.TempDir(), "rows")}
+				m, err := export.QueryFiles(ctx, files, conn, opts, query, args...)
+				check(t, err)
+				var got []string
+				for _, c := range m.Tables[0].Columns {
+					got = append(got, c.Type)
+				}
+				pgtest.Equal(t, "the types of "+query[:6], strings.Join(got, "; "), strings.Join(types, "; "))
 			}
-			pgtest.Equal(t, "the types", strings.Join(got, "; "), strings.Join(types, "; "))
 		}
 	})
 }
