@@ -25,7 +25,7 @@ type Settings struct {
 // WantsBinary reports whether an export should ask for a type in binary: the client must be sure to print what the
 // server would, and that must save the server some work.
 func (s *Settings) WantsBinary(t *Type) bool {
-	// A bool's text is one byte too, and spares the server the buffer that it allocates for each binary value.
+	// A bool's text is one byte too, and spares the server the buffer of 1 kB that it allocates for each binary value.
 	return t.HasBinary() && !t.prefersText && t != Bool && t.Needs&^s.Known == 0
 }
 

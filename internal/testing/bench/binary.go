@@ -11,7 +11,8 @@ import (
 )
 
 // binary asks, type by type, whether encoding on the client beats taking the server's text.
-// It goes around the export, which asks for binary only where this has shown a gain.
+// It goes around the export, which asks for binary only where this has shown a gain. On the machine that
+// docs/performance.md describes, uuid gives 1.40, numeric 0.86, time 1.37, interval 4.00, bytea 1.58 and float8 1.57.
 func (b *bench) binary() {
 	printHeader("Binary: how many times faster than the server's text, for three columns of one type", "type", "elapsed", "client and server CPU")
 	for _, name := range []string{"uuid", "numeric", "time", "interval", "bytea", "float8"} {
