@@ -13,6 +13,7 @@ import (
 
 // A SQL_ASCII database stores any bytes, and the server does not check them for a SQL_ASCII client.
 func TestTextThatIsNotUTF8(t *testing.T) {
+	pgtest.Slow(t)
 	name, admin := "pgtext_"+strings.ToLower(rand.Text()), pgtest.NewOracle(t, pgtest.ServerDSN())
 	admin.Run("CREATE DATABASE " + name + " ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0")
 	defer admin.Run("DROP DATABASE " + name + " (FORCE)")

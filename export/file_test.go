@@ -135,6 +135,7 @@ func TestFullDisk(t *testing.T) {
 
 // The goroutines that compress are left waiting in a write.
 func TestCompressedPipeThatNobodyReads(t *testing.T) {
+	pgtest.Slow(t)
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	// The sizes are enough to start the goroutines, and too small to make the writer wait for them.
 	for base, size := range map[string]int{"a.gz": 300 << 10, "a.zst": 1300 << 10} {

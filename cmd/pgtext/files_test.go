@@ -78,6 +78,7 @@ const splitWithAFunction = `CREATE TABLE wide WITH (fillfactor = 10) AS SELECT g
 	CREATE FUNCTION lowest() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 0; END'`
 
 func TestTheCommandsOwnConnectionsSplitAnyFilter(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run(splitWithAFunction)
 	for _, driver := range drivers {
@@ -88,6 +89,7 @@ func TestTheCommandsOwnConnectionsSplitAnyFilter(t *testing.T) {
 
 // Whatever is found only after the query must still come before any file gets its name.
 func TestALateFailureLeavesNoFile(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE held AS SELECT 1 AS n; CREATE TABLE loose AS SELECT 1 AS n; CREATE TABLE u (n int UNIQUE INITIALLY DEFERRED)")
 	holder := s.command("snapshot", "-t", "held")

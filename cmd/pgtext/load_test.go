@@ -24,6 +24,7 @@ func TestLoad(t *testing.T) {
 }
 
 func TestLoadThatIsCutShortChangesNothing(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT generate_series(1, 3) AS n")
 	s.expect(0, "", "export", "-t", "t", "-o", "t.csv", "--manifest", "m.json")

@@ -51,6 +51,7 @@ func TestEchoGoesToStderrInItsTurn(t *testing.T) {
 }
 
 func TestAFinalCommitWaitsForTheOutput(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE queue AS SELECT 7 AS n; CREATE TABLE log (n int)")
 	s.write("a.csv", "old")

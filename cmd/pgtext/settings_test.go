@@ -10,6 +10,7 @@ import (
 )
 
 func TestAnISOOffsetMeansEast(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	for zone, want := range map[string]string{
 		"+02:00": "+02", "+0100": "+01", "+02": "+02", "2": "+02", "-7": "-07", "-0330": "-03:30", "+5:45": "+05:45", "05:30": "+05:30",

@@ -57,6 +57,7 @@ func (s *shell) sleeper() (query string, running func() bool) {
 }
 
 func TestInterruptEndsTheQuery(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	for _, driver := range drivers {
 		for _, after := range [][]string{nil, {"-o", "a.csv"}, {"-c", "SELECT 'the sleep is not the last statement'"}} {

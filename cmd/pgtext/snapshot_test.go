@@ -12,6 +12,7 @@ import (
 )
 
 func TestSnapshotRunsACommand(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT 1 AS n")
 	schema := s.schema()

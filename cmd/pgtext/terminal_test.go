@@ -81,6 +81,7 @@ func TestNoWorkbookOnATerminal(t *testing.T) {
 
 // The smallest table is read last, and its row waits for a lock until the bar has shown the rows of all the others.
 func TestProgressCoversAllTables(t *testing.T) {
+	pgtest.Slow(t)
 	s := newShell(t)
 	s.oracle.Run(`CREATE TABLE a AS SELECT generate_series(1, 2000) AS n; CREATE TABLE b AS SELECT generate_series(1, 1000) AS n;
 		CREATE TABLE c AS SELECT 0 AS n; SELECT pg_advisory_lock('c'::regclass::oid::bigint)`)

@@ -110,6 +110,7 @@ func TestRowsGoOnInAnotherSheet(t *testing.T) {
 }
 
 func TestSheetsStayUnderTheirSize(t *testing.T) {
+	pgtest.Slow(t)
 	const limit, rows = 200000, 300
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
 	opts := export.Options{Format: xlsx.WithSmallSheets(t, 1e6, limit)}

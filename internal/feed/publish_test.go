@@ -71,6 +71,7 @@ func TestALeftoverThatCannotBeReplacedIsRefusedBeforeAnyRow(t *testing.T) {
 }
 
 func TestRunsAtOnceTakeTurns(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	dir := t.TempDir()
 	for range 5 {

@@ -126,6 +126,7 @@ var mistakes = map[string]struct {
 }
 
 func TestZoneDataThatDisagrees(t *testing.T) {
+	pgtest.Slow(t)
 	const zone = "America/New_York"
 	name := os.Getenv("PGTEXT_TEST_MISTAKE")
 	if name == "" { // Go reads ZONEINFO once, so each file needs a process of its own

@@ -61,6 +61,7 @@ func TestFewerConnectionsThanJobs(t *testing.T) {
 
 // A helper that the server has answered is only slow, as on a busy machine, and says nothing of a pooler.
 func TestSlowHelperIsNoNews(t *testing.T) {
+	pgtest.Slow(t)
 	inWorld(t, func(w *world) {
 		w.Run("CREATE TABLE t AS " + rows)
 		importing, watcher := make(chan struct{}), newWorld(t, w.driver, w.dsn)

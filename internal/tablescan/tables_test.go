@@ -97,6 +97,7 @@ func TestSchemaLoadsBack(t *testing.T) {
 }
 
 func TestWhichTables(t *testing.T) {
+	pgtest.Slow(t)
 	inWorld(t, func(w *world) {
 		other := w.newSchema()
 		w.Run(parted + family + `CREATE TABLE "Tmp.1" (); CREATE TABLE tmp_2 (); CREATE VIEW v AS TABLE child;

@@ -40,6 +40,7 @@ func TestEachTinyTableGetsItsOwnRows(t *testing.T) {
 }
 
 func TestFailureAmongTinyTablesNamesItsTableAndLeavesNothing(t *testing.T) {
+	pgtest.Slow(t)
 	inWorld(t, func(w *world) {
 		w.makeTinyTables()
 		w.Run("CREATE TABLE t40_bad AS SELECT '界'")

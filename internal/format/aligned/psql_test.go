@@ -69,6 +69,7 @@ func TestTagsEqualPsqls(t *testing.T) {
 }
 
 func TestRandomTablesEqualPsqls(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	// Every version of psql gives these the same width.

@@ -142,6 +142,7 @@ func TestCancelEndsAnExportOnAStalledNetwork(t *testing.T) {
 }
 
 func TestStatementTimeoutSaysHowToLiftIt(t *testing.T) {
+	pgtest.Slow(t)
 	t.Parallel()
 	eachSource(t, func(t *testing.T, source string) {
 		p := openPool(t, source, pgtest.DSN(t))

@@ -26,9 +26,12 @@ const keeperVariable = "PGTEXT_KEEP_SERVER"
 const longestRun = time.Hour
 
 // startForTests starts a server that packages and their parallel tests can connect to at once. The tests log in
-// thousands of times and run each query once, so it spends no time on its well-known password, on JIT or on WAL.
+// thousands of times and run each query once, so it spends no time on its well-known password, JIT, WAL or vacuum.
 func startForTests() (*Server, error) {
-	settings := map[string]string{"max_connections": "300", "jit_above_cost": "-1", "wal_level": "minimal", "max_wal_senders": "0", "full_page_writes": "off"}
+	settings := map[string]string{
+		"max_connections": "300", "jit_above_cost": "-1", "autovacuum": "off",
+		"wal_level": "minimal", "max_wal_senders": "0", "full_page_writes": "off",
+	}
 	return Start(0, settings, func(_ context.Context, server embedded.InstanceInfo) (func(context.Context) error, error) {
 		return nil, os.WriteFile(filepath.Join(server.DataDir, "pg_hba.conf"), []byte("host all all 127.0.0.1/32 trust\n"), 0o600)
 	})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -23,6 +24,7 @@ func Main(m *testing.M) {
 	// Most parallel tests wait for the server or a timer, so more of them can run than there are cores.
 	// The command line is parsed later, and still counts.
 	err := flag.Set("test.parallel", "8")
+	debug.SetGCPercent(400) // the tests' heaps are small, so the collector would run all the time
 	server := new(pgserver.Server)
 	if serverDSN = os.Getenv("PGTEXT_TEST_DSN"); err == nil && serverDSN == "" {
 		if server, err = pgserver.Shared(); err == nil {
