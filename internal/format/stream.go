@@ -124,6 +124,9 @@ func (f *streamFile) Write(block Block) error {
 		start = b.ends[b.next-1]
 	}
 	end := start
+	if f.limit == (Limit{}) { // there is nothing to count
+		b.next, end = len(b.ends), len(b.bytes)
+	}
 	for ; b.next < len(b.ends) && f.takes(b.ends[b.next]-end); b.next++ {
 		end = b.ends[b.next]
 	}
