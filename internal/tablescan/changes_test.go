@@ -1,12 +1,16 @@
 package tablescan_test
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/tablescan"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
@@ -84,6 +88,35 @@ func TestSchemasAreSwappedAndSwappedBack(t *testing.T) {
 			_, err := w.tryTables(w.TempDir(), opts, append(c.specs, export.TableSpec{Name: "first", Where: "true"})...) // which is sent by itself
 			pgtest.Fails(w.T, err, c.want)
 			if swaps == 1 {
+				w.Run(swapSchemas(live, next))
+			}
+		}
+	})
+}
+
+func TestEachRangeRefusesAnotherTableWhateverItsRowsAndPlan(t *testing.T) {
+	eachDriver(t, func(w *world) {
+		live, next := w.newSchema(), w.newSchema()
+		w.Run(fmt.Sprintf("CREATE TABLE %s.t AS %s; CREATE TABLE %s.t AS TABLE %[1]s.t; CREATE TABLE other ()", live, rows, next))
+		for _, twin := range []string{"ANALYZE", "TRUNCATE"} {
+			w.Run(twin + " " + next + ".t")
+			for _, tidScans := range []string{"on", "off"} {
+				opts := tablescan.Options{Parts: 2, Settings: map[string]string{"enable_tidscan": tidScans}}
+				scan, err := tablescan.Open(ctx, w.db, opts, tablescan.Spec{Name: live + ".t"})
+				check(w.T, err)
+				w.Run(swapSchemas(live, next))
+				err = scan.Run(tablescan.Reader{
+					Read: func(ctx context.Context, _ tablescan.Task, src source.Source, sql string, _ []any) error {
+						if !strings.Contains(sql, "ctid < CASE") {
+							return errors.New("the test is not in the range's bound: " + sql)
+						}
+						_, lockErr := source.Ask(ctx, src, "TABLE other") // a new lock shows the connection the swap
+						_, err := source.Ask(ctx, src, sql)
+						return cmp.Or(lockErr, err, errors.New("the range was read"))
+					},
+				})
+				scan.Close()
+				pgtest.Fails(w.T, err, "another table has its name")
 				w.Run(swapSchemas(live, next))
 			}
 		}

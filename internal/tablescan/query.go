@@ -19,7 +19,12 @@ func (t *Table) query(i int64) string {
 	if t.hands != nil {
 		return t.selectFrom(t.selectList(), t.hands[i], nil)
 	}
-	conditions := t.ranges.conditions(i)
+	conditions := t.ranges.conditions(i, func(page string) string {
+		if t.guardsBounds() {
+			return t.ifSameTable(t.members[0], page, "tid")
+		}
+		return "'" + page + "'::pg_catalog.tid"
+	})
 	if t.plain && t.hasMembersToName() {
 		conditions = append(conditions, t.membersCondition())
 	}
@@ -53,8 +58,8 @@ func (t *Table) selectFrom(list string, members []*member, conditions []string) 
 	alias := sqlscan.QuoteName(t.members[0].table)
 	from := func(relation string, m *member) string {
 		conditions := conditions
-		if t.guarded != "" {
-			conditions = append([]string{sameTableCondition(alias, m, t.guarded)}, conditions...)
+		if t.guarded != "" && !t.guardsBounds() {
+			conditions = append([]string{t.ifSameTable(m, "true", "bool")}, conditions...)
 		}
 		if len(conditions) > 0 {
 			relation += " WHERE " + strings.Join(conditions, " AND ")
@@ -88,16 +93,23 @@ func (t *Table) mayNameMembers() bool {
 
 const anotherTable = "pgtext: this name means another table now"
 
-// sameTableCondition makes a query fail before its first row if the name in its FROM has come to mean another table,
-// as after ALTER SCHEMA RENAME, which no lock on a table prevents. The row type tells which table the parser found,
-// however soon the name changes back. The test runs once, and the failure is that of the cast. It passes on any other
+// ifSameTable returns SQL for a value that makes a query fail before its first row if the name in its FROM has come to
+// mean another table, as after ALTER SCHEMA RENAME, which no lock on a table prevents. The row type tells which table the
+// parser found, however soon the name changes back. The failure is that of the cast. The test passes on any other
 // server, since an extension may send the query to one that has other OIDs.
-func sameTableCondition(alias string, m *member, server string) string {
-	return fmt.Sprintf("CASE WHEN pg_catalog.pg_typeof(CASE WHEN false THEN %s.* END)::oid = '%s' OR %s <> %s THEN 'true' ELSE '%s' END::bool",
-		alias, m.rowType, serverStart, server, anotherTable)
+func (t *Table) ifSameTable(m *member, value, typeName string) string {
+	return fmt.Sprintf("CASE WHEN pg_catalog.pg_typeof(CASE WHEN false THEN %s.* END)::oid = '%s' OR %s <> %s THEN '%s' ELSE '%s' END::pg_catalog.%s",
+		sqlscan.QuoteName(t.members[0].table), m.rowType, serverStart, t.guarded, value, anotherTable, typeName)
 }
 
-// explainRename returns the cause of an error from sameTableCondition, and any other error as it is.
+// guardsBounds reports whether that test stands in the bounds of each range. As a condition of its own it runs once too,
+// but puts one more step in each row's way, which costs up to 7%. No row gets past a bound untested, and for a table
+// without rows the planner's estimate meets the failure. A filter or a small partition can make a bound run for each row.
+func (t *Table) guardsBounds() bool {
+	return t.guarded != "" && t.ranges.total > 1 && !t.hasChildren() && t.ownSQL() == ""
+}
+
+// explainRename returns the cause of an error from ifSameTable, and any other error as it is.
 func (t *Table) explainRename(err error) error {
 	if source.SQLState(err) == invalidText && strings.Contains(err.Error(), anotherTable) {
 		return fmt.Errorf("export: %s has been renamed since the snapshot, and another table has its name", t.Name)

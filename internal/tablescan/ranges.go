@@ -94,14 +94,14 @@ func (t *Table) affordableQueries() int64 {
 // count returns how many ranges this shard has.
 func (r pageRanges) count() int64 { return ceilDiv(max(0, r.total-r.first), r.step) }
 
-// conditions returns the SQL that selects this shard's range i.
-func (r pageRanges) conditions(i int64) (conditions []string) {
+// conditions returns the SQL that selects this shard's range i. bound returns the SQL for the text of a tid.
+func (r pageRanges) conditions(i int64, bound func(text string) string) (conditions []string) {
 	n := r.first + i*r.step
 	if n > 0 {
-		conditions = append(conditions, fmt.Sprintf("ctid >= '(%d,0)'::pg_catalog.tid", n*r.pages))
+		conditions = append(conditions, "ctid >= "+bound(fmt.Sprintf("(%d,0)", n*r.pages)))
 	}
 	if n < r.total-1 {
-		conditions = append(conditions, fmt.Sprintf("ctid < '(%d,0)'::pg_catalog.tid", (n+1)*r.pages))
+		conditions = append(conditions, "ctid < "+bound(fmt.Sprintf("(%d,0)", (n+1)*r.pages)))
 	}
 	return conditions
 }
