@@ -55,9 +55,10 @@ func cutElement(text []byte, delimiter byte) (element, rest []byte, escaped bool
 		return text[:end], text[end:], false, nil
 	}
 	for end := 1; end < len(text); end++ {
-		if text[end] == '"' {
+		switch text[end] {
+		case '"':
 			return text[1:end], text[end+1:], escaped, nil
-		} else if text[end] == '\\' {
+		case '\\':
 			end, escaped = end+1, true
 		}
 	}
