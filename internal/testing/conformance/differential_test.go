@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
@@ -113,23 +112,9 @@ func TestEveryZoneMatchesCopy(t *testing.T) {
 	if len(zones) < 300 {
 		t.Fatalf("the server lists only %d zones", len(zones))
 	}
-	var seen sync.Map // the rules that have had all their checks
-	const shares = 4
-	for share := range shares {
-		t.Run(fmt.Sprint(share), func(t *testing.T) {
-			t.Parallel()
-			checkZones(t, dsn, zones, &seen, func(i int) bool { return i%shares == share })
-		})
-	}
-}
-
-func checkZones(t *testing.T, dsn string, zones []string, seen *sync.Map, takes func(i int) bool) {
-	oracle := pgtest.NewOracle(t, dsn)
-	overPgx, overPq := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", dsn)), pgtest.Conn(t, pgtest.Open(t, "pgtext-pq", dsn))
+	var shares [4][]zoneCase
+	seen := map[string]bool{}
 	for i, zone := range slices.Concat(zones, posixZones) {
-		if !takes(i) {
-			continue
-		}
 		instants := []string{"1800014400", "-1248696000"} // where Vancouver and Amsterdam are known to differ
 		rules := zone
 		if table, err := tz.Load(zone); err == nil {
@@ -141,11 +126,36 @@ func checkZones(t *testing.T, dsn string, zones []string, seen *sync.Map, takes 
 			}
 		}
 		query := `SELECT "timestamptz" FROM vals UNION ALL SELECT to_timestamp(unnest('{` + strings.Join(instants, ",") + `}'::int8[]))`
+		c := zoneCase{zone: zone, query: query, again: seen[rules]}
+		if seen[rules] = true; i%3 == 0 || i >= len(zones) { // another style costs another zone check
+			c.style = "'" + dateStyles[2+i%(len(dateStyles)-2)] + "'"
+		}
+		shares[i%len(shares)] = append(shares[i%len(shares)], c)
+	}
+	for i, cases := range shares {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			t.Parallel()
+			checkZones(t, dsn, cases)
+		})
+	}
+}
+
+type zoneCase struct {
+	zone, query string
+	again       bool   // an earlier zone has the same rules
+	style       string // to try beside ISO, if any
+}
+
+func checkZones(t *testing.T, dsn string, cases []zoneCase) {
+	oracle := pgtest.NewOracle(t, dsn)
+	overPgx, overPq := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", dsn)), pgtest.Conn(t, pgtest.Open(t, "pgtext-pq", dsn))
+	for _, c := range cases {
+		zone, query, style := c.zone, c.query, c.style
 		set := "SET TimeZone = '" + zone + "'; SET DateStyle = "
 		oracle.Run(set + "ISO")
 		want := oracle.CSV(query)
 		// A second name for the same rules tests only the zone check: the server may have other rules for it.
-		if _, again := seen.LoadOrStore(rules, true); again {
+		if c.again {
 			pgtest.Exec(t, overPgx, set+"ISO")
 			pgtest.Same(t, zone+": Scan", scanned(t, overPgx, query), want)
 			continue
@@ -158,10 +168,9 @@ func checkZones(t *testing.T, dsn string, zones []string, seen *sync.Map, takes 
 			pgtest.Same(t, zone+": Scan", scanned(t, conn, query), want)
 			pgtest.Same(t, zone+": export", exported(t, conn, query), want)
 		}
-		if i%3 != 0 && i < len(zones) { // another style costs another zone check
+		if style == "" {
 			continue
 		}
-		style := "'" + dateStyles[2+i%(len(dateStyles)-2)] + "'"
 		oracle.Run(set + style)
 		pgtest.Exec(t, overPgx, set+style)
 		pgtest.Same(t, zone+" "+style, scanned(t, overPgx, query), oracle.CSV(query))
