@@ -51,6 +51,20 @@ func TestNestingAStatementKeepsItsEffectTagAndErrors(t *testing.T) {
 	})
 }
 
+func TestSeveralStatementsOverPqExportWithoutBeingDescribed(t *testing.T) {
+	t.Parallel()
+	db := pgtest.Open(t, "pgtext-pq", pgtest.DSN(t))
+	pgtest.Exec(t, db, "CREATE TYPE mood AS ENUM ('ok')")
+	const first = "SET LOCAL geqo = off; "
+	files := export.Files{Pattern: filepath.Join(t.TempDir(), "rows")}
+	m, err := export.QueryFiles(ctx, files, db, jsonLines, first+"SELECT 1 AS n")
+	check(t, err)
+	pgtest.Equal(t, "the rows", m.Tables[0].Rows, 1)
+	pgtest.Equal(t, "the type", m.Tables[0].Columns[0].Type, "int4")
+	_, err = export.QueryFiles(ctx, files, db, jsonLines, first+"SELECT 'ok'::mood AS m")
+	pgtest.Fails(t, err, `only the server can print column "m" as JSON`)
+}
+
 func TestQuerysManifestNamesTypesAsTheServerDoes(t *testing.T) {
 	t.Parallel()
 	types := []string{
