@@ -44,10 +44,10 @@ func TestRangesHaveOpenEnds(t *testing.T) {
 			table := &Table{spec: &Spec{Shard: shard + 1, Shards: 2}, members: []*member{{pages: pages}}}
 			r, _ := new(Scan).split(table)
 			for i := range r.count() {
-				got[int64(shard)+2*i] = fmt.Sprint(r.conditions(i, func(page string) string { return "'" + page + "'::pg_catalog.tid" }))
+				got[int64(shard)+2*i] = fmt.Sprint(r.conditions(i, func(page string) string { return page }))
 			}
 		}
-		short := strings.NewReplacer("ctid ", "", "'", "", "::pg_catalog.tid", "")
+		short := strings.NewReplacer("ctid ", "")
 		pgtest.Equal(t, fmt.Sprint(pages, " pages"), short.Replace(strings.Join(got, "")), want)
 	}
 }

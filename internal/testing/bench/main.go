@@ -84,6 +84,9 @@ func main() {
 			log.Fatalf("unknown section %q", name)
 		}
 	}
+	if len(chosen(tables...)) == 0 {
+		log.Fatalf("unknown table %q: want one of %v", *only, tables)
+	}
 	defer func() {
 		if value := recover(); value != nil {
 			if _, ok := value.(failure); !ok {
