@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/feed/load"
+	"github.com/pgtext/pgtext/internal/load"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 

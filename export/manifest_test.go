@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/feed/load"
+	"github.com/pgtext/pgtext/internal/load"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 

@@ -3,7 +3,7 @@ package textcodec
 import (
 	"time"
 
-	"github.com/pgtext/pgtext/internal/session/tz"
+	"github.com/pgtext/pgtext/internal/tz"
 )
 
 // A Zone prints instants as a session with one TimeZone setting does. It is safe for concurrent use.

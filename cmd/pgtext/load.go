@@ -12,7 +12,7 @@ import (
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/feed/load"
+	"github.com/pgtext/pgtext/internal/load"
 	"github.com/pgtext/pgtext/internal/psql"
 )
 

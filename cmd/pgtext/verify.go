@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgtext/pgtext/internal/feed/load"
+	"github.com/pgtext/pgtext/internal/load"
 )
 
 func newVerifyCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/xlsx"
-	"github.com/pgtext/pgtext/internal/feed/load"
+	"github.com/pgtext/pgtext/internal/load"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )

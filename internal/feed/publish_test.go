@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/atomicfile"
-	"github.com/pgtext/pgtext/internal/feed/load"
+	"github.com/pgtext/pgtext/internal/load"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 

@@ -17,9 +17,9 @@ import (
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/session"
-	"github.com/pgtext/pgtext/internal/session/tz"
 	"github.com/pgtext/pgtext/internal/source/pgxwire"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/internal/tz"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	"github.com/pgtext/pgtext/textcodec"
 )

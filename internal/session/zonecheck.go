@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/session/memo"
-	"github.com/pgtext/pgtext/internal/session/tz"
+	"github.com/pgtext/pgtext/internal/tz"
 	"github.com/pgtext/pgtext/textcodec"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/session/tz"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/internal/tz"
 )
 
 var dateStyles = []string{
