@@ -38,6 +38,9 @@ func (j *job) copy(out *format.Output, rows source.Rows) error {
 		if err == nil {
 			err = out.Encode(encoder, batch)
 		}
+		if bad, ok := errors.AsType[*format.ValueError](err); ok {
+			return &ValueError{Table: out.Table, Column: bad.Column, Row: bad.Row + 1, Err: bad.Err}
+		}
 		if err != nil {
 			return err
 		}

@@ -65,13 +65,13 @@ func (w namedWriter) Declare(traits format.Traits) (utf8 bool, _ error) {
 // checkName refuses a name that promises another format, or a compression that pgtext lacks.
 func checkName(ctx context.Context, name string, traits format.Traits) error {
 	if err := compress.CheckName(name); err != nil {
-		return fmt.Errorf("export: %w", err)
+		return refusef("%w", err)
 	}
 	if traits.Kind == format.Parquet && compress.For(name) != nil {
-		return fmt.Errorf("export: Parquet is compressed inside, and no reader would open %s: name it %s", name, compress.Trim(name))
+		return refusef("Parquet is compressed inside, and no reader would open %s: name it %s", name, compress.Trim(name))
 	}
 	if feed.TakesAnyFormat(ctx) {
 		return nil
 	}
-	return traits.CheckFileName(compress.Trim(name))
+	return refuse(traits.CheckFileName(compress.Trim(name)))
 }

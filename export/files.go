@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/pgtext/pgtext"
@@ -44,9 +43,9 @@ func (f Files) Validate(opts Options) error {
 
 func (f Files) check(ctx context.Context, traits format.Traits) error {
 	if feed.Layout(f).Cuts() && !traits.Parts {
-		return fmt.Errorf("export: the %s format cannot be cut into parts, since it is written only at the end", traits.Name)
+		return refusef("the %s format cannot be cut into parts, since it is written only at the end", traits.Name)
 	}
-	return cmp.Or(feed.Layout(f).Check(), checkName(ctx, f.Pattern, traits))
+	return cmp.Or(refuse(feed.Layout(f).Check()), checkName(ctx, f.Pattern, traits))
 }
 
 // QueryFiles is [Query] into files. Each part is a whole file with its own header, and the parts sort by name in the
@@ -60,7 +59,7 @@ func QueryFiles(ctx context.Context, files Files, db Queryer, opts Options, quer
 		return Manifest{}, err
 	}
 	if strings.Contains(files.Pattern, feed.TableMark) {
-		return Manifest{}, fmt.Errorf("export: a query has no name to put for %s in %s", feed.TableMark, files.Pattern)
+		return Manifest{}, refusef("a query has no name to put for %s in %s", feed.TableMark, files.Pattern)
 	}
 	run, err := j.openFeed(ctx, files)
 	if err != nil {

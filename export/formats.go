@@ -50,9 +50,9 @@ func ParseFormat(name string) (Format, error) {
 	}
 	switch kind := format.Named(name); {
 	case kind == nil:
-		return 0, fmt.Errorf("export: unknown format %q: want one of %s", name, strings.Join(linked, ", "))
+		return 0, refusef("unknown format %q: want one of %s", name, strings.Join(linked, ", "))
 	case format.Linked[kind.ID] == nil:
-		return 0, fmt.Errorf("export: the %s format needs the program to import github.com/pgtext/pgtext/export/%[1]s", kind.Name)
+		return 0, refusef("the %s format needs the program to import github.com/pgtext/pgtext/export/%[1]s", kind.Name)
 	default:
 		return Format(kind.ID), nil
 	}
@@ -71,7 +71,7 @@ func (f Format) MarshalText() ([]byte, error) {
 	if kind := format.WithID(int(f)); kind != nil {
 		return []byte(kind.Name), nil
 	}
-	return nil, fmt.Errorf("export: unknown format %d", int(f))
+	return nil, refusef("unknown format %d", int(f))
 }
 
 // UnmarshalText is [ParseFormat].
@@ -92,7 +92,7 @@ func (o Options) Validate() error {
 func (o Options) format() (format.Format, error) {
 	construct, ok := format.Linked[int(o.Format)]
 	if !ok {
-		return nil, fmt.Errorf("export: unknown format %d", int(o.Format))
+		return nil, refusef("unknown format %d", int(o.Format))
 	}
 	opts := format.Options{
 		Header: o.Header, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape, Null: o.Null,
@@ -100,11 +100,11 @@ func (o Options) format() (format.Format, error) {
 		CRLF: o.CRLF, AsText: o.AsText,
 	}
 	if err := format.WithID(int(o.Format)).Check(opts); err != nil {
-		return nil, fmt.Errorf("export: %w", err)
+		return nil, refusef("%w", err)
 	}
 	f, err := construct(opts)
 	if err != nil {
-		return nil, fmt.Errorf("export: %w", err)
+		return nil, refusef("%w", err)
 	}
 	return f, nil
 }

@@ -2,8 +2,6 @@ package export
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -32,7 +30,7 @@ type job struct {
 // newJob is for the functions that run the query themselves. w is where the export goes, or nil for a set of files.
 func newJob(opts Options, w io.Writer) (*job, error) {
 	if opts.Location != nil {
-		return nil, errors.New("export: Location is only for Rows: set the session's TimeZone instead")
+		return nil, refusef("Location is only for Rows: set the session's TimeZone instead")
 	}
 	return newRowsJob(opts, w)
 }
@@ -71,7 +69,7 @@ func (j *job) checkColumns(names []string) error {
 	j.unseen = slices.DeleteFunc(j.unseen, func(name string) bool { return slices.Contains(names, name) })
 	if check := j.traits.CheckColumns; check != nil {
 		if err := check(names); err != nil {
-			return err
+			return refuse(err)
 		}
 	}
 	if j.severalResults {
@@ -83,7 +81,7 @@ func (j *job) checkColumns(names []string) error {
 // checkAsText comes after the last result's columns. A misspelled name would leave its column typed without a word.
 func (j *job) checkAsText() error {
 	if len(j.unseen) > 0 {
-		return fmt.Errorf("export: column %q is to be written as text, but the export has no such column", j.unseen[0])
+		return refusef("column %q is to be written as text, but the export has no such column", j.unseen[0])
 	}
 	return nil
 }
@@ -107,12 +105,10 @@ func (j *job) finish(out *format.Output, result *source.Result) error {
 	return out.Finish(format.End{Tag: result.Tag, NoResult: result.NoResult})
 }
 
-var errEmpty = errors.New("export: there are no rows")
-
-// checkNotEmpty returns errEmpty if the whole export has no rows, and the options refuse that.
+// checkNotEmpty returns ErrEmpty if the whole export has no rows, and the options refuse that.
 func (j *job) checkNotEmpty() error {
 	if j.opts.FailIfEmpty && j.stats().Rows == 0 {
-		return errEmpty
+		return ErrEmpty
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"io"
 
 	"github.com/pgtext/pgtext/internal/feed"
@@ -47,7 +46,7 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 		return Stats{}, err
 	}
 	if len(names) == 0 {
-		return Stats{}, errors.New("export: no file is named")
+		return Stats{}, refusef("no file is named")
 	}
 	for _, name := range names {
 		if err := checkName(ctx, name, j.traits); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -39,7 +38,7 @@ func newTableJob(opts Options, w io.Writer, specs ...TableSpec) (*tableJob, erro
 	}
 	for _, spec := range specs {
 		if spec.Snapshot = cmp.Or(spec.Snapshot, j.scanOpts.Snapshot); spec.Snapshot != j.scanOpts.Snapshot {
-			return nil, errors.New("export: the tables are given different snapshots, but all come from one")
+			return nil, refusef("the tables are given different snapshots, but all come from one")
 		}
 		if err := spec.Validate(); err != nil {
 			return nil, err
@@ -55,7 +54,7 @@ func newTableJob(opts Options, w io.Writer, specs ...TableSpec) (*tableJob, erro
 // newOneTableJob is newTableJob for the functions that take exactly one table.
 func newOneTableJob(opts Options, w io.Writer, spec TableSpec) (*tableJob, error) {
 	if spec.Schema != "" || len(spec.Exclude) > 0 {
-		return nil, errors.New("export: Schema and Exclude are only for Tables")
+		return nil, refusef("Schema and Exclude are only for Tables")
 	}
 	return newTableJob(opts, w, spec)
 }

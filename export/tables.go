@@ -65,7 +65,7 @@ func (j *tableJob) readInto(ctx context.Context, run *feedRun) error {
 			return nil
 		}
 		if j.opts.FailIfEmpty && t.IsNamed() && out.Rows() == 0 {
-			return fmt.Errorf("%w in %s", errEmpty, t.Name)
+			return fmt.Errorf("%w in %s", ErrEmpty, t.Name)
 		}
 		return out.Finish(format.End{})
 	})

@@ -1,8 +1,6 @@
 package export
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -60,28 +58,28 @@ func (t TableSpec) Validate() error {
 	case t.Name == "" && t.Schema == "":
 		return errNoTableNamed
 	case t.Name != "" && t.Schema != "":
-		return fmt.Errorf("export: give the table %s or the schema %s, not both in one TableSpec", t.Name, t.Schema)
+		return refusef("give the table %s or the schema %s, not both in one TableSpec", t.Name, t.Schema)
 	case t.Query != "" && (t.Name == "" || t.Where != "" || len(t.Columns) > 0):
-		return errors.New("export: a Query needs a Name, and has its own columns and filter")
+		return refusef("a Query needs a Name, and has its own columns and filter")
 	case t.Jobs < 0 || t.Jobs > maxJobs:
-		return fmt.Errorf("export: cannot run %d jobs: the most is %d", t.Jobs, maxJobs)
+		return refusef("cannot run %d jobs: the most is %d", t.Jobs, maxJobs)
 	case strings.Trim(t.Snapshot, "0123456789ABCDEFabcdef-") != "":
-		return fmt.Errorf("export: %q is not a snapshot ID, which looks like 00000003-0000001B-1", t.Snapshot)
+		return refusef("%q is not a snapshot ID, which looks like 00000003-0000001B-1", t.Snapshot)
 	case (t.Shard != 0 || t.Shards != 0) && (t.Shard < 1 || t.Shard > t.Shards):
-		return fmt.Errorf("export: there is no shard %d of %d: shards count from 1", t.Shard, t.Shards)
+		return refusef("there is no shard %d of %d: shards count from 1", t.Shard, t.Shards)
 	case t.Shards > 1 && t.Snapshot == "":
-		return errors.New("export: shards need a snapshot, or each would see the table at another moment")
+		return refusef("shards need a snapshot, or each would see the table at another moment")
 	}
 	if _, err := mergeSettings(t); err != nil {
 		return err
 	}
 	if err := tablescan.CheckPatterns(t.scanSpec(), t.ExcludeColumns); err != nil {
-		return err
+		return refuse(err)
 	}
 	return t.checkSQL()
 }
 
-var errNoTableNamed = errors.New("export: no table is named")
+var errNoTableNamed = refusef("no table is named")
 
 // checkSQL makes sure that the filter or the query stays inside the parentheses that are put around it.
 func (t TableSpec) checkSQL() error {
@@ -90,12 +88,12 @@ func (t TableSpec) checkSQL() error {
 		sql, what, one = t.Query, "the query "+t.Name, "SELECT"
 	}
 	if n := sqlscan.Parameters(sql); n != len(t.Args) {
-		return fmt.Errorf("export: %s takes %d parameters, but has %d", what, n, len(t.Args))
+		return refusef("%s takes %d parameters, but has %d", what, n, len(t.Args))
 	}
 	tokens := slices.DeleteFunc(slices.Collect(sqlscan.Tokens(sql)), func(t sqlscan.Token) bool { return t.Kind == sqlscan.Blank })
 	if t.Query != "" {
 		if len(tokens) == 0 || !slices.ContainsFunc([]string{"SELECT", "WITH", "VALUES", "TABLE", "("}, tokens[0].Is) {
-			return fmt.Errorf("export: %s must be one SELECT", what)
+			return refusef("%s must be one SELECT", what)
 		}
 		for tokens[len(tokens)-1].Is(";") {
 			tokens = tokens[:len(tokens)-1]
@@ -109,7 +107,7 @@ func (t TableSpec) checkSQL() error {
 			depth--
 		}
 		if depth < 0 || token.Is(";") {
-			return fmt.Errorf("export: %s must be one %s, but has a stray %q", what, one, token.Text)
+			return refusef("%s must be one %s, but has a stray %q", what, one, token.Text)
 		}
 	}
 	return nil
@@ -122,7 +120,7 @@ func mergeSettings(specs ...TableSpec) (map[string]string, error) {
 		for name, value := range spec.Settings {
 			key := sqlscan.Fold(name)
 			if other, ok := merged[key]; ok && other != value {
-				return nil, fmt.Errorf("export: the setting %s is given two values, but holds for the whole export", name)
+				return nil, refusef("the setting %s is given two values, but holds for the whole export", name)
 			}
 			merged[key] = value
 		}

@@ -98,7 +98,7 @@ type End struct {
 
 // A ValueError says that a format cannot hold a value.
 type ValueError struct {
-	// Row is the index in the batch. Output.Encode adds the rows before the batch, and the table's name.
+	// Row is the index in the batch. Output.Encode adds the rows before the batch.
 	Row    int64
 	Column string
 	Err    error

@@ -100,18 +100,14 @@ func (o *Output) NewEncoder(columns []column.Column) (Encoder, error) {
 	return o.format.NewEncoder(columns, o), nil
 }
 
-// Encode gives a batch to one of the output's encoders, and says where a value stands that the format cannot hold.
+// Encode gives a batch to one of the output's encoders. In a *ValueError it adds the rows before the batch.
 func (o *Output) Encode(e Encoder, batch *column.Batch) error {
 	rowsBefore := o.taken.Add(int64(batch.Len())) - int64(batch.Len())
 	err := e.Encode(batch)
-	bad, ok := errors.AsType[*ValueError](err)
-	if !ok {
-		return err
+	if bad, ok := errors.AsType[*ValueError](err); ok {
+		bad.Row += rowsBefore
 	}
-	if bad.Row += rowsBefore; o.Table != "" {
-		return fmt.Errorf("export: %s, %w", o.Table, bad)
-	}
-	return fmt.Errorf("export: %w", bad)
+	return err
 }
 
 // Write is for encoders. It writes a block, and starts the next part whenever the file leaves some of it.
