@@ -25,14 +25,26 @@ type Manifest struct {
 	Options map[string]any `json:"options"`
 	// Settings are those of the session that change how a value prints, such as TimeZone and extra_float_digits.
 	Settings map[string]string `json:"settings"`
+	// Database is the one that the tables come from. It is nil for a query, and in a manifest that lacks the key.
+	Database *ManifestDatabase `json:"database,omitempty"`
 	// Snapshot says which transactions the tables' rows come from, as pg_current_snapshot prints it.
 	Snapshot string          `json:"snapshot,omitempty"`
 	Tables   []ManifestTable `json:"tables"`
-	// Sequences are those that the tables own or draw on, as far as the role may read them.
+	// Sequences are those of the exported schemas, and those that the tables own or draw on, as far as the role may
+	// read them.
 	Sequences []ManifestSequence `json:"sequences,omitempty"`
 
 	// Stats are those of the whole run. They are not stored.
 	Stats Stats `json:"-"`
+}
+
+// A ManifestDatabase identifies a database without saying how to reach it. A standby or a physical clone has the same
+// identity as its original.
+type ManifestDatabase struct {
+	Name string `json:"name"`
+	OID  uint32 `json:"oid"`
+	// SystemIdentifier is the cluster's, in decimal, from pg_control_system. It is "" if the role may not read it.
+	SystemIdentifier string `json:"system_identifier,omitempty"`
 }
 
 // A ManifestTable describes the rows of one table or query.
@@ -47,6 +59,18 @@ type ManifestTable struct {
 	References []string `json:"references,omitempty"`
 	// Filtered says that rows may have been left out, by a Where, a shard or row security.
 	Filtered bool `json:"filtered,omitempty"`
+	// Masked says that a query has taken the table's place, or that Columns or ExcludeColumns has left a column out.
+	Masked bool `json:"masked,omitempty"`
+	// Edited says that Options.Edit saw the rows. Rows may be missing, and a cell may be changed or hold any text.
+	Edited bool `json:"edited,omitempty"`
+	// Truncated says that Options.Limit left rows out.
+	Truncated bool `json:"truncated,omitempty"`
+	// Children has the names of the tables that inherit from this one, at any depth, and whose rows are among its own.
+	// A query in the table's place counts as having the rows of them all. Partitions are not listed.
+	Children []string `json:"children,omitempty"`
+	// OmittedPartitions has the names of the partitions whose rows are not among the table's, because they were excluded
+	// or a query has taken their place.
+	OmittedPartitions []string `json:"omitted_partitions,omitempty"`
 	// Files are in the order of their names. There is at least one.
 	Files []ManifestFile `json:"files"`
 
@@ -56,7 +80,10 @@ type ManifestTable struct {
 
 // A ManifestColumn describes one column.
 type ManifestColumn struct {
+	// Name is the column's name in the database.
 	Name string `json:"name"`
+	// Header is its name in the files, if Options.Headers has renamed it.
+	Header string `json:"header,omitempty"`
 	// Type is as SQL spells it, such as numeric(12,2).
 	Type string `json:"type"`
 	// Nullable says whether the column can be NULL. It is nil if that is not known, as for a query.
