@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/pgtext/pgtext/internal/psql"
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
@@ -18,12 +17,12 @@ import (
 // explain adds to a server's error what psql would show: its place in the SQL, the detail and the hint.
 // The place may be in one of the named queries.
 func explain(err error, named ...psql.Statement) error {
-	code, message, hint := source.SQLState(err), source.ErrorField(err, "Message"), source.ErrorField(err, "Hint")
+	server := servererror.FieldsOf(err)
+	code, message, hint := server.Code, server.Message, server.Hint
 	var sql, place string
 	if e, ok := errors.AsType[psql.StatementError](err); ok {
 		sql = e.SQL
-		position, _ := strconv.Atoi(source.ErrorField(err, "Position")) // 0 if there is none
-		place = pointAt(sql, position, func(line int) string { return fmt.Sprint("LINE ", e.Line+line-1) })
+		place = pointAt(sql, server.Position, func(line int) string { return fmt.Sprint("LINE ", e.Line+line-1) })
 		if code == "25006" { // read_only_sql_transaction
 			hint = "The export runs in a read-only transaction. Add --read-write to let the SQL write, even to a temporary table."
 		}
@@ -48,7 +47,7 @@ func explain(err error, named ...psql.Statement) error {
 	case errors.Is(err, driver.ErrBadConn):
 		err = fmt.Errorf("the connection to the server was lost: %w", err)
 	}
-	lines := place + detailAndHint(source.ErrorField(err, "Detail"), hint)
+	lines := place + detailAndHint(server.Detail, hint)
 	if place != "" {
 		err = errors.New(pqPosition.ReplaceAllString(err.Error(), "$1"))
 	}

@@ -10,20 +10,14 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
-
-// A serverError is an error that PostgreSQL reported, through any driver.
-type serverError interface {
-	error
-	SQLState() string
-}
 
 // fixedErrors have texts that quote nothing.
 var fixedErrors = []error{context.Canceled, context.DeadlineExceeded, os.ErrDeadlineExceeded, driver.ErrBadConn, io.ErrUnexpectedEOF}
@@ -38,8 +32,9 @@ func (o *Options) appendError(attrs []slog.Attr, err error, sensitive bool) []sl
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		kind = "host lookup failed"
 	}
-	if server, ok := errors.AsType[serverError](err); ok {
-		kind, attrs = "server error", appendNames(attrs, server)
+	if server := servererror.FieldsOf(err); server.Code != "" {
+		kind = "server error"
+		attrs = appendNames(attrs, server)
 	}
 	for _, fixed := range fixedErrors {
 		if errors.Is(err, fixed) {
@@ -58,28 +53,29 @@ func (o *Options) appendError(attrs []slog.Attr, err error, sensitive bool) []sl
 //go:embed conditions.txt
 var conditions string
 
-// nameFields are the fields in which drivers keep the names that the server gives with an error.
-// They share no method for them.
-var nameFields = []struct{ key, field string }{
-	{"constraint", "Constraint"}, {"constraint", "ConstraintName"},
-	{"table", "Table"}, {"table", "TableName"},
-	{"column", "Column"}, {"column", "ColumnName"},
-}
-
 // appendNames appends the parts of a server's error that hold no value.
-func appendNames(attrs []slog.Attr, err serverError) []slog.Attr {
-	attrs = append(attrs, slog.String("sqlstate", err.SQLState()))
-	if _, rest, ok := strings.Cut(conditions, "\n"+err.SQLState()+" "); ok {
-		attrs = append(attrs, slog.String("condition", rest[:strings.IndexAny(rest, "\r\n")]))
-	}
-	if fields := reflect.Indirect(reflect.ValueOf(err)); fields.Kind() == reflect.Struct {
-		for _, name := range nameFields {
-			if f := fields.FieldByName(name.field); f.Kind() == reflect.String && f.String() != "" {
-				attrs = append(attrs, slog.String(name.key, f.String()))
-			}
+func appendNames(attrs []slog.Attr, server servererror.Fields) []slog.Attr {
+	for _, attr := range []slog.Attr{
+		slog.String("sqlstate", server.Code),
+		slog.String("condition", conditionName(server.Code)),
+		slog.String("constraint", server.Constraint),
+		slog.String("table", server.Table),
+		slog.String("column", server.Column),
+	} {
+		if attr.Value.String() != "" {
+			attrs = append(attrs, attr)
 		}
 	}
 	return attrs
+}
+
+// conditionName returns the name of an error's code, or "" if PostgreSQL has none for it.
+func conditionName(code string) string {
+	_, rest, found := strings.Cut(conditions, "\n"+code+" ")
+	if !found {
+		return ""
+	}
+	return rest[:strings.IndexAny(rest, "\r\n")]
 }
 
 // mayQuoteSecret reports whether the statement has a hidden value, or one that RedactArg could not be asked about.
@@ -97,7 +93,7 @@ func (o *Options) ConnectFailed(ctx context.Context, start time.Time, err error)
 	elapsed := time.Since(start)
 	if level, write := o.levelFor(ctx, elapsed, true); write {
 		// Any other error may be about a malformed connection string, and quote a piece of its password.
-		_, fromServer := errors.AsType[serverError](err)
+		fromServer := servererror.Code(err) != ""
 		_, fromNetwork := errors.AsType[*net.OpError](err)
 		record := slog.NewRecord(time.Now(), level, "connect", newCallerFinder(o).find(ctx))
 		record.AddAttrs(o.appendError([]slog.Attr{slog.Duration("duration", elapsed)}, err, !fromServer && !fromNetwork)...)

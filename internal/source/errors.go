@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"strings"
+
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // ErrSeveralResults is the error for SQL that has more than one statement that returns rows.
@@ -19,25 +20,7 @@ var ErrClosedEarly = errors.New("export: the rows were closed before their end")
 func AtEnd(err error) bool { return err == io.EOF } //nolint:errorlint // an error that wraps io.EOF is a lost connection
 
 // SQLState returns the code of a server's error from any driver, or "" for another error.
-func SQLState(err error) string {
-	var server interface{ SQLState() string }
-	if errors.As(err, &server) {
-		return server.SQLState()
-	}
-	return ""
-}
-
-// ErrorField returns a part of a server's error, such as Hint or Position, or "" if there is none. Both drivers have
-// fields of the same names, and share no method for them.
-func ErrorField(err error, name string) string {
-	var server interface{ SQLState() string }
-	if errors.As(err, &server) {
-		if fields := reflect.Indirect(reflect.ValueOf(server)); fields.Kind() == reflect.Struct && fields.FieldByName(name).IsValid() {
-			return fmt.Sprint(fields.FieldByName(name))
-		}
-	}
-	return ""
-}
+func SQLState(err error) string { return servererror.Code(err) }
 
 // WithContextError adds the context's error to err, since lib/pq leaves it out of the error for a cancelled query.
 func WithContextError(ctx context.Context, err error) error {

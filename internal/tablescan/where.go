@@ -3,11 +3,10 @@ package tablescan
 import (
 	"cmp"
 	"context"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // A WhereError is an error from the server that points into a Spec's Where or Query.
@@ -39,8 +38,7 @@ func (t *Table) whereError(query string, err error) error {
 			before = beforeQuery
 		}
 	}
-	position, _ := strconv.Atoi(source.ErrorField(err, "Position")) // 0 if there is none
-	position -= utf8.RuneCountInString(before)
+	position := servererror.FieldsOf(err).Position - utf8.RuneCountInString(before)
 	if !found || text == "" || position < 1 {
 		return err
 	}
