@@ -50,6 +50,7 @@ var sections = []section{
 	{"cells", (*bench).largeCells},
 	{"json", (*bench).jsonLines},
 	{"peers", (*bench).peers},
+	{"shapes", (*bench).shapes},
 	{"binary", (*bench).binary},
 	{"wrapper", (*bench).wrapper},
 	{"small", (*bench).small},
@@ -84,8 +85,8 @@ func main() {
 			log.Fatalf("unknown section %q", name)
 		}
 	}
-	if len(chosen(tables...)) == 0 {
-		log.Fatalf("unknown table %q: want one of %v", *only, tables)
+	if known := slices.Concat(tables, shapeTables); len(chosen(known...)) == 0 {
+		log.Fatalf("unknown table %q: want one of %v", *only, known)
 	}
 	defer func() {
 		if value := recover(); value != nil {
