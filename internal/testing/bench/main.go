@@ -53,6 +53,8 @@ var sections = []section{
 	{"shapes", (*bench).shapes},
 	{"binary", (*bench).binary},
 	{"wrapper", (*bench).wrapper},
+	{"scan", (*bench).scanOverPgx},
+	{"scan-pq", (*bench).scanOverPq},
 	{"small", (*bench).small},
 	{"memory", (*bench).memory},
 	{"workbook", (*bench).workbook},
