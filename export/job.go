@@ -72,6 +72,11 @@ func (j *job) checkColumns(names []string) error {
 			return refuse(err)
 		}
 	}
+	if check := j.traits.CheckHeaders; check != nil {
+		if err := check(names); err != nil {
+			return refuse(err)
+		}
+	}
 	if j.severalResults {
 		return nil
 	}

@@ -14,7 +14,20 @@ type Column struct {
 	// TypeName is the type as SQL spells it, such as numeric(10,2). It is "" unless the query asked for it, and the
 	// driver tells it.
 	TypeName string
+
+	header *string // nil unless Rename has been called
 }
+
+// Header returns the column's name in the output. Options and errors go by Name.
+func (c *Column) Header() string {
+	if c.header != nil {
+		return *c.header
+	}
+	return c.Name
+}
+
+// Rename sets what Header returns.
+func (c *Column) Rename(header string) { c.header = &header }
 
 // PrecisionScale returns what a numeric, or an array of them, was declared with. The scale can be negative.
 func (c *Column) PrecisionScale() (precision, scale int, ok bool) {

@@ -17,6 +17,8 @@ type Encoder struct {
 	// FromGoValue says that the text was made from some driver's Go value, so Type promises nothing about its bytes.
 	// Type and Binary can then change from one row to the next.
 	FromGoValue bool
+	// Editable says that the program may set cells, so Type and Binary can change from one batch to the next.
+	Editable bool
 	// Style is the session's DateStyle, for binary values and for text alike.
 	Style textcodec.DateStyle
 	// Zone is nil if the rules of the session's zone are not known.
@@ -29,6 +31,18 @@ type Encoder struct {
 // An AppendFunc appends one form of a value that is not NULL. A format chooses one for each column, and calls it
 // with that column's Encoder. It may write to dst's spare capacity beyond the slice that it returns.
 type AppendFunc func(e *Encoder, dst, raw []byte) ([]byte, error)
+
+// UnlessEdited returns a function that calls usual while the column has its present Type and wire format, and edited
+// while it has others. So a cell that the program has not set is written just as if it could not have.
+func (e *Encoder) UnlessEdited(usual, edited AppendFunc) AppendFunc {
+	usualType, usualBinary := e.Type, e.Binary
+	return func(e *Encoder, dst, raw []byte) ([]byte, error) {
+		if e.Type == usualType && e.Binary == usualBinary {
+			return usual(e, dst, raw)
+		}
+		return edited(e, dst, raw)
+	}
+}
 
 // Append appends the text of a value that is not NULL.
 func (e *Encoder) Append(dst, raw []byte) ([]byte, error) {

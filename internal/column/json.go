@@ -28,10 +28,18 @@ func (e *Encoder) HasJSON() bool {
 // JSONFunc returns the function that prints the column's values as the server's datum_to_json does. Its output is
 // UTF-8 and has no line break. numbersAsStrings puts int8 and numeric in quotes, in arrays too.
 func (e *Encoder) JSONFunc(numbersAsStrings bool) AppendFunc {
-	if !e.FromGoValue {
-		return e.jsonFuncOfType(numbersAsStrings)
+	switch {
+	case e.FromGoValue:
+		return anyToJSON(numbersAsStrings)
+	case e.Editable:
+		return e.UnlessEdited(e.jsonFuncOfType(numbersAsStrings), anyToJSON(numbersAsStrings))
 	}
-	// Any text can stand under any type's name, and what is not of that type becomes a string.
+	return e.jsonFuncOfType(numbersAsStrings)
+}
+
+// anyToJSON returns a function that looks at the column's type for each value. Any text can stand under any type's
+// name, and what is not of that type becomes a string.
+func anyToJSON(numbersAsStrings bool) AppendFunc {
 	return func(e *Encoder, dst, raw []byte) ([]byte, error) {
 		f := e.jsonFuncOfType(numbersAsStrings)
 		switch {

@@ -16,7 +16,7 @@ import (
 type Format interface {
 	Traits() Traits
 	// NewEncoder returns the encoder for the rows of one query, which writes its blocks to out. It keeps the slice,
-	// in which a column of Go values can change its type between batches.
+	// in which a column that is FromGoValue or Editable can change its type between batches.
 	NewEncoder(columns []column.Column, out *Output) Encoder
 	// NewFile returns a file that keeps within limit. A File that is not closed is dropped, so it starts no goroutine.
 	NewFile(w io.Writer, limit Limit) File
@@ -34,6 +34,8 @@ type Traits struct {
 	// CheckColumns, if set, refuses a result with these column names. It is called before the query runs where the
 	// driver can tell the names by then, and always before NewEncoder.
 	CheckColumns func(names []string) error
+	// CheckHeaders is CheckColumns for the names that the columns have in the output.
+	CheckHeaders func(headers []string) error
 	// UTF8 says that the format promises UTF-8, so other text must be refused.
 	UTF8 bool
 	// JSON says that the source must have the server's to_json print each column for which HasJSON is false.

@@ -41,6 +41,13 @@ type Query struct {
 	// Typed, if set, reports whether the format stores a column's values, and not their text. It needs Describe.
 	Typed func(column string) bool
 
+	// Settings hold for this query only.
+	Settings map[string]string
+	// Limit, if it is above 0, is how many rows the reader wants before it calls Stop.
+	Limit int64
+	// MaySkip says that the reader may skip rows, and so may want more than Limit.
+	MaySkip bool
+
 	// CheckEncoding, if set, is given the session's client_encoding before the query runs.
 	CheckEncoding func(name string) error
 	// CheckColumns, if set, is given the column names before the query runs, where the driver can tell them by then.
@@ -113,6 +120,19 @@ func Ask(ctx context.Context, src Source, sql string, args ...any) ([][]string, 
 		}
 		if err != nil {
 			return nil, err
+		}
+	}
+}
+
+// Stop ends the rows before their end, so that the connection and its transaction stay usable.
+func Stop(rows Rows) error {
+	for {
+		_, err := rows.Next()
+		if AtEnd(err) {
+			return nil
+		}
+		if err != nil {
+			return err
 		}
 	}
 }

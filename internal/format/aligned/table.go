@@ -33,7 +33,7 @@ func (t *table) Begin(_ string, columns []column.Column) error {
 	t.columns = make([]tableColumn, len(columns))
 	for i := range columns {
 		c := &t.columns[i]
-		c.name = []byte(columns[i].Name)
+		c.name = []byte(columns[i].Header())
 		c.widen(c.name)
 	}
 	return nil

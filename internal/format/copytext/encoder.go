@@ -50,7 +50,12 @@ func (l *layout) NewEncoder(columns []column.Column, out *format.Output) format.
 	}
 	for i := range slices.Backward(e.fields) {
 		f := &e.fields[i]
-		f.appendValue, f.next, e.first = e.chooseFunc(f), e.first, f
+		f.appendValue = e.chooseFunc(f)
+		if f.Editable {
+			f.appendValue = f.UnlessEdited(f.appendValue, e.anyValueFunc(f))
+		}
+		f.next = e.first
+		e.first = f
 	}
 	return format.NewStreamEncoder(e, out)
 }
@@ -72,7 +77,7 @@ func (l *layout) frame(columns []column.Column) format.Frame {
 			if i > 0 {
 				head = append(head, l.delimiter)
 			}
-			head = e.appendText(head, []byte(columns[i].Name), column.Other, false)
+			head = e.appendText(head, []byte(columns[i].Header()), column.Other, false)
 		}
 		head = l.appendLineEnd(head)
 	}
@@ -99,6 +104,11 @@ func (e *encoder) chooseFunc(f *field) column.AppendFunc {
 			return e.appendField(dst, text, f.forceQuote), nil
 		}
 	}
+	return e.anyValueFunc(f)
+}
+
+// anyValueFunc returns a function that looks at the column's type and wire format for each value.
+func (e *encoder) anyValueFunc(f *field) column.AppendFunc {
 	return func(c *column.Encoder, dst, value []byte) (_ []byte, err error) {
 		if c.Binary {
 			e.text, err = c.Append(e.text[:0], value)

@@ -36,7 +36,7 @@ func (l layout) NewEncoder(columns []column.Column, out *format.Output) format.E
 	e := &encoder{members: make([]*member, len(columns)), end: newLiteral([]byte(end))}
 	for i := range columns {
 		c := &columns[i]
-		key, _ := column.AppendJSONString([]byte(start), c.Name) // the export has refused a name that is not UTF-8
+		key, _ := column.AppendJSONString([]byte(start), c.Header()) // the export has refused a name that is not UTF-8
 		e.members[i] = &member{c, newLiteral(append(key, ':')), c.JSONFunc(l.numbersAsStrings)}
 		start = ","
 	}

@@ -35,5 +35,5 @@ func (l layout) Traits() format.Traits {
 		kind = format.JSON
 	}
 	options := map[string]any{"numbers_as_strings": l.numbersAsStrings}
-	return format.Traits{Kind: kind, Options: options, CheckColumns: kind.CheckUniqueNames, UTF8: true, JSON: true, Parts: true}
+	return format.Traits{Kind: kind, Options: options, CheckHeaders: kind.CheckUniqueNames, UTF8: true, JSON: true, Parts: true}
 }
