@@ -64,10 +64,12 @@ func (j *tableJob) open(ctx context.Context, db *sql.DB) (err error) {
 	// The scan runs statements on several goroutines, and a caller's Tag serves only one. In Text mode the wrapper
 	// checks the session's time zone before BEGIN.
 	ctx = pgtext.ContextWithMode(pgtext.CaptureTag(querylog.WithCaller(ctx), nil), pgtext.Text)
-	if j.scan, err = tablescan.Open(ctx, db, j.scanOpts, j.specs...); err == nil {
-		j.meter.ExpectRows(j.scan.ExpectedRows())
+	j.scan, err = tablescan.Open(ctx, db, j.scanOpts, j.specs...)
+	if err != nil {
+		return scanError(err)
 	}
-	return err
+	j.meter.ExpectRows(j.scan.ExpectedRows())
+	return nil
 }
 
 // read writes the rows of each of the scan's tasks to its output, and calls done after the task.
@@ -88,13 +90,20 @@ func (j *tableJob) read(outputOf func(tablescan.Task) *format.Output, done func(
 // describe adds what the scan knows to the manifest, and puts its tables in the order in which they can be loaded.
 func (j *tableJob) describe(m *Manifest) {
 	m.Snapshot = j.scan.Snapshot
+	m.Database = new(ManifestDatabase(j.scan.Database))
 	for _, sequence := range j.scan.Sequences {
 		m.Sequences = append(m.Sequences, ManifestSequence(sequence))
 	}
 	var ordered []ManifestTable
 	for _, t := range j.scan.LoadOrder() {
 		table := m.Tables[t.Index]
-		table.Serial, table.Filtered, table.PrimaryKey, table.References = t.Serial, t.IsFiltered(), t.PrimaryKey, t.References
+		table.Serial = t.Serial
+		table.Filtered = t.IsFiltered()
+		table.Masked = t.IsMasked()
+		table.Children = t.Children()
+		table.OmittedPartitions = t.OmittedPartitions()
+		table.PrimaryKey = t.PrimaryKey
+		table.References = t.References
 		for i, name := range t.Types()[:min(len(t.Types()), len(table.Columns))] {
 			table.Columns[i].Type, table.Columns[i].Nullable = name, t.Nullable(table.Columns[i].Name)
 		}

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -126,6 +127,14 @@ func mergeSettings(specs ...TableSpec) (map[string]string, error) {
 		}
 	}
 	return merged, nil
+}
+
+// scanError makes an error from opening a scan wrap ErrOptions, if it is the specs that are at fault.
+func scanError(err error) error {
+	if _, ok := errors.AsType[*tablescan.SpecError](err); ok {
+		return refuse(err)
+	}
+	return err
 }
 
 func (t TableSpec) scanSpec() tablescan.Spec {

@@ -9,8 +9,9 @@ import (
 
 // An attribute is a column of a table, or a system column such as ctid.
 type attribute struct {
-	typeName        string
-	denied, notNull bool
+	typeName          string
+	denied, notNull   bool
+	system, generated bool
 }
 
 // readColumns finds the columns that the tables have in the snapshot, and selects them by name, since * would include
@@ -28,7 +29,7 @@ func (s *Scan) readColumns(ctx context.Context) error {
 		ORDER BY attnum`, tableOIDs(s.Tables), strconv.FormatBool(slices.ContainsFunc(s.specs, func(spec Spec) bool { return len(spec.Columns) > 0 })))
 	for _, row := range rows {
 		t := byOID[row[0]]
-		t.columns[row[1]] = attribute{typeName: row[2], denied: row[3] == "f", notNull: row[4] == "t"}
+		t.columns[row[1]] = attribute{typeName: row[2], denied: row[3] == "f", notNull: row[4] == "t", system: row[5] == "f", generated: row[6] == "f"}
 		if row[5] == "t" && (t.IsNamed() || row[6] == "t") {
 			t.selected = append(t.selected, row[1])
 		}

@@ -23,14 +23,6 @@ const (
 	onClock
 )
 
-type alikeKey struct{}
-
-// WithAlikeConnections tells a Scan that all the connections of its pool have had the same statements, so that a
-// policy or a function finds the same settings on each. Only a program that owns the pool can know that.
-func WithAlikeConnections(ctx context.Context) context.Context {
-	return context.WithValue(ctx, alikeKey{}, true)
-}
-
 var (
 	clockWords = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday|current_(date|time|timestamp)|localtime(stamp)?|` +
 		`(transaction|statement|clock)_timestamp|timeofday|execute)\b|\bage"?\s*\(`)

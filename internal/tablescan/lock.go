@@ -49,6 +49,28 @@ func (tx *Tx) briefly(ctx context.Context, do func() error) error {
 	return cmp.Or(err, tx.exec(ctx, "ROLLBACK TO brief; RELEASE brief"))
 }
 
+// askBriefly is ask, but keeps no lock that the query takes.
+func (tx *Tx) askBriefly(ctx context.Context, query string, args ...any) (rows [][]string, err error) {
+	err = tx.briefly(ctx, func() error {
+		rows, err = tx.ask(ctx, query, args...)
+		return err
+	})
+	return rows, err
+}
+
+// askIfAllowed returns the first value of a query that the export can do without. That is "" if there is no row, or if
+// the server refuses the query.
+func (tx *Tx) askIfAllowed(ctx context.Context, query string) (string, error) {
+	rows, err := tx.askBriefly(ctx, query)
+	if err != nil && (source.SQLState(err) == "" || ctx.Err() != nil) {
+		return "", err
+	}
+	if len(rows) == 0 {
+		return "", nil
+	}
+	return rows[0][0], nil
+}
+
 // canReadLocks reports whether the role may read pg_locks, which a hardened server keeps from ordinary roles.
 func (tx *Tx) canReadLocks(ctx context.Context) (_ bool, err error) {
 	if tx.seesLocks == "" {

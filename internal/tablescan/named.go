@@ -18,6 +18,9 @@ import (
 // IsQuery reports whether the table's rows come from its Spec's Query.
 func (t *Table) IsQuery() bool { return t.spec.Query != "" }
 
+// replacesTable reports whether this is a query that takes a table's place.
+func (t *Table) replacesTable() bool { return t.IsQuery() && t.oid != noOID }
+
 var bareName = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([^".\s]+))\s*$`)
 
 // findBare returns the Table for a query whose name has no schema, or nil for any other Spec.

@@ -14,8 +14,9 @@ import (
 // A Scan is some tables, locked and planned under one snapshot.
 type Scan struct {
 	Tables []*Table
-	// Snapshot is for pg_visible_in_snapshot. It and the Sequences are set if the Options ask for them.
+	// Snapshot is for pg_visible_in_snapshot. It, the Database and the Sequences are set if the Options ask for them.
 	Snapshot  string
+	Database  Database
 	Sequences []Sequence
 
 	db     *sql.DB
@@ -28,6 +29,8 @@ type Scan struct {
 	holding bool
 	// oneQuery says that the leader's transaction has no snapshot of its own, since it runs a single query.
 	oneQuery bool
+
+	schemaSequences []string // the OIDs of the sequences that the specs select by their schema
 
 	settings   session.Settings // the leader's, from readSettings
 	snapshotID string           // what helpers import

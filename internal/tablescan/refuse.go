@@ -7,6 +7,27 @@ import (
 	"strings"
 )
 
+// A SpecError refuses the specs or the options themselves, such as a pattern that matches nothing. The same Scan would
+// fail again.
+type SpecError struct{ err error }
+
+func (e *SpecError) Error() string { return e.err.Error() }
+
+func (e *SpecError) Unwrap() error { return e.err }
+
+func refusef(format string, args ...any) error {
+	return &SpecError{fmt.Errorf("export: "+format, args...)}
+}
+
+// listOf joins names for a notice, and leaves out all but the first few.
+func listOf(names []string) string {
+	const most = 5
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
 // checkPrivileges names all the tables that the role may not read. The server would name the first, without its schema.
 func (s *Scan) checkPrivileges() error {
 	var denied []string

@@ -19,6 +19,9 @@ const (
 	foreignTable     = "f"
 )
 
+// sequence is the pg_class.relkind of a sequence.
+const sequence = "S"
+
 // A relation is what the catalog says of a table, or of something that can be read like one.
 type relation struct {
 	oid, kind string
@@ -71,6 +74,7 @@ func (s *Scan) findTables(ctx context.Context) ([]*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.schemaSequences = nil
 	var tables []*Table
 	places, matches := map[string]int{}, map[string]map[string]bool{}
 	for i, spec := range s.specs {
@@ -86,6 +90,8 @@ func (s *Scan) findTables(ctx context.Context) ([]*Table, error) {
 			}
 			switch place, seen := places[t.Name]; {
 			case t.excluded[t.oid], s.holding && t.inSchema && !t.reachable: // its readers must exclude that
+			case t.kind == sequence:
+				s.schemaSequences = append(s.schemaSequences, t.oid)
 			case !seen:
 				places[t.Name], tables = len(tables), append(tables, t)
 			case t.rank() > tables[place].rank():

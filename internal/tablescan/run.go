@@ -30,6 +30,8 @@ type Reader struct {
 // Notice says what the user should know of the run, such as that it had fewer connections than it wanted.
 func (s *Scan) Notice() string { return strings.Join(s.notices, "; ") }
 
+func (s *Scan) note(text string) { s.notices = append(s.notices, text) }
+
 // A run is the state that a Scan's connections share.
 type run struct {
 	*Scan

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// findInSchemas lists the tables whose rows can be loaded back. It leaves out each partition that belongs to a table
+// findInSchemas lists the tables whose rows can be loaded back, and the sequences. It leaves out each partition that belongs to a table
 // in any of the schemas, and it marks the ordinary tables to be read without their children.
 //
 // CREATE EXTENSION makes an extension's tables and their first rows. As in pg_dump, only those that it declares as
@@ -32,7 +32,7 @@ func (tx *Tx) findInSchemas(ctx context.Context, specs []*Spec, found map[*Spec]
 		)
 		SELECT place - 1, condition, `+relationColumns+`
 		FROM schemas n LEFT JOIN pg_catalog.pg_class c
-				ON c.relnamespace = n.oid AND c.relkind IN ('r', 'p') AND c.oid NOT IN (TABLE partitions UNION TABLE extensions)
+				ON c.relnamespace = n.oid AND c.relkind IN ('r', 'p', 'S') AND c.oid NOT IN (TABLE partitions UNION TABLE extensions)
 			LEFT JOIN configuration ON configuration.oid = c.oid
 		ORDER BY place, n.nspname, c.relname`, array(collect(specs, func(spec *Spec) string { return mustParse(spec.Schema, 1)[0] })))
 	if err != nil {

@@ -22,7 +22,10 @@ type Options struct {
 	Settings map[string]string
 	// ExcludeColumns has the patterns of all the specs.
 	ExcludeColumns []string
-	// Describe asks for what a manifest tells: the Scan's Snapshot and Sequences, and the keys of its Tables.
+	// AlikeConnections says that all the pool's connections have run the same statements, so that a policy or a
+	// function finds the same settings on each. Only a program that owns the pool can know that.
+	AlikeConnections bool
+	// Describe asks for what a manifest tells: the Scan's Snapshot, Database and Sequences, and the keys of its Tables.
 	Describe bool
 	// InOrder has the tables read in the order of the specs, rather than the largest first.
 	InOrder bool
@@ -70,10 +73,3 @@ type Table struct {
 
 // IsNamed reports whether a Spec has named the table, rather than its schema.
 func (t *Table) IsNamed() bool { return t.spec.Schema == "" }
-
-// IsFiltered reports whether a policy, a condition, a shard, an exclusion or a query in its place may keep some of the
-// table's rows out.
-func (t *Table) IsFiltered() bool {
-	return t.members[0].rowSecurity || t.spec.Where != "" || t.extensionFilter != "" || t.spec.Shards > 1 ||
-		!t.only && len(t.leftOut) > 0 || t.IsQuery() && t.oid != noOID
-}
