@@ -10,8 +10,8 @@ import (
 	"github.com/pgtext/pgtext/textcodec"
 )
 
-// typeOfValue returns the Type that a Go value stands for when its driver names none.
-func typeOfValue(value driver.Value) *Type {
+// TypeOfValue returns the Type that a Go value stands for when its driver names none.
+func TypeOfValue(value driver.Value) *Type {
 	switch value.(type) {
 	case []byte:
 		return Bytea
@@ -25,6 +25,8 @@ func typeOfValue(value driver.Value) *Type {
 		return Int8
 	case v.CanFloat():
 		return Float8
+	case v.IsValid() && isList(v.Type()):
+		return typeOfList(v, 0)
 	}
 	return Other
 }
@@ -57,6 +59,8 @@ func AppendValue(dst []byte, value driver.Value, as *Type) (_ []byte, ok bool) {
 		return textcodec.AppendBool(dst, v.Bool()), true
 	case v.Kind() == reflect.String:
 		return append(dst, v.String()...), true
+	case v.IsValid() && isList(v.Type()):
+		return appendList(dst, v, as)
 	}
 	return dst, false
 }

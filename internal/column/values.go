@@ -46,14 +46,14 @@ func (v *Values) TypeOf(i int, value driver.Value) *Type {
 	if v.named[i] != nil {
 		return v.named[i]
 	}
-	return typeOfValue(value)
+	return TypeOfValue(value)
 }
 
 // Cell returns the cell for the value of column i. It may refer to the driver's memory.
 func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
 	e := &v.Columns[i]
 	if v.named[i] == nil {
-		e.Type = typeOfValue(value)
+		e.Type = TypeOfValue(value)
 	}
 	var grown []byte
 	switch x := value.(type) {
@@ -88,7 +88,7 @@ func (v *Values) Copy(i int, value driver.Value) error {
 	// Under a type name that PostgreSQL does not have, such as TINYINT, a number or a time is still one.
 	if v.named[i] == Other {
 		v.Columns[i].Type = Other
-		if t := typeOfValue(value); t != Bytea {
+		if t := TypeOfValue(value); t != Bytea {
 			v.Columns[i].Type = t
 		}
 	}
