@@ -2,73 +2,132 @@ package pqtext
 
 import (
 	"cmp"
-	"context"
-	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
-
-	"github.com/lib/pq"
+	"slices"
+	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/source/pgwire"
 )
 
-// exportRows turns lib/pq's rows into batches of wire values.
+// exportRows reads the result of an export's statement from the wire.
 type exportRows struct {
 	source.Plan
-	args        []driver.NamedValue
-	nested      bool
 	session     *pqSession
-	ctx         context.Context
-	cancel      context.CancelFunc
-	stopCutting func()
+	wire        *wire
+	several     bool   // the SQL has several statements, of which one may return rows
+	description answer // of the statement, before it ran
 
-	inner    driver.Rows
-	row      []driver.Value // what inner fills
-	finished bool           // the server has nothing more to send
-	ended    bool           // the statements after the query have succeeded
-	released bool
-	err      error // it is returned after the rows that came before it, which the log counts
-
-	batch    column.Batch
-	count    int64 // of the rows in earlier batches
-	headroom *headroom
+	described bool     // the server has told the columns, or that there are none
+	complete  bool     // it has sent the last row, and the tag
+	ending    []string // the values that came after that
+	released  bool
+	err       error // what Next returns from now on
 }
 
 func (r *exportRows) Next() (*column.Batch, error) {
-	if r.count += int64(r.batch.Len()); r.count >= rowsBeforeHeadroom && r.headroom == nil {
-		r.headroom = takeHeadroom()
+	if r.err != nil {
+		return nil, r.err
 	}
-	r.batch.Reset()
-	for r.err == nil && !r.finished && !r.batch.Full() {
-		if err := r.inner.Next(r.row); err == nil {
-			r.addRow()
-		} else {
-			r.err = r.Failed(r.end(err))
+	batch := &r.wire.reader.Batch
+	batch.Reset()
+	err := r.wire.ctx.Err()
+	for err == nil && r.wire.awaited > 0 {
+		if !r.complete {
+			err = r.wire.breaks(r.wire.reader.TakeRows(len(r.Columns)))
+		}
+		if err == nil && batch.Len() > 0 {
+			return batch, nil
+		}
+		if err == nil {
+			err = r.receive()
 		}
 	}
-	if r.batch.Len() == 0 {
-		return nil, cmp.Or(r.err, io.EOF)
+	if err == nil {
+		err = r.Finish(r.ending)
 	}
-	return &r.batch, nil
+	r.err = cmp.Or(r.explain(err), io.EOF)
+	r.Release()
+	return nil, r.err
 }
 
-// end is given what lib/pq returned in place of a row. It returns nil if that was the result's proper end.
-func (r *exportRows) end(err error) error {
-	if !source.AtEnd(err) {
-		_, r.finished = errors.AsType[*pq.Error](err)
+// receive waits for one message of the result, and acts on it.
+func (r *exportRows) receive() error {
+	message, err := r.wire.receive()
+	if err != nil {
 		return err
 	}
-	if sets, ok := r.inner.(driver.RowsNextResultSet); ok && sets.HasNextResultSet() {
+	switch kind := message[0]; {
+	case r.complete && kind == dataRow:
+		r.ending, err = appendTexts(r.ending, message)
+	case r.complete:
+	case kind == dataRow && r.described:
+		err = r.wire.reader.AddRow(message, len(r.Columns))
+	case kind == rowDescription:
+		return r.setColumns(message)
+	case kind == noData:
+		return r.setNoResult()
+	case kind == commandComplete && (r.described || r.several):
+		r.SetTag(readTag(message))
+		r.complete = !r.several
+	case kind == emptyQueryResponse:
+		r.complete = r.described && !r.several
+	case kind == readyForQuery && r.several:
+		r.complete = true
+		if !r.described {
+			return r.setNoResult()
+		}
+	case kind == copyInResponse:
+		err = errors.New("export: the statement waits for rows, and returns none")
+	case kind == parseComplete, kind == bindComplete, kind == commandComplete: // the last is that of Begin
+	case kind == copyOutResponse, kind == copyData, kind == copyDone: // what COPY prints is no result
+	default:
+		err = pgwire.ErrMalformed
+	}
+	return r.wire.breaks(err)
+}
+
+func (r *exportRows) setColumns(message []byte) error {
+	if r.described {
 		return source.ErrSeveralResults
 	}
-	r.finished = true
-	if done, ok := r.inner.(finished); ok {
-		r.SetTag(tagOf(done))
+	r.described = true
+	fields, err := readFields(message)
+	if err != nil {
+		return r.wire.breaks(err)
 	}
-	r.Result().NoResult = r.inner.Columns() == nil // a result of no columns has an empty list
-	err = r.End(context.WithoutCancel(r.ctx), r.session)
-	r.ended = err == nil
+	if err := r.SetColumns(fields); err != nil {
+		return err
+	}
+	needsStyle := func(c column.Column) bool { return c.Type.Needs&column.DateStyle != 0 }
+	if r.several && !slices.ContainsFunc(r.Columns, needsStyle) {
+		r.Watched = 0 // planSeveral could not know the columns
+	}
+	return nil
+}
+
+func (r *exportRows) setNoResult() error {
+	r.described = true
+	r.Result().NoResult = true
+	return r.SetColumns(nil)
+}
+
+// explain returns the error to report once the statement has been sent. It is never driver.ErrBadConn, on which
+// database/sql would run the statement again.
+func (r *exportRows) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case source.SQLState(err) != "":
+		return r.Failed(err)
+	case r.wire.ctx.Err() != nil:
+		return r.wire.ctx.Err()
+	case r.wire.broken != nil:
+		return fmt.Errorf("%w: %w", errLostConnection, err)
+	}
 	return err
 }
 
@@ -78,23 +137,23 @@ func (r *exportRows) Release() {
 		return
 	}
 	r.released = true
-	if !r.finished {
-		r.cancel() // first, or lib/pq would read all that is left
-	}
-	if r.inner != nil {
-		_ = r.inner.Close()
-	}
-	if r.ReadOnly && !r.ended {
-		r.cancel() // which limits the wait
-		if _, err := r.session.Ask(context.Background(), "ROLLBACK"); err != nil {
-			r.session.Cut()
+	r.err = cmp.Or(r.err, source.ErrClosedEarly)
+	w := r.wire
+	if r.ReadOnly && w.awaited == 0 && w.broken == nil && !w.Idle() { // an error has kept the Ending from running
+		limit := time.AfterFunc(source.Grace, w.cut)
+		_, err := w.Ask(w.ctx, "ROLLBACK")
+		if !limit.Stop() {
+			err = errLostConnection
 		}
+		_ = w.breaks(err)
 	}
-	r.stopCutting()
-	r.cancel()
+	w.close()
 }
 
 func (r *exportRows) Close() {
 	r.Release()
-	r.inner, r.row, r.batch, r.headroom = nil, nil, column.Batch{}, nil
+	if r.wire != nil {
+		r.wire.reader.Free()
+		r.wire = nil
+	}
 }

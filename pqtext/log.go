@@ -2,13 +2,6 @@ package pqtext
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/lib/pq"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/querylog"
@@ -21,10 +14,11 @@ func (s *pqSession) PID() uint32 { return 0 }
 // Sending asks the server about backslashes where they matter, since lib/pq does not keep what it reports.
 func (s *pqSession) Sending(ctx context.Context, call backend.Call, sent *querylog.Sent) (backend.Call, error) {
 	sent.AddArgs(call.Args)
-	if sent.Encoder = s; sqlscan.DependsOnBackslashes(call.SQL) {
+	sent.Encoder = s
+	if sqlscan.DependsOnBackslashes(call.SQL) {
 		// If SHOW fails, as in a failed transaction, so will the statement, whose error is the one to report.
-		row, err := s.Ask(ctx, "SHOW standard_conforming_strings")
-		sent.Backslashes = err == nil && slices.Equal(row, []string{"off"})
+		row, err := s.firstRow(ctx, "SHOW standard_conforming_strings")
+		sent.Backslashes = err == nil && len(row) == 1 && row[0] == "off"
 	}
 	return call, nil
 }
@@ -34,25 +28,14 @@ func (s *pqSession) EncodeArg(arg *querylog.Arg) bool {
 	switch v := arg.Value.(type) {
 	case nil:
 		arg.Null = true
-	case int64, bool:
-		arg.Text = fmt.Sprint(v)
-	case float64:
-		arg.Text = strconv.FormatFloat(v, 'f', -1, 64)
-	case time.Time:
-		arg.Text = timeText(v)
+		return true
 	case string:
-		arg.Text, arg.MayBeBytea = v, true
+		arg.MayBeBytea = true
 	case []byte:
-		arg.Text, arg.MayBeBytea, arg.Null = string(v), true, v == nil
-	default:
-		return false
+		arg.MayBeBytea = true
+		arg.Null = v == nil
 	}
-	return true
-}
-
-// timeText goes through an array, the only public way to lib/pq's encoder that heeds pq.EnableInfinityTs.
-func timeText(t time.Time) string {
-	array, _ := pq.GenericArray{A: []time.Time{t}}.Value() // fails only for other types
-	text, _ := array.(string)
-	return strings.Trim(text, `{"}`)
+	text, ok := argText(arg.Value)
+	arg.Text = text
+	return ok
 }

@@ -6,7 +6,9 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/pgtext/pgtext/internal/backend"
@@ -25,6 +27,9 @@ var errLostConnection = errors.New("pgtext: the connection was lost while the st
 
 type pqSession struct {
 	conn       driver.Conn
+	socket     *socket  // nil if this version of lib/pq does not let an export use it
+	network    net.Conn // that of socket, which Cut may use while a script is in its place
+	cut        atomic.Bool
 	infinities []time.Time // what lib/pq gives for -infinity and infinity, if it gives times
 
 	zones session.Zones
@@ -32,10 +37,14 @@ type pqSession struct {
 
 func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error) {
 	s := &pqSession{conn: conn}
+	if socketWorks() {
+		s.socket = findSocket(conn)
+		s.network = *s.socket.network
+	}
 	// After pq.EnableInfinityTs, lib/pq sends the latest times as infinity. It does not tell which times it gives
 	// for the infinities, so the server is asked for them.
 	if latest := time.Date(1e9, 1, 1, 0, 0, 0, 0, time.UTC); timeText(latest) == "infinity" {
-		row, _, err := s.values(ctx, backend.Call{SQL: "SELECT '-infinity'::pg_catalog.timestamp, 'infinity'::pg_catalog.timestamp"})
+		row, err := s.firstRow(ctx, "SELECT '-infinity'::pg_catalog.timestamp, 'infinity'::pg_catalog.timestamp")
 		if err != nil || len(row) != 2 {
 			return nil, cmp.Or(err, errors.New("pgtext: the server did not give the infinities"))
 		}
@@ -46,68 +55,32 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 	return s, nil
 }
 
-// values runs SQL of pgtext's own. It returns the values of the first result, row after row and with strings for
-// bytes, and the columns of the second, if there is one.
-func (s *pqSession) values(ctx context.Context, call backend.Call) (values []driver.Value, second []source.Field, _ error) {
-	rows, err := backend.Query(ctx, s.conn, call)
+// firstRow has lib/pq run SQL of pgtext's own, which returns a row without bytes.
+func (s *pqSession) firstRow(ctx context.Context, sql string) ([]driver.Value, error) {
+	rows, err := backend.Query(ctx, s.conn, backend.Call{SQL: sql})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	row := make([]driver.Value, len(rows.Columns()))
-	for err = rows.Next(row); err == nil; err = rows.Next(row) {
-		for _, value := range row {
-			if b, ok := value.([]byte); ok {
-				value = string(b) // lib/pq reuses the memory
-			}
-			values = append(values, value)
-		}
-	}
-	if source.AtEnd(err) {
-		err = nil
-		if sets, ok := rows.(driver.RowsNextResultSet); ok && sets.HasNextResultSet() {
-			err = sets.NextResultSet()
-			second = fieldsOf(rows)
-		}
-	}
-	return values, second, cmp.Or(err, rows.Close())
+	err = rows.Next(row)
+	return row, cmp.Or(err, rows.Close())
 }
 
-// Ask implements session.Conn, for queries whose columns are all text.
-func (s *pqSession) Ask(ctx context.Context, sql string) ([]string, error) {
-	values, _, err := s.values(ctx, backend.Call{SQL: sql})
-	return asTexts(values), err
-}
-
-func asTexts(values []driver.Value) (texts []string) {
-	for _, value := range values {
-		text, _ := value.(string)
-		texts = append(texts, text)
+// Cut implements source.Stopper. The call that is waiting reports the error.
+func (s *pqSession) Cut() {
+	s.cut.Store(true)
+	if s.network != nil {
+		_ = s.network.Close()
+		return
 	}
-	return texts
+	_ = s.conn.Close() // it touches only the socket, so it is safe beside another call
 }
 
-// Idle implements session.Conn. Over lib/pq a zone is checked only for an export, and so in a transaction.
-func (s *pqSession) Idle() bool { return false }
-
-// Cut implements source.Stopper. lib/pq's Close touches only the socket, so it is safe beside another call.
-func (s *pqSession) Cut() { _ = s.conn.Close() } // the waiting call reports the error
+// IsValid implements driver.Validator. lib/pq learns that its socket has been cut only when it next uses it.
+func (s *pqSession) IsValid() bool { return !s.cut.Load() }
 
 // Cancelling implements source.Stopper. A call of lib/pq's returns only when the server has answered the cancel request.
 func (s *pqSession) Cancelling() <-chan struct{} { return nil }
-
-// appendValue appends the text of a Go value that lib/pq has made of a t.
-func (s *pqSession) appendValue(dst []byte, value driver.Value, t *column.Type) []byte {
-	if at, ok := value.(time.Time); ok {
-		switch restored := s.restore(at, t).(type) {
-		case []byte:
-			return append(dst, restored...)
-		case time.Time:
-			value = restored
-		}
-	}
-	dst, _ = column.AppendValue(dst, value, t) // all of lib/pq's values have a text
-	return dst
-}
 
 // restore returns the text or the time that lib/pq has lost in decoding a t, or nil if it has lost nothing.
 func (s *pqSession) restore(at time.Time, t *column.Type) driver.Value {

@@ -131,22 +131,6 @@ func (t *Type) IsNumber() bool { return t.Class == Integer || t.Class == Float |
 // HasBinary reports whether the client can print the type's binary form.
 func (t *Type) HasBinary() bool { return t.appendText != nil }
 
-// SendFunction returns the name of the SQL function that gives a value's binary form as a bytea.
-// It is for the types that have HasBinary.
-func (t *Type) SendFunction() string {
-	switch {
-	case t.Class == Array:
-		return "array_send"
-	case t.Class == Range:
-		return "range_send"
-	case t.Class == Multirange:
-		return "multirange_send"
-	case t.Class == Integer || t.Class == Float || t == Bool || t == Bytea:
-		return t.Name + "send"
-	}
-	return t.Name + "_send"
-}
-
 // wrongLength is the error for a binary value that cannot be of the named type.
 func wrongLength(typeName string, raw []byte) error {
 	return fmt.Errorf("pgtext: a binary %s cannot be %d bytes long", typeName, len(raw))

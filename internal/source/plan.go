@@ -156,31 +156,29 @@ func (p *Plan) askCatalog(ctx context.Context, conn session.Conn) (err error) {
 	return err
 }
 
-// Nest puts the statement inside a SELECT, if the server must convert a column and the statement allows it. That is
-// so where the client cannot make its JSON, and where convert, which may be nil, returns other SQL than it was given.
-// always is an expression that is true.
-func (p *Plan) Nest(statement nest.Statement, always string, convert func(c *column.Column, sql string) string) (nested bool) {
-	columns, changed := make([]nest.Column, len(p.fields)), false
-	for i, f := range p.fields {
-		columns[i] = nest.Column{Name: f.Name, OID: f.OID}
+// NestForJSON comes after Choose. If the client cannot make the JSON of a column, it puts the statement inside a SELECT
+// in which the server does. It fails if the statement cannot stand there.
+func (p *Plan) NestForJSON() error {
+	refusal := p.CheckJSON()
+	if refusal == nil {
+		return nil
 	}
-	sql := statement.Select(columns, always, func(i int, name string) string {
-		c, converted := &p.Columns[i], name
-		if p.Query.JSON && !c.HasJSON() {
-			c.Encoder, converted = column.Encoder{Type: column.JSON}, "pg_catalog.to_json("+name+")"
-		} else if convert != nil {
-			converted = convert(c, name)
-		}
-		changed = changed || converted != name
-		if !nest.Kept(name, converted) {
+	statement, ok := p.Statement()
+	if !ok {
+		return refusal
+	}
+	columns := make([]nest.Column, len(p.fields))
+	for i, f := range p.fields {
+		c := &p.Columns[i]
+		columns[i] = nest.Column{Name: f.Name, OID: f.OID, ToJSON: !c.HasJSON()}
+		if columns[i].ToJSON {
+			c.Encoder = column.Encoder{Type: column.JSON}
 			p.fields[i].OID = 0 // the SQL checks it
 		}
-		return converted
-	})
-	if changed {
-		p.Query.SQL, p.nested = sql, &statement
 	}
-	return changed
+	p.Query.SQL = statement.Select(columns)
+	p.nested = &statement
+	return nil
 }
 
 // Statement returns the statement, if it can stand inside a SELECT.

@@ -1,7 +1,6 @@
 package source_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
@@ -14,7 +13,7 @@ func TestQueryFollowsEverySetting(t *testing.T) {
 		oracle := pgtest.NewOracle(t, w.dsn)
 		pgtest.Exec(t, w, "CREATE TABLE t (n int); BEGIN")
 		sets := []string{"extra_float_digits = -3", "bytea_output = escape", "DateStyle = 'SQL, DMY'", "IntervalStyle = iso_8601"}
-		for i, set := range sets {
+		for _, set := range sets {
 			pgtest.Exec(t, w, "SET "+set)
 			oracle.Run("SET " + set)
 			want := oracle.CSV("SELECT " + values)
@@ -22,16 +21,7 @@ func TestQueryFollowsEverySetting(t *testing.T) {
 			pgtest.Equal(t, set+", with an argument", w.csv(t, "SELECT "+values+" WHERE $1", true), want)
 			pgtest.Equal(t, set+", in a write", w.csv(t, "INSERT INTO t VALUES (1) RETURNING "+values), want)
 
-			// This one cannot stand inside a SELECT.
 			const declare, fetch = "DECLARE c CURSOR FOR SELECT " + values, "FETCH ALL FROM c"
-			if w.name == "pq" {
-				// An export that gives up may close its connection, so this has its own.
-				other := way{Conn: pgtest.Conn(t, pgtest.Open(t, "pgtext-pq", w.dsn))}
-				pgtest.Exec(t, other, "BEGIN; SET "+strings.Join(sets[:i+1], "; SET ")+"; "+declare)
-				_, err := other.export(export.Options{}, fetch)
-				pgtest.Fails(t, err, "lib/pq loses the text")
-				continue
-			}
 			pgtest.Exec(t, w, declare)
 			pgtest.Equal(t, set+", from a cursor", w.csv(t, fetch), want)
 			pgtest.Exec(t, w, "CLOSE c")

@@ -35,13 +35,12 @@ func countedPq(t *testing.T, dsn string) (*sql.Conn, *tripCounter) {
 	return pgtest.Conn(t, pgtest.Keep(t, sql.OpenDB(pgtext.WrapConnector(connector)))), trips
 }
 
-// The transaction takes two, and lib/pq one for a query without arguments and two for one with them.
-func TestNestingCostsAtMostOneRoundTripOverPq(t *testing.T) {
+func TestAnExportTakesTwoRoundTripsOverPq(t *testing.T) {
 	t.Parallel()
 	conn, trips := countedPq(t, pgtest.DSN(t, "timezone=UTC"))
-	pgtest.Equal(t, "nothing to convert", trips.tripsOf(t, conn, "SELECT 'a'"), 3)
-	pgtest.Equal(t, "a time", trips.tripsOf(t, conn, "SELECT now()"), 4)
-	pgtest.Equal(t, "a time, with arguments", trips.tripsOf(t, conn, "SELECT now(), $1::int, $2::text", 1, "a"), 4)
+	pgtest.Equal(t, "text", trips.tripsOf(t, conn, "SELECT 'a'"), 2)
+	pgtest.Equal(t, "a time", trips.tripsOf(t, conn, "SELECT now()"), 2)
+	pgtest.Equal(t, "a time, with arguments", trips.tripsOf(t, conn, "SELECT now(), $1::int, $2::text", 1, "a"), 2)
 }
 
 func TestErrorsOverPqAreTheDriversOwn(t *testing.T) {

@@ -128,10 +128,8 @@ func (p *plan) decide(ctx context.Context, isQuery bool) error {
 	if err := p.Choose(ctx, c, &c.Zones, fieldsOf(p.description.Fields), p.opts.Describes()); err != nil {
 		return err
 	}
-	if p.CheckJSON() != nil {
-		if statement, ok := p.Statement(); ok {
-			p.Nest(statement, "true", nil)
-		}
+	if err := p.NestForJSON(); err != nil {
+		return err
 	}
 	p.formats = make([]int16, len(p.Columns))
 	for i := range p.Columns {
@@ -139,7 +137,7 @@ func (p *plan) decide(ctx context.Context, isQuery bool) error {
 			p.formats[i] = pgx.BinaryFormatCode
 		}
 	}
-	return p.CheckJSON()
+	return nil
 }
 
 // describe runs a query of pgtext's own, and in the same round trip asks for the statement's columns and parameters.

@@ -1,9 +1,10 @@
-// Package nest puts a statement inside a SELECT, so that the server can convert some of its columns.
-// It reads the statement's keywords only. The server refuses whatever else is wrong, before anything runs.
+// Package nest puts a statement inside a SELECT, so that the server can turn some of its columns into JSON.
+//
+// It reads the statement's keywords only. The server must have described the statement as it was written, which
+// refuses one that is wrong. The SELECT adds no parameter, and no name that the statement could refer to.
 package nest
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,22 +13,18 @@ import (
 	"github.com/pgtext/pgtext/textcodec"
 )
 
-// rows is what the outer SELECT calls the statement's rows.
-const rows = "pgtext_rows"
-
-// Changed is in the error of a SELECT whose statement no longer has the columns' types.
-const Changed = "the columns changed while the export was starting: run it again"
-
 // A Statement is SQL that can stand inside a SELECT.
 type Statement struct {
 	// Writes says that it has an INSERT, UPDATE, DELETE or MERGE. These must stay in a WITH at the top level, and run
 	// whether their rows are read or not.
 	Writes bool
 
-	sql     string // without the semicolons around it
-	main    int    // where the statement proper starts, after any WITH
-	hasWith bool
-	verb    string // the main statement's, in upper case, if it writes
+	// Extensions and proxies read the comments at either end of the SQL, so those stay there.
+	leading, trailing string
+
+	with string // the WITH clause, if there is one
+	main string // the rest
+	verb string // of main, in upper case, if that writes
 }
 
 var (
@@ -38,109 +35,147 @@ var (
 // Parse returns false for SQL that cannot be nested, such as FETCH, SHOW, CALL or several statements.
 // backslashes says that standard_conforming_strings is off.
 func Parse(sql string, backslashes bool) (s Statement, ok bool) {
-	var before sqlscan.Token
-	first, offset, depth, ended := 0, 0, 0, false
-	for t := range sqlscan.TokensWith(sql, backslashes) {
-		start := offset - first
-		offset += len(t.Text)
-		switch {
-		case t.Kind == sqlscan.Blank:
-			continue
-		case t.Is(";"):
-			if ended = before.Text != ""; !ended {
-				first = offset
-			}
-			continue
-		case ended:
-			return s, false
-		}
-		writes := slices.ContainsFunc(writeVerbs, t.Is)
-		switch {
-		case before.Text == "" && t.Is("with"):
-			s.hasWith = true
-		case !ok && depth == 0 && (writes || slices.ContainsFunc(readVerbs, t.Is)) && canStartMain(before, t):
-			ok, s.main = true, start
-			if writes {
-				s.Writes, s.verb = true, strings.ToUpper(t.Text)
-			}
-		case !ok && !s.hasWith:
-			return s, false
-		case !ok && writes && depth == 1 && (before.Is("(") || before.Is(")")):
-			s.Writes = true
-		}
-		if t.Is("(") {
-			depth++
-		} else if t.Is(")") {
-			if depth--; depth < 0 {
-				return s, false // it would close the outer SELECT's parenthesis
-			}
-		}
-		before, s.sql = t, sql[first:offset]
+	tokens := slices.Collect(sqlscan.TokensWith(sql, backslashes))
+	start, end := bounds(tokens)
+	s.leading = join(tokens[:start])
+	s.trailing = join(tokens[end:])
+	tokens = tokens[start:end]
+	if !isOneStatement(tokens) {
+		return Statement{}, false
 	}
-	return s, ok && depth == 0
+	if i := hintIndex(tokens); i >= 0 {
+		s.leading += tokens[i].Text + " "
+		tokens[i].Text = " "
+	}
+	tokens = withoutParentheses(tokens)
+
+	main, withWrites := findMain(tokens)
+	if main < 0 {
+		return Statement{}, false
+	}
+	s.with = join(tokens[:main])
+	s.main = join(tokens[main:])
+	if isAny(tokens[main], writeVerbs) {
+		s.verb = strings.ToUpper(tokens[main].Text)
+	}
+	s.Writes = withWrites || s.verb != ""
+	return s, true
 }
 
-// canStartMain tells the main statement from a WITH query that is named like a verb, and from its parentheses.
+func isAny(t sqlscan.Token, words []string) bool { return slices.ContainsFunc(words, t.Is) }
+
+func join(tokens []sqlscan.Token) string {
+	var sql strings.Builder
+	for _, t := range tokens {
+		sql.WriteString(t.Text)
+	}
+	return sql.String()
+}
+
+// bounds returns where the tokens start and end, without the blanks and semicolons around them.
+func bounds(tokens []sqlscan.Token) (start, end int) {
+	isAround := func(t sqlscan.Token) bool { return t.Kind == sqlscan.Blank || t.Is(";") }
+	end = len(tokens)
+	for start < end && isAround(tokens[start]) {
+		start++
+	}
+	for start < end && isAround(tokens[end-1]) {
+		end--
+	}
+	return start, end
+}
+
+// depthChange is 1 for a token that opens a parenthesis, and -1 for one that closes it.
+func depthChange(t sqlscan.Token) int {
+	switch {
+	case t.Is("("):
+		return 1
+	case t.Is(")"):
+		return -1
+	}
+	return 0
+}
+
+// isOneStatement refuses a semicolon, and parentheses that could pair with those of the outer SELECT.
+func isOneStatement(tokens []sqlscan.Token) bool {
+	depth := 0
+	for _, t := range tokens {
+		depth += depthChange(t)
+		if depth < 0 || t.Is(";") {
+			return false
+		}
+	}
+	return depth == 0
+}
+
+// hintIndex finds a hint among the first words, as in SELECT /*+ SeqScan(t) */, or returns -1. pg_hint_plan reads a
+// hint only if nothing but words, commas and parentheses comes before it, so it must go in front of the outer SELECT.
+func hintIndex(tokens []sqlscan.Token) int {
+	for i, t := range tokens {
+		switch {
+		case t.IsComment() && strings.HasPrefix(t.Text, "/*+"):
+			return i
+		case t.Kind != sqlscan.Blank && t.Kind != sqlscan.Word && !t.Is(",") && depthChange(t) == 0:
+			return -1
+		}
+	}
+	return -1
+}
+
+// withoutParentheses takes off those around the whole statement, inside which a WITH still counts as at the top level.
+func withoutParentheses(tokens []sqlscan.Token) []sqlscan.Token {
+	// The outer pairs are as many as the least depth between the first and the last token that is no parenthesis.
+	isInner := func(t sqlscan.Token) bool { return t.Kind != sqlscan.Blank && depthChange(t) == 0 }
+	depth, pairs := 0, len(tokens)
+	lowest := pairs // since the last inner token
+	seen := false
+	for _, t := range tokens {
+		depth += depthChange(t)
+		if isInner(t) {
+			seen = true
+			pairs = min(pairs, lowest, depth)
+		} else if seen {
+			lowest = min(lowest, depth)
+		}
+	}
+	for ; seen && pairs > 0; pairs-- {
+		tokens = tokens[1 : len(tokens)-1]
+		start, end := bounds(tokens)
+		tokens = tokens[start:end]
+	}
+	return tokens
+}
+
+// findMain returns where the main statement starts after any WITH, or -1. It also reports whether the WITH writes.
+func findMain(tokens []sqlscan.Token) (main int, withWrites bool) {
+	var before sqlscan.Token
+	depth := 0
+	for i, t := range tokens {
+		if t.Kind == sqlscan.Blank {
+			continue
+		}
+		writes := isAny(t, writeVerbs)
+		switch {
+		case depth == 0 && (writes || isAny(t, readVerbs)) && canStartMain(before, t):
+			return i, withWrites
+		case i == 0 && !t.Is("with"):
+			return -1, false
+		case depth == 1 && writes && depthChange(before) != 0:
+			withWrites = true
+		}
+		depth += depthChange(t)
+		before = t
+	}
+	return -1, false
+}
+
+// canStartMain tells the main statement from a WITH query or a column that is named like a verb, and from the
+// parentheses of a WITH query.
 func canStartMain(before, t sqlscan.Token) bool {
 	if t.Is("(") {
 		return before.Text == "" || before.Is(")")
 	}
-	return !before.Is("with") && !before.Is("recursive") && !before.Is(",")
-}
-
-// A Column is one that the statement was described with.
-type Column struct {
-	Name string
-	OID  uint32
-}
-
-// Select returns SQL for the statement's rows, in their order. convert is given the SQL of each column, and returns
-// what to select for it. always is an expression that is true.
-//
-// The SQL fails unless the statement has just these columns when it runs, as it may not if two schemas have been
-// swapped. The type of a column that is [Kept] shows in the result, and is the caller's to check: a test in the SQL
-// runs only once, but puts one more step in each row's way.
-func (s Statement) Select(columns []Column, always string, convert func(i int, sql string) string) string {
-	var names, list, types, oids []string
-	distinct := map[string]bool{}
-	for _, c := range columns {
-		distinct[c.Name] = true
-	}
-	for i, c := range columns {
-		name := sqlscan.QuoteName(c.Name)
-		if len(distinct) < len(columns) {
-			name = "c" + strconv.Itoa(i)
-		}
-		names, list = append(names, name), append(list, convert(i, rows+"."+name))
-		if !Kept(rows+"."+name, list[i]) {
-			types, oids = append(types, "pg_catalog.pg_typeof(CASE WHEN false THEN "+name+" END)"), append(oids, fmt.Sprint(c.OID))
-		}
-	}
-	alias := rows
-	if len(distinct) < len(columns) {
-		alias += "(" + strings.Join(names, ", ") + ")"
-	}
-	head, from := "", "("+s.sql+") AS "+alias
-	if s.Writes { // a WITH that writes must stay outside
-		head, from = "WITH ", rows
-		if s.hasWith {
-			head = ", "
-		}
-		head = s.sql[:s.main] + head + alias + " AS (" + s.sql[s.main:] + ") "
-	}
-	// The parser refuses VALUES of two lengths, and reading a setting that does not exist is a way to raise an error.
-	return fmt.Sprintf("%sSELECT %s FROM %s WHERE CASE WHEN false THEN EXISTS (VALUES (%s.*), (%s)) "+
-		"WHEN ARRAY[%s]::pg_catalog.oid[] OPERATOR(pg_catalog.=) '{%s}' THEN %s ELSE pg_catalog.current_setting('%s') IS NULL END",
-		head, strings.Join(list, ", "), from, rows, strings.Join(names, ", "), strings.Join(types, ", "), strings.Join(oids, ","), always, Changed)
-}
-
-// Kept reports whether converted is the column itself, perhaps in parentheses.
-func Kept(column, converted string) bool { return strings.Trim(converted, "()") == column }
-
-// NoRows returns SQL that has the columns of a statement that does not write. The server neither plans nor runs the
-// statement: OFFSET keeps it apart from the outer SELECT, which is known to be empty.
-func (s Statement) NoRows() string {
-	return "SELECT * FROM (SELECT * FROM (" + s.sql + ") AS " + rows + " OFFSET 0) AS " + rows + " WHERE false"
+	return !isAny(before, []string{"with", "recursive", ",", "set", "using"})
 }
 
 // Tag turns the command tag of Select's SQL into the statement's own. A statement that writes returns each row that

@@ -1,29 +1,49 @@
 package nest
 
 import (
-	"strings"
+	"fmt"
+	"regexp"
 	"testing"
 )
 
 func TestSelect(t *testing.T) {
-	const writes = ") SELECT x FROM pgtext_rows"
-	for sql, want := range map[string]string{
-		"SELECT 1; -- done":                     "SELECT x FROM (SELECT 1) AS pgtext_rows",
-		";WITH a AS (TABLE t) TABLE a":          "SELECT x FROM (WITH a AS (TABLE t) TABLE a) AS pgtext_rows",
-		"(TABLE t) FOR UPDATE":                  "SELECT x FROM ((TABLE t) FOR UPDATE) AS pgtext_rows",
-		"WITH update AS (TABLE t) TABLE update": "SELECT x FROM (WITH update AS (TABLE t) TABLE update) AS pgtext_rows",
-		"; /* a */ DELETE FROM t RETURNING *":   " /* a */ WITH pgtext_rows AS (DELETE FROM t RETURNING *" + writes,
-		"WITH d(a) AS (DELETE FROM t RETURNING a), delete AS (TABLE d) (TABLE delete)": "WITH d(a) AS (DELETE FROM t RETURNING a), delete AS (TABLE d) , pgtext_rows AS ((TABLE delete)" + writes,
-		"WITH s AS (TABLE t) INSERT INTO u TABLE s RETURNING 1":                        "WITH s AS (TABLE t) , pgtext_rows AS (INSERT INTO u TABLE s RETURNING 1" + writes,
-
-		"": "", "FETCH ALL FROM c": "", "EXPLAIN SELECT 1": "", "SELECT 1; SELECT 2": "", "SELECT 1) AS a, (SELECT 2": "", "WITH a AS (SELECT 1)": "",
+	const (
+		reads  = "SELECT a FROM (%s) AS pgtext_rows"
+		writes = "pgtext_rows AS (%s) SELECT a FROM pgtext_rows"
+	)
+	condition := regexp.MustCompile(` WHERE CASE .* IS NULL END`)
+	list := regexp.MustCompile(`pgtext_rows_*\."a"`)
+	for _, c := range []struct{ sql, before, form, inner, after string }{
+		{"SELECT 1; -- done", "", reads, "SELECT 1", "; -- done"},
+		{";WITH a AS (TABLE t) TABLE a", ";", reads, "WITH a AS (TABLE t) TABLE a", ""},
+		{"(TABLE t) FOR UPDATE", "", reads, "(TABLE t) FOR UPDATE", ""},
+		{"( (TABLE t) UNION (TABLE u) -- c\n)", "", reads, "(TABLE t) UNION (TABLE u)", ""},
+		{"WITH update AS (TABLE t) TABLE update", "", reads, "WITH update AS (TABLE t) TABLE update", ""},
+		{"WITH r AS (TABLE t) CYCLE n SET update USING delete TABLE r", "", reads, "WITH r AS (TABLE t) CYCLE n SET update USING delete TABLE r", ""},
+		{"/*+ SeqScan(t) */ TABLE t /*route='/a'*/", "/*+ SeqScan(t) */ ", reads, "TABLE t", " /*route='/a'*/"},
+		{"SELECT/*+ SeqScan(t) */n FROM t", "/*+ SeqScan(t) */ ", reads, "SELECT n FROM t", ""},
+		{"SELECT 'a' /*+ late */ FROM t", "", reads, "SELECT 'a' /*+ late */ FROM t", ""},
+		{"; /* a */ DELETE FROM t RETURNING * -- b", "; /* a */ WITH ", writes, "DELETE FROM t RETURNING *", " -- b"},
+		{"((WITH d AS (DELETE FROM t RETURNING a) TABLE d))", "WITH d AS (DELETE FROM t RETURNING a) , ", writes, "TABLE d", ""},
+		{"WITH d(a) AS (DELETE FROM t RETURNING a), delete AS (TABLE d) (TABLE delete)", "WITH d(a) AS (DELETE FROM t RETURNING a), delete AS (TABLE d) , ", writes, "(TABLE delete)", ""},
+		{"WITH s AS (TABLE t) INSERT INTO u TABLE s RETURNING 1", "WITH s AS (TABLE t) , ", writes, "INSERT INTO u TABLE s RETURNING 1", ""},
+		{"TABLE PGTEXT_ROWS_", "", reads + "__", "TABLE PGTEXT_ROWS_", ""},
 	} {
-		got := ""
-		if s, ok := Parse(sql, false); ok {
-			got, _, _ = strings.Cut(s.Select([]Column{{"a", 23}}, "true", func(int, string) string { return "x" }), " WHERE CASE")
+		s, ok := Parse(c.sql, false)
+		got := list.ReplaceAllString(condition.ReplaceAllString(s.Select([]Column{{Name: "a"}}), ""), "a")
+		if want := c.before + fmt.Sprintf(c.form, c.inner) + c.after; !ok || got != want {
+			t.Errorf("%s:\n got %s\nwant %s", c.sql, got, want)
 		}
-		if got != want {
-			t.Errorf("%s:\n got %s\nwant %s", sql, got, want)
+	}
+}
+
+func TestWhatCannotBeNested(t *testing.T) {
+	for _, sql := range []string{
+		"", ";", "FETCH ALL FROM c", "EXPLAIN SELECT 1", "(EXPLAIN SELECT 1)", "SELECT 1; SELECT 2",
+		"SELECT 1) AS a, (SELECT 2", "SELECT (1", "WITH a AS (SELECT 1)",
+	} {
+		if _, ok := Parse(sql, false); ok {
+			t.Errorf("%q was accepted", sql)
 		}
 	}
 }

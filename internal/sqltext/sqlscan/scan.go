@@ -101,14 +101,18 @@ func Parameters(sql string) (count int) {
 	return count
 }
 
-// HasSeveralStatements reports whether anything but blanks and semicolons follows a semicolon.
+// HasSeveralStatements reports whether sql has more than one statement that is not empty.
 func HasSeveralStatements(sql string) bool {
-	ended := false
+	started, ended := false, false
 	for t := range Tokens(sql) {
-		if t.Is(";") {
-			ended = true
-		} else if ended && t.Kind != Blank {
+		switch {
+		case t.Kind == Blank:
+		case t.Is(";"):
+			ended = started
+		case ended:
 			return true
+		default:
+			started = true
 		}
 	}
 	return false

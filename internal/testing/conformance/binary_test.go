@@ -12,11 +12,10 @@ import (
 func TestWhichColumnsComeInBinary(t *testing.T) {
 	t.Parallel()
 	const (
-		always     = "_bool int2 int4 int8 oid uuid time timetz date timestamp daterange"
-		zoned      = "timestamptz _timestamptz tstzrange _tstzrange"
-		floats     = "float4 float8 _float8"
-		never      = "bool numeric text jsonb money _text inet"
-		byPqItself = "oid uuid" // these reach pgtext as text
+		always = "_bool int2 int4 int8 oid uuid time timetz date timestamp daterange"
+		zoned  = "timestamptz _timestamptz tstzrange _tstzrange"
+		floats = "float4 float8 _float8"
+		never  = "bool numeric text jsonb money _text inet"
 	)
 	types := strings.Fields(strings.Join([]string{always, zoned, floats, never, "bytea interval moment tstzmultirange"}, " "))
 	var list []string
@@ -34,9 +33,6 @@ func TestWhichColumnsComeInBinary(t *testing.T) {
 		asText := never
 		if pgtest.Value[int](t, tx, "SELECT current_setting('server_version_num')::int") < 170000 {
 			asText += " interval"
-		}
-		if driver == "pgtext-pq" {
-			asText += " " + byPqItself
 		}
 		for _, step := range [][2]string{
 			{"SELECT", ""}, {"SET extra_float_digits = 0", floats}, {"SET bytea_output = escape", "bytea"}, {"SET IntervalStyle = iso_8601", "interval"},

@@ -108,7 +108,7 @@ func TestEveryBuiltInTypeIsKnown(t *testing.T) {
 	t.Parallel()
 	db := pgtest.Open(t, "pgx", pgtest.DSN(t))
 	rows, err := db.QueryContext(ctx, `
-		SELECT t.oid::int8, t.typname, t.typsend::text, coalesce(e.oid, r.rngsubtype, m.rngtypid, 0)::int8
+		SELECT t.oid::int8, t.typname, coalesce(e.oid, r.rngsubtype, m.rngtypid, 0)::int8
 		FROM pg_type t LEFT JOIN pg_type e ON e.typarray = t.oid
 			LEFT JOIN pg_range r ON r.rngtypid = t.oid LEFT JOIN pg_range m ON m.rngmultitypid = t.oid
 		WHERE t.oid < 10000 AND coalesce(e.typtype, t.typtype) IN ('b', 'r', 'm')`)
@@ -117,16 +117,13 @@ func TestEveryBuiltInTypeIsKnown(t *testing.T) {
 	count := 0
 	for ; rows.Next(); count++ {
 		var oid, elem uint32
-		var name, send string
-		check(t, rows.Scan(&oid, &name, &send, &elem))
+		var name string
+		check(t, rows.Scan(&oid, &name, &elem))
 		typ := column.TypeOfOID(oid)
 		pgtest.Equal(t, fmt.Sprint("the name of type ", oid), typ.Name, name)
 		pgtest.Equal(t, "the type named "+name, column.TypeOfName(strings.ToUpper(name)), typ)
 		if elem != 0 {
 			pgtest.Equal(t, "the type inside "+name, typ.Elem, column.TypeOfOID(elem))
-		}
-		if typ.HasBinary() {
-			pgtest.Equal(t, "the send function of "+name, typ.SendFunction(), send)
 		}
 	}
 	check(t, rows.Err())

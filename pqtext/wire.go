@@ -1,0 +1,211 @@
+package pqtext
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+
+	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/source/pgwire"
+)
+
+// A wire is one export's talk with the server, on a socket that it has borrowed from lib/pq.
+type wire struct {
+	socket  *socket
+	network net.Conn
+	reader  *pgwire.Reader
+	writing sync.WaitGroup
+
+	ctx         context.Context
+	cancel      context.CancelFunc // has lib/pq send a cancel request
+	stopCutting func()
+
+	sql     string // the statement to which the position in an error refers
+	awaited int    // how many ReadyForQuery messages are still to come
+	status  byte   // of the transaction, as the last of those has told it
+	broken  error  // why the socket cannot be used any more
+}
+
+// openWire borrows the socket. The caller must call close, and then free the reader.
+func openWire(ctx context.Context, s *socket) (*wire, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	w := &wire{socket: s, network: *s.network}
+	w.ctx, w.cancel = context.WithCancel(ctx)
+	if err := s.borrow(w.ctx); err != nil {
+		w.cancel()
+		return nil, err
+	}
+	w.stopCutting = source.CutAfterGrace(w.ctx, w.cut)
+	// lib/pq's buffer may hold a notification. Once it is empty, large reads go past it.
+	w.reader = pgwire.NewReader(*s.input)
+	return w, nil
+}
+
+// cut ends any read or write. It may be called from any goroutine.
+func (w *wire) cut() { _ = w.network.Close() } // the waiting call reports the error
+
+// smallWrite is what any socket takes without waiting for the other end.
+const smallWrite = 4 << 10
+
+// send sends a request, whose errors are about sql.
+func (w *wire) send(r *request, sql string) error {
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
+	if len(r.buf) > pgwire.MaxMessage {
+		return errors.New("export: the statement and its arguments are over 1 GB, which is more than the server takes")
+	}
+	w.sql = sql
+	w.awaited += r.answers
+	if len(r.buf) > smallWrite {
+		// The server may send notices before it has read it all, and read no more until those are taken.
+		w.writing.Go(func() { _, _ = w.network.Write(r.buf) }) // a broken socket fails the read too
+		return nil
+	}
+	_, err := w.network.Write(r.buf)
+	return w.breaks(err)
+}
+
+// breaks notes an error after which the server's messages cannot be followed, and returns it. It may be given nil.
+func (w *wire) breaks(err error) error {
+	w.broken = cmp.Or(w.broken, err)
+	return err
+}
+
+// receive waits for the next message that answers a request. The message lasts until the next call.
+// After an error of the server's it reads all the answers that are left, so that the connection can be kept.
+func (w *wire) receive() ([]byte, error) {
+	message, err := w.nextAnswer()
+	if err != nil || message[0] != errorResponse {
+		return message, err
+	}
+	err = serverError(message, w.sql)
+	w.skipAnswers()
+	return nil, err
+}
+
+func (w *wire) skipAnswers() {
+	for w.awaited > 0 && w.broken == nil {
+		_, _ = w.nextAnswer() // an error sets broken
+	}
+}
+
+func (w *wire) nextAnswer() ([]byte, error) {
+	for {
+		message, err := w.reader.Next()
+		switch {
+		case err != nil:
+			return nil, w.breaks(err)
+		case isUnprompted(message):
+			w.socket.pass(message)
+			continue
+		case message[0] != readyForQuery:
+			return message, nil
+		case len(message) != pgwire.HeaderSize+1:
+			return nil, w.breaks(pgwire.ErrMalformed)
+		}
+		w.awaited--
+		w.status = message[pgwire.HeaderSize]
+		return message, nil
+	}
+}
+
+// isUnprompted reports whether a message is one of those that the server may send at any time.
+func isUnprompted(message []byte) bool {
+	return message[0] == noticeResponse || message[0] == notificationResponse || message[0] == parameterStatus
+}
+
+// Ask implements session.Conn.
+func (w *wire) Ask(_ context.Context, sql string) ([]string, error) {
+	r := newRequest()
+	r.query(sql)
+	answer, err := w.exchange(r, sql)
+	return answer.values, err
+}
+
+// Idle implements session.Conn.
+func (w *wire) Idle() bool { return w.broken == nil && w.status == idle }
+
+// An answer is what the server has said to a request of pgtext's own.
+type answer struct {
+	values []string // of all rows
+
+	// These are set if the request has asked for a statement's description.
+	described  bool
+	paramTypes []uint32
+	fields     []source.Field
+}
+
+// exchange sends a request, and reads all of its answer.
+func (w *wire) exchange(r *request, sql string) (a answer, err error) {
+	err = w.send(r, sql)
+	for err == nil && w.awaited > 0 {
+		var message []byte
+		message, err = w.receive()
+		if err == nil {
+			err = w.breaks(a.add(message))
+		}
+	}
+	return a, err
+}
+
+func (a *answer) add(message []byte) (err error) {
+	switch kind := message[0]; {
+	case kind == dataRow:
+		a.values, err = appendTexts(a.values, message)
+	case kind == parameterDescription:
+		a.described = true
+		a.paramTypes, err = readParamTypes(message)
+	case kind == rowDescription && a.described:
+		a.fields, err = readFields(message)
+	}
+	return err
+}
+
+// close gives the socket back. If the server is still at work, it ends the statement and the connection.
+func (w *wire) close() {
+	defer w.cancel()
+	defer w.stopCutting()
+	if w.awaited > 0 && w.broken == nil {
+		// Closing alone would leave the server at work until it next sends.
+		w.cancel()
+		w.reader.KeepBatch() // another goroutine may still be encoding it
+		w.skipAnswers()
+		w.socket.giveUp()
+		if w.broken == nil {
+			_ = w.socket.conn.Close() // it says goodbye, which spares the server's log a line
+		}
+		w.cut()
+		w.writing.Wait()
+		return
+	}
+	w.passTheRest()
+	if w.broken != nil {
+		w.cut()
+		w.writing.Wait()
+		w.socket.giveUp()
+		return
+	}
+	w.writing.Wait()
+	w.socket.giveBack(w.status)
+}
+
+// passTheRest gives lib/pq what has been read behind the last answer, such as a notification.
+func (w *wire) passTheRest() {
+	for w.broken == nil && w.reader.Buffered() > 0 {
+		message, err := w.reader.Next()
+		switch {
+		case err != nil:
+			w.broken = err
+		case isUnprompted(message):
+			w.socket.pass(message)
+		default: // the error with which the server ends a session
+			w.broken = io.ErrUnexpectedEOF
+		}
+	}
+}
