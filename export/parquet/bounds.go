@@ -1,12 +1,10 @@
 package parquet
 
 import (
+	"bytes"
+	"cmp"
 	"math"
-	"reflect"
 	"slices"
-
-	parquetgo "github.com/parquet-go/parquet-go"
-	metadata "github.com/parquet-go/parquet-go/format"
 )
 
 // A column has a least and a greatest value for each page and row group, by which readers skip rows. In two cases
@@ -17,68 +15,136 @@ import (
 
 const maxBoundSize = 128
 
-// A boundedType is a column's type, which watches the bounds of its pages.
-type boundedType struct {
-	parquetgo.Type
-	bad bool // in the open row group
+// A boundsFunc returns the least and the greatest of a vector's values, of which there must be some. They are encoded
+// as in the vector, and share no memory with it. They are nil if they would do harm.
+type boundsFunc func(values []byte) (least, greatest []byte)
+
+func booleanBounds(values []byte) (least, greatest []byte) {
+	return []byte{slices.Min(values)}, []byte{slices.Max(values)}
 }
 
-// maxSize returns the most bytes in a bound.
-func (t *boundedType) maxSize() int {
-	if t.Kind() == parquetgo.ByteArray {
-		return maxBoundSize
+func int32Bounds(values []byte) (least, greatest []byte) {
+	low, high := int32(math.MaxInt32), int32(math.MinInt32)
+	for ; len(values) >= 4; values = values[4:] {
+		v := int32(le.Uint32(values))
+		low, high = min(low, v), max(high, v)
 	}
-	return 16
+	return le.AppendUint32(nil, uint32(low)), le.AppendUint32(nil, uint32(high))
 }
 
-func (t *boundedType) noteNaNs(values []parquetgo.Value) {
-	switch kind := t.Kind(); {
-	case t.bad:
-	case kind == parquetgo.Float:
-		t.bad = slices.ContainsFunc(values, func(v parquetgo.Value) bool { return math.IsNaN(float64(v.Float())) })
-	case kind == parquetgo.Double:
-		t.bad = slices.ContainsFunc(values, func(v parquetgo.Value) bool { return math.IsNaN(v.Double()) })
-	}
+func uint32Bounds(values []byte) (least, greatest []byte) {
+	return orderedBounds(values, 4, func(a, b []byte) int { return cmp.Compare(le.Uint32(a), le.Uint32(b)) })
 }
 
-// NewColumnIndexer implements parquetgo.Type.
-func (t *boundedType) NewColumnIndexer(sizeLimit int) parquetgo.ColumnIndexer {
-	return pageIndexer{t.Type.NewColumnIndexer(sizeLimit), t}
+func int64Bounds(values []byte) (least, greatest []byte) {
+	low, high := int64(math.MaxInt64), int64(math.MinInt64)
+	for ; len(values) >= 8; values = values[8:] {
+		v := int64(le.Uint64(values))
+		low, high = min(low, v), max(high, v)
+	}
+	return le.AppendUint64(nil, uint64(low)), le.AppendUint64(nil, uint64(high))
 }
 
-type pageIndexer struct {
-	parquetgo.ColumnIndexer
-	column *boundedType
+// int128Bounds is for big-endian integers, whose first byte has the sign.
+func int128Bounds(values []byte) (least, greatest []byte) {
+	return orderedBounds(values, 16, func(a, b []byte) int { return cmp.Or(cmp.Compare(int8(a[0]), int8(b[0])), bytes.Compare(a, b)) })
 }
 
-func (p pageIndexer) IndexPage(values, nulls int64, least, greatest parquetgo.Value) {
-	if least.Kind() == parquetgo.ByteArray && max(len(least.ByteArray()), len(greatest.ByteArray())) > maxBoundSize {
-		p.column.bad = true
-	}
-	if p.column.bad { // a page without bounds makes the library leave out the column's index
-		least, greatest = parquetgo.Value{}, parquetgo.Value{}
-	}
-	p.ColumnIndexer.IndexPage(values, nulls, least, greatest)
+func uuidBounds(values []byte) (least, greatest []byte) {
+	return orderedBounds(values, 16, bytes.Compare)
 }
 
-// dropBadBounds is called after each row group. The library can only leave out a column's bounds for the whole file,
-// and keeps the row groups' metadata to itself until it has written it. A test holds it to the fields named here.
-func dropBadBounds(w *parquetgo.GenericWriter[any], columns []*boundedType) {
-	field := reflect.ValueOf(w)
-	for _, name := range []string{"base", "writer", "rowGroups"} {
-		if field = reflect.Indirect(field); field.Kind() != reflect.Struct {
-			return
-		}
-		field = field.FieldByName(name)
-	}
-	if !field.IsValid() || field.Type() != reflect.TypeFor[[]metadata.RowGroup]() {
-		return
-	}
-	groups := *(*[]metadata.RowGroup)(field.Addr().UnsafePointer())
-	for i, c := range columns {
-		if c.bad {
-			statistics := &groups[len(groups)-1].Columns[i].MetaData.Statistics
-			*statistics, c.bad = metadata.Statistics{NullCount: statistics.NullCount}, false
+func orderedBounds(values []byte, size int, compare func(a, b []byte) int) (least, greatest []byte) {
+	least, greatest = values[:size], values[:size]
+	for v := range slices.Chunk(values, size) {
+		if compare(v, least) < 0 {
+			least = v
+		} else if compare(v, greatest) > 0 {
+			greatest = v
 		}
 	}
+	return slices.Clone(least), slices.Clone(greatest)
 }
+
+func floatBounds(values []byte) (least, greatest []byte) {
+	bounds := newFloatRange()
+	for ; len(values) >= 4; values = values[4:] {
+		bounds.add(float64(math.Float32frombits(le.Uint32(values))))
+	}
+	if !bounds.finish() {
+		return nil, nil
+	}
+	return le.AppendUint32(nil, math.Float32bits(float32(bounds.low))), le.AppendUint32(nil, math.Float32bits(float32(bounds.high)))
+}
+
+func doubleBounds(values []byte) (least, greatest []byte) {
+	bounds := newFloatRange()
+	for ; len(values) >= 8; values = values[8:] {
+		bounds.add(math.Float64frombits(le.Uint64(values)))
+	}
+	if !bounds.finish() {
+		return nil, nil
+	}
+	return le.AppendUint64(nil, math.Float64bits(bounds.low)), le.AppendUint64(nil, math.Float64bits(bounds.high))
+}
+
+type floatRange struct {
+	low, high float64
+	hasNaN    bool
+}
+
+func newFloatRange() floatRange { return floatRange{low: math.Inf(1), high: math.Inf(-1)} }
+
+func (r *floatRange) add(v float64) {
+	if v < r.low {
+		r.low = v
+	}
+	if v > r.high {
+		r.high = v
+	}
+	if math.IsNaN(v) {
+		r.hasNaN = true
+	}
+}
+
+// finish reports whether the range has all the values. As the format asks, it makes a range that ends at zero take in
+// both zeros, since some readers tell them apart.
+func (r *floatRange) finish() bool {
+	if r.low == 0 {
+		r.low = math.Copysign(0, -1)
+	}
+	if r.high == 0 {
+		r.high = 0
+	}
+	return !r.hasNaN
+}
+
+func byteArrayBounds(values []byte) (least, greatest []byte) {
+	low := values[lengthSize : lengthSize+le.Uint32(values)]
+	high := low
+	for len(values) > 0 {
+		end := lengthSize + le.Uint32(values)
+		v := values[lengthSize:end]
+		values = values[end:]
+		if bytes.Compare(v, low) < 0 {
+			low = v
+		} else if bytes.Compare(v, high) > 0 {
+			high = v
+		}
+	}
+	if max(len(low), len(high)) > maxBoundSize {
+		return nil, nil
+	}
+	return append(le.AppendUint32(nil, uint32(len(low))), low...), append(le.AppendUint32(nil, uint32(len(high))), high...)
+}
+
+// inMetadata returns a bound as the metadata has it, where a byte array has no length before it.
+func (s storage) inMetadata(bound []byte) []byte {
+	if s.size == 0 {
+		return bound[lengthSize:]
+	}
+	return bound
+}
+
+// maxBound returns the most bytes that a bound takes in the metadata.
+func (s storage) maxBound() int { return cmp.Or(s.size, maxBoundSize) }

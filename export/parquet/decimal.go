@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math/bits"
 
-	parquetgo "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	metadata "github.com/parquet-go/parquet-go/format"
 
 	"github.com/pgtext/pgtext/internal/column"
 )
@@ -16,53 +18,96 @@ type decimal struct{ precision, scale int }
 // The most digits that integers of 32, 64 and 128 bits hold.
 const digits32, digits64, digits128 = 9, 18, 38
 
-// decimalLeaf returns the leaf for numeric(precision, scale). Parquet's scale lies between 0 and its precision.
-func decimalLeaf(precision, scale int) leaf {
-	d := &decimal{max(precision, precision-scale, scale), max(scale, 0)}
-	var storage parquetgo.Type
-	switch {
-	case precision < 1 || d.precision > digits128:
-		return stringLeaf
-	case d.precision <= digits32:
-		storage = parquetgo.Int32Type
-	case d.precision <= digits64:
-		storage = parquetgo.Int64Type
-	default:
-		storage = parquetgo.FixedLenByteArrayType(16)
-	}
-	return leaf{node: parquetgo.Decimal(d.scale, d.precision, storage), decimal: d}
+// decimalOf returns the DECIMAL that holds every value of a numeric column, if there is one.
+// Unlike PostgreSQL's, its scale must lie between 0 and its precision.
+func decimalOf(c *column.Column) (_ decimal, ok bool) {
+	precision, scale, declared := c.PrecisionScale()
+	d := decimal{max(precision, precision-scale, scale), max(scale, 0)}
+	return d, declared && precision >= 1 && d.precision <= digits128
 }
 
-// set sets v from a numeric's text. Its bytes may lie in s.
-func (d *decimal) set(v *parquetgo.Value, s *column.Scratch, text []byte) error {
-	unsigned, negative := bytes.CutPrefix(text, []byte{'-'})
-	whole, fraction, _ := bytes.Cut(unsigned, []byte{'.'})
-	ok := len(whole) > 0
-	for len(whole) > 0 && whole[0] == '0' {
-		whole = whole[1:]
+func (d decimal) leaf() *leaf {
+	l := &leaf{
+		storage:   int128s,
+		logical:   &metadata.DecimalType{Precision: int32(d.precision), Scale: int32(d.scale)},
+		converted: thrift.New(deprecated.Decimal),
+		decimal:   &d,
 	}
-	for len(fraction) > d.scale && fraction[len(fraction)-1] == '0' {
-		fraction = fraction[:len(fraction)-1]
+	switch {
+	case d.precision <= digits32:
+		l.storage = int32s
+	case d.precision <= digits64:
+		l.storage = int64s
 	}
-	var n uint128
-	if !ok || len(whole) > d.precision-d.scale || len(fraction) > d.scale || !n.appendDigits(whole) || !n.appendDigits(fraction) {
-		return cannotHold(fmt.Sprintf("DECIMAL(%d,%d)", d.precision, d.scale), string(text))
+	return l
+}
+
+// append appends the value of a numeric's text.
+func (d decimal) append(dst, text []byte) ([]byte, error) {
+	unsigned := text
+	if len(text) > 0 && text[0] == '-' {
+		unsigned = text[1:]
 	}
-	for range d.scale - len(fraction) {
-		n.appendDigit(0)
+	n, ok := d.parseUsual(unsigned)
+	if !ok {
+		n, ok = d.parse(unsigned)
 	}
-	if negative {
+	if !ok {
+		return dst, cannotHold(fmt.Sprintf("DECIMAL(%d,%d)", d.precision, d.scale), string(text))
+	}
+	if len(unsigned) < len(text) {
 		n.negate()
 	}
 	switch {
 	case d.precision <= digits32:
-		*v = parquetgo.Int32Value(int32(n.low))
+		return le.AppendUint32(dst, uint32(n.low)), nil
 	case d.precision <= digits64:
-		*v = parquetgo.Int64Value(int64(n.low))
-	default:
-		*v = parquetgo.FixedLenByteArrayValue(s.Keep(be.AppendUint64(be.AppendUint64(s.Buffer(), n.high), n.low)))
+		return le.AppendUint64(dst, n.low), nil
 	}
-	return nil
+	return be.AppendUint64(be.AppendUint64(dst, n.high), n.low), nil
+}
+
+// parseUsual is a quick parse for text that has exactly the scale's decimals, and so few digits that it surely fits.
+func (d decimal) parseUsual(text []byte) (_ uint128, ok bool) {
+	point, digits := len(text), len(text)
+	if d.scale > 0 {
+		point = len(text) - d.scale - 1
+		digits--
+	}
+	if point < 1 || digits > min(d.precision, digits64) || d.scale > 0 && text[point] != '.' {
+		return uint128{}, false
+	}
+	var n uint64
+	for i, c := range text {
+		if i == point {
+			continue
+		}
+		if c-'0' > 9 {
+			return uint128{}, false
+		}
+		n = 10*n + uint64(c-'0')
+	}
+	return uint128{low: n}, true
+}
+
+// parse reads text without a sign. ok is false if that is no number, or one that the DECIMAL cannot hold exactly.
+func (d decimal) parse(text []byte) (n uint128, ok bool) {
+	whole, fraction, _ := bytes.Cut(text, []byte{'.'})
+	if len(whole) == 0 {
+		return n, false
+	}
+	whole = bytes.TrimLeft(whole, "0")
+	fraction = bytes.TrimRight(fraction, "0")
+	if len(whole) > d.precision-d.scale || len(fraction) > d.scale {
+		return n, false
+	}
+	if !n.appendDigits(whole) || !n.appendDigits(fraction) {
+		return n, false
+	}
+	for range d.scale - len(fraction) {
+		n.appendDigit(0)
+	}
+	return n, true
 }
 
 type uint128 struct{ high, low uint64 }

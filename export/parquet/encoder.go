@@ -1,172 +1,219 @@
 package parquet
 
 import (
+	"errors"
 	"fmt"
-
-	parquetgo "github.com/parquet-go/parquet-go"
+	"slices"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 )
 
-// An encoder turns each batch of rows into columns of Parquet's values. It is its own format.Block.
-//
-// A value has two levels, which say where it stands. The definition level counts how much of the path to it is there:
-// 1 for a column that is not NULL, and for each list 1 if it is not empty and 1 if the element is not NULL. The
-// repetition level is 0 for the first value of a row, and otherwise the depth of the list that the value continues.
+// blockBytes is how much an encoder gathers before it passes its rows on.
+const blockBytes = 128 << 10
+
+// A block is the format.Block: the rows of an encoder that no file has taken yet.
+type block struct {
+	vectors []vector
+	sizes   []int // what each row adds to the vectors
+}
+
+// Len implements format.Block.
+func (b *block) Len() int { return len(b.sizes) }
+
+// An encoder turns rows into a vector for each column.
 type encoder struct {
 	out     *format.Output
 	columns []columnEncoder
-	scratch column.Scratch // the bytes of the values that do not lie in the batch
-
-	sizes []int // for each row, the most bytes that it takes before compression
-	size  int   // of the row that is being added
-	next  int   // the first of sizes that no file has taken
+	vectors []vector
+	sizes   []int // what each row has added to the vectors
+	size    int   // their sum
+	block   block
+	scratch column.Scratch // for values that must be unescaped or parsed first
 }
 
+// A columnEncoder appends one column's wire values to its vector.
 type columnEncoder struct {
-	*column.Column
-	leaf
+	*vector
+	layout
+	column *column.Column
+	// schemaType is the type that the column had when its layout was chosen.
+	schemaType *column.Type
 	// elements has the wire encoder for the elements of each list, from the outermost.
 	elements []column.Encoder
-	// valueSize is the most that a value takes with its levels, apart from the bytes of one whose length varies.
-	valueSize int
+	scratch  *column.Scratch
 
-	values []parquetgo.Value
-	next   int // the first value that no file has taken
+	// add appends a value that is not NULL, with its levels. It is one of the methods, chosen for each batch.
+	add func(c *columnEncoder, raw []byte) error
 }
 
 // NewEncoder implements format.Format.
-func (f parquetFormat) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
-	e := &encoder{out: out, columns: make([]columnEncoder, len(columns))}
+func (f *parquetFormat) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
+	e := &encoder{out: out, columns: make([]columnEncoder, len(columns)), vectors: make([]vector, len(columns))}
 	for i := range columns {
-		c := &e.columns[i]
-		leaf, lists := f.layoutOf(&columns[i])
-		c.Column, c.leaf = &columns[i], leaf
-		for wire := c.Encoder; len(c.elements) < lists; c.elements = append(c.elements, wire) {
-			wire.Type = wire.Type.Elem
+		c := &columns[i]
+		l := f.layoutOf(c)
+		e.columns[i] = columnEncoder{vector: &e.vectors[i], layout: l, column: c, schemaType: c.Type, scratch: &e.scratch}
+		if l.leaf == stringLeaf && c.Type.Scalar() == column.Numeric && f.isTyped(c.Name) {
+			f.numericStrings.add(out.Table, c.Name)
 		}
-		size := 4 // of the length
-		if c.node.Type().Kind() != parquetgo.ByteArray {
-			size = c.node.Type().EstimateSize(1)
-		}
-		c.valueSize = size + 1 + 2*lists
 	}
 	return e
 }
 
 func (e *encoder) Encode(batch *column.Batch) error {
-	e.scratch.Reset()
-	e.sizes, e.next = e.sizes[:0], 0
 	for i := range e.columns {
-		c := &e.columns[i]
-		if c.values, c.next = c.values[:0], 0; cap(c.values) > 64*column.BatchRows { // after a large array
-			c.values = nil
-		}
+		e.columns[i].chooseAdd()
 	}
-	if err := batch.Each(len(e.columns), e.addRow); err != nil {
-		return err
-	}
-	return e.out.Write(e)
-}
-
-func (e *encoder) Close() error { return nil }
-
-func (e *encoder) addRow(row [][]byte) error {
-	e.size = 0
-	for i, raw := range row {
-		c := &e.columns[i]
-		if err := e.add(c, &c.Encoder, raw, 0, 0); err != nil {
+	var row int64
+	return batch.Each(len(e.columns), func(values [][]byte) error {
+		if failed, err := e.addRow(values); err != nil {
 			err = fmt.Errorf("%w: name the column in --as-text or Options.AsText, to write it as text", err)
-			return &format.ValueError{Row: int64(len(e.sizes)), Column: c.Name, Err: err}
+			return &format.ValueError{Row: row, Column: failed.Name, Err: err}
 		}
-	}
-	e.sizes = append(e.sizes, e.size)
-	return nil
+		row++
+		if e.size < blockBytes && len(e.sizes) < blockBytes { // rows of no columns have no size
+			return nil
+		}
+		return e.flush()
+	})
 }
 
-// add adds a wire value that stands inside depth lists.
-func (e *encoder) add(c *columnEncoder, wire *column.Encoder, raw []byte, depth, repetition int) (err error) {
-	isList := depth < len(c.elements)
-	if isList && raw != nil {
-		if empty, err := e.addElements(c, wire, raw, depth, repetition); err != nil || !empty {
-			return err
+func (e *encoder) Close() error { return e.flush() }
+
+// addRow returns the column of the value that it could not add, if any.
+func (e *encoder) addRow(values [][]byte) (failed *column.Column, _ error) {
+	e.scratch.Reset()
+	size := 0
+	for i, raw := range values {
+		c := &e.columns[i]
+		if raw == nil {
+			c.addLevels(0, 0)
+		} else if err := c.add(c, raw); err != nil {
+			return c.column, err
 		}
+		size += c.vector.size()
 	}
-	c.values = append(c.values, parquetgo.Value{})
-	v, definition := &c.values[len(c.values)-1], 2*depth+1
-	switch {
-	case raw == nil:
-		definition--
-	case isList: // which is empty
-	case wire.Binary && len(raw) == c.wireSize && len(raw) > 0:
-		err = c.fromBinary(v, raw)
-	case c.fromBinary != nil:
-		err = e.setFromBinary(v, c, wire, raw)
-	default:
-		err = e.setFromText(v, c, wire, raw)
-	}
-	v.SetRepetitionLevel(repetition)
-	v.SetDefinitionLevel(definition)
-	e.size += c.valueSize
+	e.sizes = append(e.sizes, size-e.size)
+	e.size = size
+	return nil, nil
+}
+
+func (e *encoder) flush() error {
+	e.block.vectors = append(e.block.vectors[:0], e.vectors...)
+	e.block.sizes = e.sizes
+	err := e.out.Write(&e.block)
+	clear(e.block.vectors) // so that a large row can be collected
+	resetVectors(e.vectors)
+	e.sizes = e.sizes[:0]
+	e.size = 0
 	return err
 }
 
-func (e *encoder) addElements(c *columnEncoder, wire *column.Encoder, raw []byte, depth, repetition int) (empty bool, err error) {
-	before := len(c.values)
-	err = wire.EachElement(&e.scratch, raw, func(element []byte) error {
-		err := e.add(c, &c.elements[depth], element, depth+1, repetition)
-		repetition = depth + 1
-		return err
-	})
-	return len(c.values) == before, err
-}
-
-// setFromBinary is for a value that has come as text, or whose length is not the usual one.
-func (e *encoder) setFromBinary(v *parquetgo.Value, c *columnEncoder, wire *column.Encoder, raw []byte) error {
-	raw, err := wire.ToBinary(&e.scratch, raw)
+// chooseAdd goes by the column as it is now, since its type and its wire format can change between batches.
+func (c *columnEncoder) chooseAdd() {
+	wire := &c.column.Encoder
 	switch {
-	case err != nil:
-		return err
-	case c.wireSize == 0:
-		e.size += len(raw)
-	case len(raw) != c.wireSize:
-		return fmt.Errorf("a binary %s cannot be %d bytes long", wire.Type, len(raw))
+	case wire.Type != c.schemaType && c.layout != layout{leaf: stringLeaf}:
+		c.add = (*columnEncoder).refuse
+	case c.lists > 0:
+		c.add = (*columnEncoder).addArray
+		c.elements = c.elements[:0]
+		element := *wire
+		for range c.lists {
+			element.Type = element.Type.Elem
+			c.elements = append(c.elements, element)
+		}
+	case wire.Binary && c.wireSize > 0:
+		c.add = (*columnEncoder).addFixedSize
+	default:
+		c.add = (*columnEncoder).addScalar
 	}
-	return c.fromBinary(v, raw)
 }
 
-func (e *encoder) setFromText(v *parquetgo.Value, c *columnEncoder, wire *column.Encoder, raw []byte) error {
-	if wire.Binary {
-		grown, err := wire.Append(e.scratch.Buffer(), raw)
+func (c *columnEncoder) refuse([]byte) error {
+	if c.column.Type == column.String {
+		return errors.New("the value is a string, and a Parquet column cannot mix types")
+	}
+	return fmt.Errorf("the value is of type %s, and a Parquet column cannot mix types", c.column.Type)
+}
+
+// addFixedSize is addScalar for the commonest values, with fewer checks.
+func (c *columnEncoder) addFixedSize(raw []byte) (err error) {
+	if len(raw) != c.wireSize {
+		return c.addScalar(raw)
+	}
+	c.definitions = append(c.definitions, 1)
+	c.values, err = c.fromBinary(c.values, raw)
+	return err
+}
+
+func (c *columnEncoder) addScalar(raw []byte) error {
+	c.definitions = append(c.definitions, 1)
+	return c.addValue(&c.column.Encoder, raw)
+}
+
+func (c *columnEncoder) addArray(raw []byte) error {
+	// A large array would otherwise be copied many times as the vector grows. Most elements are no larger than on the wire.
+	c.values = slices.Grow(c.values, len(raw))
+	return c.addList(&c.column.Encoder, raw, 0, 0)
+}
+
+// addList adds an array that is not NULL, and that stands inside depth lists. repetition is the level of its start.
+func (c *columnEncoder) addList(wire *column.Encoder, raw []byte, depth, repetition byte) error {
+	elementWire := &c.elements[depth]
+	present := 2*depth + 1 // the definition level of the list itself
+	before := len(c.definitions)
+	err := wire.EachElement(c.scratch, raw, func(element []byte) error {
+		level := repetition
+		repetition = depth + 1
+		switch {
+		case element == nil:
+			c.addLevels(present+1, level)
+			return nil
+		case int(depth)+1 < c.lists:
+			return c.addList(elementWire, element, depth+1, level)
+		}
+		c.addLevels(present+2, level)
+		return c.addValue(elementWire, element)
+	})
+	if len(c.definitions) == before { // the list is empty
+		c.addLevels(present, repetition)
+	}
+	return err
+}
+
+func (c *columnEncoder) addLevels(definition, repetition byte) {
+	c.definitions = append(c.definitions, definition)
+	if c.lists > 0 {
+		c.repetitions = append(c.repetitions, repetition)
+	}
+}
+
+// addValue adds a value of the leaf's type, in either wire format, without its levels.
+func (c *columnEncoder) addValue(wire *column.Encoder, raw []byte) (err error) {
+	switch {
+	case c.fromBinary != nil:
+		raw, err = wire.ToBinary(c.scratch, raw)
 		if err != nil {
 			return err
 		}
-		raw = e.scratch.Keep(grown)
-	}
-	if c.decimal != nil {
-		return c.decimal.set(v, &e.scratch, raw)
-	}
-	e.size += len(raw)
-	return setBytes(v, raw)
-}
-
-// Len implements format.Block.
-func (e *encoder) Len() int { return len(e.sizes) - e.next }
-
-// take returns the values of the next rows.
-func (c *columnEncoder) take(rows int) []parquetgo.Value {
-	start := c.next
-	if len(c.elements) == 0 {
-		c.next += rows
-		return c.values[start:c.next]
-	}
-	for ; c.next < len(c.values); c.next++ {
-		if c.values[c.next].RepetitionLevel() == 0 {
-			if rows--; rows < 0 {
-				break
-			}
+		if c.wireSize > 0 && len(raw) != c.wireSize {
+			return fmt.Errorf("a binary %s cannot be %d bytes long", wire.Type, len(raw))
 		}
+		c.values, err = c.fromBinary(c.values, raw)
+	case c.decimal != nil:
+		_, raw, err = wire.Cell(c.scratch, raw)
+		if err != nil {
+			return err
+		}
+		c.values, err = c.decimal.append(c.values, raw)
+	case wire.Binary:
+		start := len(c.values)
+		c.values, err = wire.Append(le.AppendUint32(c.values, 0), raw)
+		le.PutUint32(c.values[start:], uint32(len(c.values)-start-lengthSize))
+	default:
+		c.values, err = appendBytes(c.values, raw)
 	}
-	return c.values[start:c.next]
+	return err
 }

@@ -1,13 +1,12 @@
 package parquet
 
 import (
-	"encoding/json"
+	"bufio"
 	"errors"
 	"io"
 	"runtime"
+	"sync/atomic"
 
-	parquetgo "github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -15,11 +14,14 @@ import (
 )
 
 // A file's columns all end their pages at the same row. That bounds the memory for any number of columns, and lets
-// the pages be compressed side by side. A row group stays in memory, compressed, until it ends.
+// the pages be compressed side by side.
 const (
 	pageBytesPerColumn = 256 << 10
-	maxPageBytes       = 8 << 20 // of all columns together
+	maxPageBytes       = 4 << 20 // of all columns together
 	maxCompressors     = 4
+
+	dictionaryBytesPerColumn = 1 << 20
+	maxDictionaryBytes       = 16 << 20 // of all columns together
 
 	// A row group ends with the page that takes it past one of these.
 	groupRows     = 1 << 20
@@ -27,176 +29,237 @@ const (
 	groupRawBytes = 128 << 20 // for its reader's sake
 )
 
-// The most bytes that Parquet's own structures take: once, and then for each column, apart from its name and its bounds.
+// The most bytes that Parquet's own structures take, apart from names and bounds.
 const (
 	fileCost   = 320
-	schemaCost = 128
-	pageCost   = 192
-	groupCost  = 192
+	schemaCost = 128 // for each column, and again for each list
+	groupCost  = 256 // for each column of a row group, and again for each list
+	pageCost   = 160 // for a page's header, its zstd frame, and the ends of its levels and indexes
+	indexCost  = 48  // for a page's entries in the page index
 )
 
-var codec = &zstd.Codec{Level: zstd.SpeedFastest}
+// maxCompressed returns the most that zstd makes of so many bytes, apart from its frame.
+func maxCompressed(size int64) int64 { return size + size/100 }
+
+// maxEncoded returns the most that vectors of this size add to a file. A value that is new to a dictionary takes at
+// least 5 bytes of a vector, and gets an index of just over 2.
+func maxEncoded(size int64) int64 { return maxCompressed(size + size/2) }
 
 var errNoColumns = errors.New("the result has no columns, and a Parquet file needs one")
 
+// A file is the format.File.
 type file struct {
-	parquetFormat
-	dest   io.Writer
+	format *parquetFormat
 	limit  format.Limit
-	writer *parquetgo.GenericWriter[any]
-	bounds []*boundedType // of each column
+	w      offsetWriter
+	footer *footer
+	rows   int64 // that the file has taken
 
-	rows      int64
-	pageBytes int // at which the pages end
-	pending   int // bytes in the open pages, before compression
-	group     struct{ start, rows, rawBytes int64 }
+	// The open pages: rows that have not been encoded yet.
+	open      []vector
+	openRows  int64
+	openBytes int64
+	pageBytes int64 // at which they end
 
-	// pagesCost and groupCost are what one more page or row group adds to the file, apart from the values.
-	pagesCost, groupCost int64
-	// overhead is the sum of such costs so far and of the schema's, and size is the most that the file would take if it
-	// were closed after one more page with no values.
-	overhead, size int64
+	// The open row group, without the open pages.
+	chunks        []chunk
+	groupRows     int64
+	groupRawBytes int64
+
+	// pagesCost is the most that one more page of each column adds to the file, apart from its values.
+	pagesCost int64
+	// size is the most that the file would take if it were closed after one more page with no values.
+	size int64
+}
+
+// An offsetWriter knows how many bytes have been written to it.
+type offsetWriter struct {
+	buffer *bufio.Writer
+	offset int64
+}
+
+func (w *offsetWriter) Write(p []byte) (int, error) {
+	n, err := w.buffer.Write(p)
+	w.offset += int64(n)
+	return n, err
 }
 
 // NewFile implements format.Format.
-func (f parquetFormat) NewFile(w io.Writer, limit format.Limit) format.File {
-	return &file{parquetFormat: f, dest: w, limit: limit}
+func (f *parquetFormat) NewFile(w io.Writer, limit format.Limit) format.File {
+	return &file{format: f, limit: limit, w: offsetWriter{buffer: bufio.NewWriterSize(w, format.BlockSize)}}
 }
 
-func (f *file) Begin(_ string, columns []column.Column) error {
-	var root orderedGroup
-	types := make([]columnType, len(columns))
-	for i := range columns {
-		c := &columns[i]
-		leaf, lists := f.layoutOf(c)
-		bounded := &boundedType{Type: leaf.node.Type()}
-		node := parquetgo.Optional(parquetgo.Leaf(bounded))
-		for range lists {
-			node = parquetgo.Optional(parquetgo.List(node))
-		}
-		root.fields = append(root.fields, parquetgo.Group{c.Name: node}.Fields()...)
-		f.bounds, types[i] = append(f.bounds, bounded), typeOf(c)
-
-		f.overhead += int64(len(c.Name) + schemaCost*(1+lists))
-		f.pagesCost += int64(pageCost * (1 + lists))
-		f.groupCost += int64(len(c.Name) + groupCost*(1+lists) + 2*bounded.maxSize())
+func (f *file) Begin(_ string, columns []column.Column) (err error) {
+	count := int64(max(1, len(columns)))
+	f.pageBytes = min(count*pageBytesPerColumn, maxPageBytes)
+	dictionaryBytes := min(count*dictionaryBytesPerColumn, maxDictionaryBytes)
+	if f.limit.Bytes > 0 {
+		// An open dictionary counts at its size before compression, so large ones would end the file early.
+		dictionaryBytes = min(dictionaryBytes, f.limit.Bytes/4)
 	}
-	metadata, err := json.Marshal(types)
+	layouts := make([]layout, len(columns))
+	for i := range columns {
+		l := f.format.layoutOf(&columns[i])
+		layouts[i] = l
+		f.chunks = append(f.chunks, chunk{layout: l, maxDictionaryBytes: int(dictionaryBytes / count)})
+		// The first page of a chunk can bring a dictionary's page with it.
+		f.pagesCost += int64(2*pageCost + indexCost + 2*(lengthSize+l.maxBound()))
+	}
+	f.open = make([]vector, len(columns))
+	f.footer, err = newFooter(columns, layouts)
 	if err != nil {
 		return err
 	}
-	// Plain values in pages of version 1 are what every reader knows.
-	f.writer = parquetgo.NewGenericWriter[any](f.dest,
-		parquetgo.NewSchema("schema", root), parquetgo.KeyValueMetadata("pgtext.columns", string(metadata)),
-		parquetgo.DataPageVersion(1), parquetgo.DefaultEncoding(&parquetgo.Plain), parquetgo.Compression(codec),
-		parquetgo.PageBufferSize(1<<30),     // endPages ends them
-		parquetgo.DataPageStatistics(false), // they are in the page index, where a reader need not open the page
-	)
-	f.pageBytes = min(max(1, len(columns))*pageBytesPerColumn, maxPageBytes)
-	f.overhead += int64(fileCost + len(metadata))
-	f.size = f.overhead + f.pagesCost + f.groupCost
-	return nil
+	// This stays in the buffer, so an export that fails early writes nothing.
+	_, err = io.WriteString(&f.w, magic)
+	f.measure()
+	return err
 }
 
-// An orderedGroup is a group whose fields keep their order. The library's own sorts them by name.
-type orderedGroup struct {
-	parquetgo.Group
-	fields []parquetgo.Field
-}
-
-func (g orderedGroup) Fields() []parquetgo.Field { return g.fields }
-
-// A columnType is one entry of pgtext.columns in the file's metadata.
-type columnType struct {
-	Name string `json:"name"`
-	Type string `json:"type,omitempty"`
-}
-
-func typeOf(c *column.Column) columnType {
-	if c.TypeName == "" && c.Type != column.Other {
-		return columnType{c.Name, c.Type.Name}
-	}
-	return columnType{c.Name, c.TypeName}
-}
-
-func (f *file) Write(rows format.Block) error {
-	if len(f.bounds) == 0 {
+func (f *file) Write(next format.Block) error {
+	if len(f.chunks) == 0 {
 		return errNoColumns
 	}
-	block, _ := rows.(*encoder)
-	for {
-		if err := f.add(block, f.reserve(block.sizes[block.next:])); err != nil {
-			return err
-		}
-		// Short of its limit, a file has room again once its pages are compressed.
-		if f.pending == 0 || block.Len() == 0 && f.pending < f.pageBytes {
-			return nil
-		}
+	rows, _ := next.(*block)
+	if rows.Len() > 0 && int64(rows.sizes[rows.Len()-1]) >= f.pageBytes { // only a block's last row can be that large
 		if err := f.endPages(); err != nil {
 			return err
 		}
 	}
-}
-
-// reserve counts as many rows of these sizes as fit the open pages and the file, and returns their number.
-func (f *file) reserve(sizes []int) (rows int) {
-	for _, size := range sizes {
-		pending := int64(f.pending) + int64(size)
-		// zstd adds less than a hundredth to what it cannot compress.
-		if f.pending >= f.pageBytes || f.rows > 0 && !f.limit.Allows(f.rows+1, f.size+pending+pending/100) {
-			break
+	for rows.Len() > 0 {
+		count, size := f.countRows(rows.sizes)
+		if count == 0 && f.openRows == 0 {
+			return nil // the file is full
 		}
-		f.rows, f.pending, rows = f.rows+1, f.pending+size, rows+1
-	}
-	return rows
-}
-
-func (f *file) add(block *encoder, rows int) error {
-	if rows == 0 {
-		return nil
-	}
-	for i, w := range f.writer.ColumnWriters() {
-		values := block.columns[i].take(rows)
-		f.bounds[i].noteNaNs(values)
-		if _, err := w.WriteRowValues(values); err != nil {
+		if err := f.take(rows, count, size); err != nil {
 			return err
 		}
+		// A file that is near its limit has room again once its pages are compressed.
+		if rows.Len() > 0 || f.openBytes >= f.pageBytes {
+			if err := f.endPages(); err != nil {
+				return err
+			}
+		}
 	}
-	block.next += rows
-	f.group.rows += int64(rows)
 	return nil
 }
 
-// endPages compresses the open pages, and ends the row group if it is large enough.
+// countRows returns how many rows of these sizes the file has room for, and their size.
+func (f *file) countRows(sizes []int) (count int, size int64) {
+	for _, rowSize := range sizes {
+		rows := f.rows + int64(count) + 1
+		if rows > 1 && !f.limit.Allows(rows, f.size+maxEncoded(f.openBytes+size+int64(rowSize))) {
+			break
+		}
+		count++
+		size += int64(rowSize)
+	}
+	return count, size
+}
+
+// take moves the first rows of a block into the file.
+func (f *file) take(rows *block, count int, size int64) error {
+	taken := rows.vectors
+	if count < rows.Len() {
+		taken = make([]vector, len(rows.vectors))
+		for i := range taken {
+			taken[i], rows.vectors[i] = rows.vectors[i].cut(f.chunks[i].layout, count)
+		}
+	}
+	rows.sizes = rows.sizes[count:]
+	f.rows += int64(count)
+	if f.openRows == 0 && size >= f.pageBytes { // a large row is not copied again
+		return f.addPages(taken, int64(count), size)
+	}
+	for i := range taken {
+		f.open[i].append(taken[i])
+	}
+	f.openRows += int64(count)
+	f.openBytes += size
+	return nil
+}
+
+// endPages adds the open pages to the row group.
 func (f *file) endPages() error {
-	var compressors errgroup.Group
-	compressors.SetLimit(min(runtime.GOMAXPROCS(0), maxCompressors))
-	for _, w := range f.writer.ColumnWriters() {
-		compressors.Go(w.Flush)
+	if f.openRows == 0 {
+		return nil
 	}
-	err := compressors.Wait()
-	f.group.rawBytes += int64(f.pending)
-	f.overhead, f.pending = f.overhead+f.pagesCost, 0
-	if err == nil && (f.group.rows >= groupRows || f.group.rawBytes >= groupRawBytes || f.writer.Size()-f.group.start >= groupBytes) {
-		err = f.endGroup()
-	}
-	f.size = f.writer.Size() + f.overhead + f.pagesCost + f.groupCost
+	err := f.addPages(f.open, f.openRows, f.openBytes)
+	resetVectors(f.open)
+	f.openRows, f.openBytes = 0, 0
 	return err
 }
 
-func (f *file) endGroup() error {
-	if err := f.writer.Flush(); err != nil {
+// addPages makes a page of each vector, and ends the row group if it is large enough.
+func (f *file) addPages(vectors []vector, rows, size int64) error {
+	var compressors errgroup.Group
+	var started atomic.Int64 // columns that a compressor has taken
+	for range min(runtime.GOMAXPROCS(0), maxCompressors, len(vectors)) {
+		compressors.Go(func() error {
+			m := getPageMaker()
+			defer m.release()
+			for {
+				i := int(started.Add(1)) - 1
+				if i >= len(vectors) {
+					return nil
+				}
+				if err := f.chunks[i].addPage(m, &vectors[i], rows); err != nil {
+					return err
+				}
+			}
+		})
+	}
+	if err := compressors.Wait(); err != nil {
 		return err
 	}
-	dropBadBounds(f.writer, f.bounds)
-	f.overhead += f.groupCost
-	f.group.start, f.group.rows, f.group.rawBytes = f.writer.Size(), 0, 0
+	f.groupRows += rows
+	f.groupRawBytes += size
+	if f.groupRows >= groupRows || f.groupRawBytes >= groupRawBytes || f.groupSize() >= groupBytes {
+		return f.endGroup()
+	}
+	f.measure()
 	return nil
+}
+
+func (f *file) groupSize() (size int64) {
+	for i := range f.chunks {
+		size += f.chunks[i].size()
+	}
+	return size
+}
+
+// measure brings size up to date.
+func (f *file) measure() {
+	f.size = f.w.offset + f.groupSize() + f.pagesCost + f.footer.sizeWithOneMoreGroup()
+}
+
+// endGroup writes the open row group.
+func (f *file) endGroup() error {
+	if f.groupRows == 0 {
+		return nil
+	}
+	m := getPageMaker()
+	defer m.release()
+	start := f.w.offset
+	written := make([]*writtenChunk, len(f.chunks))
+	for i := range f.chunks {
+		var err error
+		written[i], err = f.chunks[i].flush(m, &f.w)
+		if err != nil {
+			return err
+		}
+	}
+	if err := f.footer.addGroup(start, f.groupRows, written); err != nil {
+		return err
+	}
+	f.groupRows, f.groupRawBytes = 0, 0
+	f.measure()
+	return f.w.buffer.Flush()
 }
 
 // Close writes the footer, without which no reader opens the file.
 func (f *file) Close(format.End) error {
-	if len(f.bounds) == 0 {
+	if len(f.chunks) == 0 {
 		return errNoColumns
 	}
 	if err := f.endPages(); err != nil {
@@ -205,5 +268,8 @@ func (f *file) Close(format.End) error {
 	if err := f.endGroup(); err != nil {
 		return err
 	}
-	return f.writer.Close()
+	if err := f.footer.writeTo(&f.w); err != nil {
+		return err
+	}
+	return f.w.buffer.Flush()
 }

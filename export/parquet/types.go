@@ -5,140 +5,189 @@ import (
 	"fmt"
 	"math"
 
-	parquetgo "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	metadata "github.com/parquet-go/parquet-go/format"
 
 	"github.com/pgtext/pgtext/internal/column"
 )
 
+// PostgreSQL's binary forms are big-endian, and Parquet's numbers are little-endian.
+var (
+	be = binary.BigEndian
+	le = binary.LittleEndian
+)
+
+// A storage is one of Parquet's physical types, with the order of its values.
+type storage struct {
+	physical metadata.Type
+	// size is the length of a value in a vector, or 0 if that varies.
+	size   int
+	bounds boundsFunc
+}
+
+var (
+	booleans   = storage{metadata.Boolean, 1, booleanBounds}
+	int32s     = storage{metadata.Int32, 4, int32Bounds}
+	uint32s    = storage{metadata.Int32, 4, uint32Bounds}
+	int64s     = storage{metadata.Int64, 8, int64Bounds}
+	int128s    = storage{metadata.FixedLenByteArray, 16, int128Bounds}
+	uuids      = storage{metadata.FixedLenByteArray, 16, uuidBounds}
+	floats     = storage{metadata.Float, 4, floatBounds}
+	doubles    = storage{metadata.Double, 8, doubleBounds}
+	byteArrays = storage{metadata.ByteArray, 0, byteArrayBounds}
+)
+
 // A leaf is a Parquet type that is no list, with the way to make its values.
 type leaf struct {
-	node parquetgo.Node
+	storage
+	// logical says what the stored values mean, and converted says the same to older readers. Both may be unset.
+	logical   metadata.LogicalTypeValue
+	converted thrift.Null[deprecated.ConvertedType]
+
+	// fromBinary appends the value that has this binary form. If it is nil, the value is made from the text.
+	fromBinary func(dst, raw []byte) ([]byte, error)
 	// wireSize is the length of the binary form, or 0 if that varies.
 	wireSize int
-	// fromBinary sets v from the binary form. If it is nil, the value is made of the text.
-	// A Value is always set where it lies, since returning one takes longer than all the rest.
-	fromBinary func(v *parquetgo.Value, raw []byte) error
 	// decimal is set for a DECIMAL.
 	decimal *decimal
 }
 
 var (
-	stringLeaf = leaf{node: parquetgo.String()}
-	jsonLeaf   = leaf{node: parquetgo.JSON()}
+	microseconds = metadata.TimeUnit{Value: &metadata.MicroSeconds{}}
 
-	leaves = map[*column.Type]leaf{
-		column.Bool:        {node: parquetgo.Leaf(parquetgo.BooleanType), wireSize: 1, fromBinary: setBool},
-		column.Int2:        {node: parquetgo.Int(16), wireSize: 2, fromBinary: setInt16},
-		column.Int4:        {node: parquetgo.Int(32), wireSize: 4, fromBinary: setInt32},
-		column.Int8:        {node: parquetgo.Int(64), wireSize: 8, fromBinary: setInt64},
-		column.OID:         {node: parquetgo.Uint(32), wireSize: 4, fromBinary: setInt32},
-		column.Float4:      {node: parquetgo.Leaf(parquetgo.FloatType), wireSize: 4, fromBinary: setFloat},
-		column.Float8:      {node: parquetgo.Leaf(parquetgo.DoubleType), wireSize: 8, fromBinary: setDouble},
-		column.Date:        {node: parquetgo.Date(), wireSize: 4, fromBinary: setDate},
-		column.Time:        {node: parquetgo.TimeAdjusted(parquetgo.Microsecond, false), wireSize: 8, fromBinary: setTime},
-		column.Timestamp:   {node: parquetgo.TimestampAdjusted(parquetgo.Microsecond, false), wireSize: 8, fromBinary: setTimestamp},
-		column.TimestampTZ: {node: parquetgo.TimestampAdjusted(parquetgo.Microsecond, true), wireSize: 8, fromBinary: setTimestamp},
-		column.UUID:        {node: parquetgo.UUID(), wireSize: 16, fromBinary: setUUID},
-		column.Bytea:       {node: parquetgo.Leaf(parquetgo.ByteArrayType), fromBinary: setBytes},
-		column.JSON:        jsonLeaf,
-		column.JSONB:       jsonLeaf,
+	stringLeaf = &leaf{storage: byteArrays, logical: &metadata.StringType{}, converted: thrift.New(deprecated.UTF8)}
+	jsonLeaf   = &leaf{storage: byteArrays, logical: &metadata.JsonType{}, converted: thrift.New(deprecated.Json)}
+
+	leaves = map[*column.Type]*leaf{
+		column.Bool:   {storage: booleans, fromBinary: appendBool, wireSize: 1},
+		column.Float4: {storage: floats, fromBinary: append32, wireSize: 4},
+		column.Float8: {storage: doubles, fromBinary: append64, wireSize: 8},
+		column.Bytea:  {storage: byteArrays, fromBinary: appendBytes},
+		column.JSON:   jsonLeaf,
+		column.JSONB:  jsonLeaf,
+		column.Int2: {
+			storage: int32s, fromBinary: appendInt16, wireSize: 2,
+			logical: &metadata.IntType{BitWidth: 16, IsSigned: true}, converted: thrift.New(deprecated.Int16),
+		},
+		column.Int4: {
+			storage: int32s, fromBinary: append32, wireSize: 4,
+			logical: &metadata.IntType{BitWidth: 32, IsSigned: true}, converted: thrift.New(deprecated.Int32),
+		},
+		column.Int8: {
+			storage: int64s, fromBinary: append64, wireSize: 8,
+			logical: &metadata.IntType{BitWidth: 64, IsSigned: true}, converted: thrift.New(deprecated.Int64),
+		},
+		column.OID: {
+			storage: uint32s, fromBinary: append32, wireSize: 4,
+			logical: &metadata.IntType{BitWidth: 32}, converted: thrift.New(deprecated.Uint32),
+		},
+		column.Date: {
+			storage: int32s, fromBinary: appendDate, wireSize: 4,
+			logical: &metadata.DateType{}, converted: thrift.New(deprecated.Date),
+		},
+		column.Timestamp: {
+			storage: int64s, fromBinary: appendTimestamp, wireSize: 8,
+			logical: &metadata.TimestampType{Unit: microseconds}, converted: thrift.New(deprecated.TimestampMicros),
+		},
+		column.TimestampTZ: {
+			storage: int64s, fromBinary: appendTimestamp, wireSize: 8,
+			logical: &metadata.TimestampType{IsAdjustedToUTC: true, Unit: microseconds}, converted: thrift.New(deprecated.TimestampMicros),
+		},
+	}
+
+	// Spark refuses a file that has either of these, and pandas a list of UUIDs.
+	uuidAndTimeLeaves = map[*column.Type]*leaf{
+		column.UUID: {storage: uuids, fromBinary: appendUUID, wireSize: 16, logical: &metadata.UUIDType{}},
+		column.Time: {
+			storage: int64s, fromBinary: appendTime, wireSize: 8,
+			logical: &metadata.TimeType{Unit: microseconds}, converted: thrift.New(deprecated.TimeMicros),
+		},
 	}
 )
 
-// layoutOf returns how a column is stored: as a leaf inside this many lists. An array of a domain over an array has two.
-func (f parquetFormat) layoutOf(c *column.Column) (l leaf, lists int) {
+// A layout is how a column is stored: as a leaf inside some lists. An array of a domain over an array has two.
+type layout struct {
+	*leaf
+	lists int
+}
+
+func (f *parquetFormat) layoutOf(c *column.Column) layout {
 	if !f.isTyped(c.Name) {
-		return stringLeaf, 0
+		return layout{leaf: stringLeaf}
 	}
-	scalar := *c
-	for ; scalar.Type.Class == column.Array; lists++ {
+	scalar, lists := *c, 0
+	for scalar.Type.Class == column.Array {
 		scalar.Type = scalar.Type.Elem
+		lists++
 	}
-	if precision, scale, ok := scalar.PrecisionScale(); ok {
-		return decimalLeaf(precision, scale), lists
+	return layout{f.leafOf(&scalar), lists}
+}
+
+func (f *parquetFormat) leafOf(c *column.Column) *leaf {
+	if c.Type == column.Numeric {
+		if d, ok := decimalOf(c); ok {
+			return d.leaf()
+		}
+		return f.otherNumerics
 	}
-	if l, ok := leaves[scalar.Type]; ok {
-		return l, lists
+	if l, ok := leaves[c.Type]; ok {
+		return l
 	}
-	return stringLeaf, lists
+	if l, ok := uuidAndTimeLeaves[c.Type]; ok && f.uuidAndTimeTypes {
+		return l
+	}
+	return stringLeaf
 }
 
-var be = binary.BigEndian
+func appendBool(dst, raw []byte) ([]byte, error) { return append(dst, min(raw[0], 1)), nil }
 
-func setBool(v *parquetgo.Value, raw []byte) error {
-	*v = parquetgo.BooleanValue(raw[0] != 0)
-	return nil
+func appendInt16(dst, raw []byte) ([]byte, error) {
+	return le.AppendUint32(dst, uint32(int16(be.Uint16(raw)))), nil
 }
 
-func setInt16(v *parquetgo.Value, raw []byte) error {
-	*v = parquetgo.Int32Value(int32(int16(be.Uint16(raw))))
-	return nil
+func append32(dst, raw []byte) ([]byte, error) { return le.AppendUint32(dst, be.Uint32(raw)), nil }
+
+func append64(dst, raw []byte) ([]byte, error) { return le.AppendUint64(dst, be.Uint64(raw)), nil }
+
+func appendUUID(dst, raw []byte) ([]byte, error) { return append(dst, raw...), nil }
+
+func appendBytes(dst, raw []byte) ([]byte, error) {
+	return append(le.AppendUint32(dst, uint32(len(raw))), raw...), nil
 }
 
-func setInt32(v *parquetgo.Value, raw []byte) error {
-	*v = parquetgo.Int32Value(int32(be.Uint32(raw)))
-	return nil
-}
-
-func setInt64(v *parquetgo.Value, raw []byte) error {
-	*v = parquetgo.Int64Value(int64(be.Uint64(raw)))
-	return nil
-}
-
-func setFloat(v *parquetgo.Value, raw []byte) error {
-	*v = parquetgo.FloatValue(math.Float32frombits(be.Uint32(raw)))
-	return nil
-}
-
-func setDouble(v *parquetgo.Value, raw []byte) error {
-	*v = parquetgo.DoubleValue(math.Float64frombits(be.Uint64(raw)))
-	return nil
-}
-
-func setUUID(v *parquetgo.Value, raw []byte) error {
-	*v = parquetgo.FixedLenByteArrayValue(raw)
-	return nil
-}
-
-func setBytes(v *parquetgo.Value, raw []byte) error {
-	*v = parquetgo.ByteArrayValue(raw)
-	return nil
-}
-
-func setDate(v *parquetgo.Value, raw []byte) error {
-	switch days := int32(be.Uint32(raw)); {
+func appendDate(dst, raw []byte) ([]byte, error) {
+	days := int32(be.Uint32(raw))
+	switch {
 	case days == math.MaxInt32:
-		return cannotHold("DATE", "infinity")
+		return dst, cannotHold("DATE", "infinity")
 	case days == math.MinInt32:
-		return cannotHold("DATE", "-infinity")
+		return dst, cannotHold("DATE", "-infinity")
 	case days > math.MaxInt32-column.DaysFrom1970To2000: // which is past the server's last date too
-		return cannotHold("DATE", "so late a date")
-	default:
-		*v = parquetgo.Int32Value(days + column.DaysFrom1970To2000)
-		return nil
+		return dst, cannotHold("DATE", "so late a date")
 	}
+	return le.AppendUint32(dst, uint32(days+column.DaysFrom1970To2000)), nil
 }
 
-func setTime(v *parquetgo.Value, raw []byte) error {
+func appendTime(dst, raw []byte) ([]byte, error) {
 	if be.Uint64(raw) >= column.MicrosPerDay {
-		return cannotHold("TIME", "24:00:00")
+		return dst, cannotHold("TIME", "24:00:00")
 	}
-	return setInt64(v, raw)
+	return append64(dst, raw)
 }
 
-func setTimestamp(v *parquetgo.Value, raw []byte) error {
+func appendTimestamp(dst, raw []byte) ([]byte, error) {
 	const from1970To2000 = column.DaysFrom1970To2000 * column.MicrosPerDay
-	switch micros := int64(be.Uint64(raw)); {
+	micros := int64(be.Uint64(raw))
+	switch {
 	case micros == math.MaxInt64:
-		return cannotHold("TIMESTAMP", "infinity")
+		return dst, cannotHold("TIMESTAMP", "infinity")
 	case micros == math.MinInt64:
-		return cannotHold("TIMESTAMP", "-infinity")
+		return dst, cannotHold("TIMESTAMP", "-infinity")
 	case micros >= math.MaxInt64-from1970To2000: // DuckDB would read the greatest integer as infinity
-		return cannotHold("TIMESTAMP", "a time after 294247-01-10 04:00:54.775806")
-	default:
-		*v = parquetgo.Int64Value(micros + from1970To2000)
-		return nil
+		return dst, cannotHold("TIMESTAMP", "a time after 294247-01-10 04:00:54.775806")
 	}
+	return le.AppendUint64(dst, uint64(micros+from1970To2000)), nil
 }
 
 func cannotHold(parquetType, value string) error {

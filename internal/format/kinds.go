@@ -26,7 +26,7 @@ var (
 	JSONLines   = &Kind{4, "jsonl", "application/x-ndjson", []string{".jsonl", ".ndjson"}, numbersAsStrings}
 	Aligned     = &Kind{5, "aligned", "text/plain; charset=utf-8", nil, null}
 	XLSX        = &Kind{100, "xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", []string{".xlsx"}, null | asText}
-	Parquet     = &Kind{101, "parquet", "application/vnd.apache.parquet", []string{".parquet"}, asText}
+	Parquet     = &Kind{101, "parquet", "application/vnd.apache.parquet", []string{".parquet"}, asText | parquetTypes}
 
 	Kinds = []*Kind{CSV, Text, Spreadsheet, JSON, JSONLines, Aligned, XLSX, Parquet}
 )

@@ -19,6 +19,9 @@ type Options struct {
 	AsText                   []string // a result need not have them all
 	DecimalComma             bool
 	NumbersAsStrings         bool
+	UUIDAndTimeTypes         bool
+	DecimalPrecision         int
+	DecimalScale             int
 }
 
 // An option is one of those that only some formats take, or a set of them. All take Header, which many programs set
@@ -33,6 +36,7 @@ const (
 	decimalComma
 	numbersAsStrings
 	asText
+	parquetTypes
 )
 
 // Check refuses the options that mean nothing for the format.
@@ -50,6 +54,8 @@ func (k *Kind) Check(o Options) error {
 		{decimalComma, o.DecimalComma, "a decimal comma is"},
 		{numbersAsStrings, o.NumbersAsStrings, "writing numbers as strings is"},
 		{asText, len(o.AsText) > 0, "writing columns as text is"},
+		{parquetTypes, o.UUIDAndTimeTypes, "the UUID and TIME types are"},
+		{parquetTypes, o.DecimalPrecision != 0 || o.DecimalScale != 0, "a DECIMAL for numerics is"},
 	} {
 		if c.isSet && k.takes&c.option == 0 {
 			var takers []string

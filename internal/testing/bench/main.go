@@ -60,6 +60,7 @@ var sections = []section{
 	{"workbook", (*bench).workbook},
 	{"parquet", (*bench).parquet},
 	{"parquet-memory", (*bench).parquetMemory},
+	{"parquet-size", (*bench).parquetSize},
 	{"compressed", (*bench).compressed},
 	{"load", (*bench).load},
 	{"tables", (*bench).manyTables},

@@ -43,6 +43,8 @@ func (b *bench) parquetMemory() {
 		{"1 million of orders", "SELECT * FROM orders"},
 		{"50,000 of 1,000 columns", "SELECT " + strings.Join(wide, ", ") + " FROM events LIMIT 50000"},
 		{"1,000 of 1 MB", "SELECT i || (" + megabyte + ") AS body FROM generate_series(1, 1000) i"},
+		{"One cell of 100 MB", "SELECT repeat((" + megabyte + "), 100)"},
+		{"One int[] of 10 million elements, 80 MB", "SELECT array_agg(i) FROM generate_series(1, 10000000) i"},
 	} {
 		peak := b.peak("-o", "out.parquet", "-c", c.query)
 		printRow(c.name, peak, b.megabytes("out.parquet"))

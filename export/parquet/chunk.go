@@ -1,0 +1,186 @@
+package parquet
+
+import (
+	"bytes"
+	"slices"
+
+	metadata "github.com/parquet-go/parquet-go/format"
+)
+
+// A chunk is one column's part of the open row group. Its pages stay in memory until the row group ends.
+//
+// Its first page decides whether it has a dictionary. If that fills up, the later pages are plain.
+type chunk struct {
+	layout
+	maxDictionaryBytes int
+
+	dictionary *dictionary // nil if no page refers to one
+	indexed    int         // how many pages refer to it; they are the first
+	pages      []dataPage
+	// pagesSize is the most that the pages take in the file, with their entries in the page index.
+	pagesSize int64
+}
+
+// A dataPage is a page of rows, with what the metadata tells of it.
+type dataPage struct {
+	*page
+	rows, levels, nulls int64
+	// least and greatest are nil if the page has only NULLs, or if they would do harm.
+	least, greatest []byte
+}
+
+func (p *dataPage) hasValues() bool { return p.nulls < p.levels }
+
+// size returns the most that the chunk adds to the file, apart from its entry in the footer.
+func (c *chunk) size() int64 {
+	if c.dictionary == nil {
+		return c.pagesSize
+	}
+	return c.pagesSize + maxCompressed(int64(len(c.dictionary.values))) + pageCost
+}
+
+// addPage makes a page of a vector that has so many rows.
+func (c *chunk) addPage(m *pageMaker, v *vector, rows int64) (err error) {
+	levels := len(v.definitions)
+	nulls := levels - bytes.Count(v.definitions, []byte{c.maxDefinition()})
+	p := dataPage{rows: rows, levels: int64(levels), nulls: int64(nulls)}
+	if p.hasValues() {
+		p.least, p.greatest = c.bounds(v.values)
+	}
+	if err := m.setLevels(c.layout, v); err != nil {
+		return err
+	}
+	header := metadata.DataPageHeader{
+		NumValues: int32(levels), DefinitionLevelEncoding: metadata.RLE, RepetitionLevelEncoding: metadata.RLE,
+		Statistics: metadata.Statistics{NullCount: p.nulls},
+	}
+	switch {
+	case len(c.pages) == 0:
+		p.page, err = c.firstPage(m, header, v.values)
+	case c.indexed == len(c.pages) && c.findIndexes(m, v.values):
+		c.indexed++
+		p.page, err = m.indexPage(header)
+	default:
+		p.page, err = m.plainPage(header, c.storage, v.values)
+	}
+	if err != nil {
+		return err
+	}
+	c.pages = append(c.pages, p)
+	c.pagesSize += p.size() + int64(len(p.least)+len(p.greatest)) + indexCost
+	return nil
+}
+
+// firstPage gives the chunk a dictionary if that is likely to hold the column, and makes this page smaller.
+// It does not for sorted IDs that repeat a few times, which zstd packs better than their indexes.
+func (c *chunk) firstPage(m *pageMaker, header metadata.DataPageHeader, values []byte) (*page, error) {
+	const minValueBytes = 1 << 10 // below this, the dictionary's own page would take what it saves
+	plain, err := m.plainPage(header, c.storage, values)
+	if err != nil || c.physical == metadata.Boolean || len(values) < minValueBytes {
+		return plain, err
+	}
+	c.dictionary = newDictionary(c.storage, c.maxDictionaryBytes)
+	if c.findIndexes(m, values) && c.dictionary.willHoldColumn(len(m.indexes)) {
+		indexed, err := m.indexPage(header)
+		if err != nil || indexed.size() < plain.size() {
+			c.indexed++
+			return indexed, err
+		}
+	}
+	c.dictionary = nil
+	return plain, nil
+}
+
+// findIndexes sets m.indexes for a page's values. It reports false if the page must be plain.
+func (c *chunk) findIndexes(m *pageMaker, values []byte) (ok bool) {
+	if len(values) > 2*maxPageBytes { // the indexes of a large array would take as much memory again
+		return false
+	}
+	m.indexes, ok = c.dictionary.appendIndexes(m.indexes[:0], values)
+	return ok
+}
+
+// A writtenChunk is what the footer and the page index tell of a chunk.
+type writtenChunk struct {
+	metadata.ColumnMetaData
+	offsets metadata.OffsetIndex
+	bounds  *metadata.ColumnIndex // nil if the chunk has none
+}
+
+// flush writes the chunk's pages, and empties it for the next row group.
+func (c *chunk) flush(m *pageMaker, w *offsetWriter) (*writtenChunk, error) {
+	written := &writtenChunk{ColumnMetaData: metadata.ColumnMetaData{Type: c.physical, Codec: metadata.Zstd}}
+	write := func(p *page) error {
+		written.TotalCompressedSize += p.size()
+		written.TotalUncompressedSize += int64(len(p.header) + p.rawSize)
+		return p.writeTo(w)
+	}
+	if c.dictionary != nil {
+		p, err := m.dictionaryPage(c.dictionary)
+		if err != nil {
+			return nil, err
+		}
+		written.DictionaryPageOffset = w.offset
+		if err := write(p); err != nil {
+			return nil, err
+		}
+	}
+	written.DataPageOffset = w.offset
+	var rows int64
+	for _, p := range c.pages {
+		location := metadata.PageLocation{Offset: w.offset, CompressedPageSize: int32(p.size()), FirstRowIndex: rows}
+		written.offsets.PageLocations = append(written.offsets.PageLocations, location)
+		written.NumValues += p.levels
+		written.Statistics.NullCount += p.nulls
+		rows += p.rows
+		if err := write(p.page); err != nil {
+			return nil, err
+		}
+	}
+	c.describeEncodings(written)
+	c.describeBounds(written)
+	*c = chunk{layout: c.layout, maxDictionaryBytes: c.maxDictionaryBytes}
+	return written, nil
+}
+
+// describeEncodings tells a reader, among other things, whether the dictionary has all the chunk's values.
+func (c *chunk) describeEncodings(written *writtenChunk) {
+	add := func(kind metadata.PageType, encoding metadata.Encoding, pages int) {
+		stats := metadata.PageEncodingStats{PageType: kind, Encoding: encoding, Count: int32(pages)}
+		written.EncodingStats = append(written.EncodingStats, stats)
+	}
+	written.Encoding = []metadata.Encoding{metadata.Plain, metadata.RLE}
+	if c.dictionary != nil {
+		written.Encoding = append(written.Encoding, metadata.RLEDictionary)
+		add(metadata.DictionaryPage, metadata.Plain, 1)
+		add(metadata.DataPage, metadata.RLEDictionary, c.indexed)
+	}
+	if c.indexed < len(c.pages) {
+		add(metadata.DataPage, metadata.Plain, len(c.pages)-c.indexed)
+	}
+}
+
+// describeBounds gives the bounds of the chunk and of each page, unless a page that has values has none.
+func (c *chunk) describeBounds(written *writtenChunk) {
+	if slices.ContainsFunc(c.pages, func(p dataPage) bool { return p.hasValues() && p.least == nil }) {
+		return
+	}
+	index := &metadata.ColumnIndex{BoundaryOrder: metadata.Unordered}
+	var allBounds []byte
+	for _, p := range c.pages {
+		var least, greatest []byte
+		if p.hasValues() {
+			least, greatest = c.inMetadata(p.least), c.inMetadata(p.greatest)
+			allBounds = append(append(allBounds, p.least...), p.greatest...)
+		}
+		index.NullPages = append(index.NullPages, !p.hasValues())
+		index.NullCounts = append(index.NullCounts, p.nulls)
+		index.MinValues = append(index.MinValues, least)
+		index.MaxValues = append(index.MaxValues, greatest)
+	}
+	written.bounds = index
+	if allBounds != nil {
+		least, greatest := c.bounds(allBounds)
+		written.Statistics.MinValue, written.Statistics.MaxValue = c.inMetadata(least), c.inMetadata(greatest)
+	}
+}
