@@ -2,21 +2,19 @@ package export
 
 import (
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/session"
 )
 
 // checkEncoding refuses a session's client_encoding if the export could not be right in it.
 func (j *job) checkEncoding(name string) error {
-	// A pooler may report the name as the client spelled it.
-	switch strings.ReplaceAll(strings.ReplaceAll(strings.ToUpper(name), "_", ""), "-", "") {
+	switch session.EncodingName(name) {
 	case "UTF8", "UNICODE", "SQLASCII", "": // SQL_ASCII text can be anything, so copy checks it cell by cell
 		return nil
-	case "SJIS", "SHIFTJIS", "SHIFTJIS2004", "MSKANJI", "BIG5", "GBK", "UHC", "GB18030", "JOHAB",
-		"WIN932", "WIN936", "WIN949", "WIN950", "WINDOWS932", "WINDOWS936", "WINDOWS949", "WINDOWS950":
-		// Quoting would take such a byte for a delimiter or a backslash, and break the character.
+	}
+	if session.IsUnsafeEncoding(name) {
 		return fmt.Errorf("export: client_encoding %s is not supported, since its characters can hold ASCII bytes: use UTF8", name)
 	}
 	null := j.opts.Null

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/compress"
@@ -24,54 +25,116 @@ import (
 // A symbolic link is followed. A device or a pipe is written directly.
 //
 // A name that ends in .gz, .zst or .zstd is compressed, on other goroutines than the one that writes. An export to
-// the writer fails if the name promises something else, such as a workbook for CSV.
+// the writer fails if the name promises something else, such as a workbook for CSV. A URL is refused, and so is a name
+// with a mark such as {date}.
 func WriteFile(ctx context.Context, name string, write func(w io.Writer) (Stats, error)) (Stats, error) {
+	if err := feed.CheckName(name); err != nil {
+		return Stats{}, refuse(err)
+	}
+	return writeFile(ctx, name, nil, write)
+}
+
+// Write is [WriteFile] for the one file that Pattern names, with two things more. It commits [Files.Commit], and it
+// refuses to replace a file that a manifest lists. The Files can have no marks, no limits and no manifest.
+func (f Files) Write(ctx context.Context, write func(w io.Writer) (Stats, error)) (Stats, error) {
+	if f.MaxRows != 0 || f.MaxBytes != 0 || f.Manifest != "" {
+		return Stats{}, refusef("Files.Write writes one file: for parts or a manifest, use QueryFiles or Tables")
+	}
+	if err := feed.CheckName(f.Pattern); err != nil {
+		return Stats{}, refuse(err)
+	}
+	if err := feed.CheckUnlisted([]string{f.Pattern}, ""); err != nil {
+		return Stats{}, err
+	}
+	return writeFile(ctx, f.Pattern, f.commitStep(), write)
+}
+
+// writeFile calls commit, unless it is nil, once the file is on the disk and before it gets its name.
+func writeFile(ctx context.Context, name string, commit atomicfile.Commit, write func(io.Writer) (Stats, error)) (Stats, error) {
 	target, err := atomicfile.Find(name)
 	if err != nil {
 		return Stats{}, err
 	}
-	set := atomicfile.NewSet(ctx)
+	set := atomicfile.NewSet(ctx, commit)
 	file, err := set.Create(target, nil)
-	w := compress.NewBackground(file, compress.For(name), true)
-	defer w.Discard()
-	defer set.Discard() // first, to free a write that is waiting for a pipe
 	if err != nil {
+		set.Discard()
 		return Stats{}, err
 	}
-	stats, err := write(namedWriter{w, func(traits format.Traits) error { return checkName(ctx, name, traits) }})
-	if err == nil {
-		if err = w.Close(); err != nil {
-			err = fmt.Errorf("export: %w", err)
-		}
-	}
+	w := compress.NewBackground(file, compress.For(name), true)
+	defer func() {
+		set.Discard() // first, to free a write that is waiting for a pipe
+		w.Discard()
+	}()
+
+	stats, err := write(fileWriter{w, name})
 	if err != nil {
 		return stats, source.WithContextError(ctx, err)
+	}
+	if err := w.Close(); err != nil {
+		return stats, source.WithContextError(ctx, fmt.Errorf("export: %w", err))
 	}
 	file.Close()
 	return stats, set.Publish(nil, nil)
 }
 
-// A namedWriter checks what is exported to it. It has no Close, which write might call after a failure.
-type namedWriter struct {
+// A fileWriter checks that what is exported to it fits its name. It has no Close, which a caller might defer, and so
+// call after a failure.
+type fileWriter struct {
 	io.Writer
-	check func(format.Traits) error
+	name string
 }
 
 // Declare implements format.Declarer.
-func (w namedWriter) Declare(traits format.Traits) (utf8 bool, _ error) {
-	return false, w.check(traits)
+func (w fileWriter) Declare(traits format.Traits, anyName bool) (utf8 bool, _ error) {
+	return false, checkExtension(w.name, traits, anyName)
 }
 
-// checkName refuses a name that promises another format, or a compression that pgtext lacks.
-func checkName(ctx context.Context, name string, traits format.Traits) error {
+// checkExtension refuses a name that promises a compression that pgtext lacks or, unless anyName is set, another format.
+func checkExtension(name string, traits format.Traits, anyName bool) error {
 	if err := compress.CheckName(name); err != nil {
 		return refusef("%w", err)
 	}
 	if traits.Kind == format.Parquet && compress.For(name) != nil {
 		return refusef("Parquet is compressed inside, and no reader would open %s: name it %s", name, compress.Trim(name))
 	}
-	if feed.TakesAnyFormat(ctx) {
+	if anyName {
 		return nil
 	}
 	return refuse(traits.CheckFileName(compress.Trim(name)))
+}
+
+// FormatOf returns the format that a file's extension stands for, also under .gz or .zst, and whether there is one.
+// The extensions are .csv, .tsv, .json, .jsonl, .ndjson, .xlsx and .parquet. For the last two to be of use, the
+// program must import package xlsx or parquet.
+func FormatOf(name string) (Format, bool) {
+	kind := format.OfFile(compress.Trim(name))
+	if kind == nil {
+		return CSV, false
+	}
+	return Format(kind.ID), true
+}
+
+// fileNames checks the names that TableFiles is given. For one name with {part} it returns those of the parts.
+func (j *job) fileNames(ctx context.Context, names []string, parts int) ([]string, error) {
+	if len(names) == 0 {
+		return nil, refusef("no file is named")
+	}
+	isPattern := len(names) == 1 && strings.Contains(names[0], feed.PartMark)
+	var marks []string
+	if isPattern {
+		marks = []string{feed.PartMark}
+	}
+	for _, name := range names {
+		if err := feed.CheckName(name, marks...); err != nil {
+			return nil, refuse(err)
+		}
+		if err := checkExtension(name, j.traits, j.opts.AnyFileName); err != nil {
+			return nil, err
+		}
+	}
+	if isPattern {
+		return feed.PartNames(ctx, names[0], parts)
+	}
+	return names, nil
 }

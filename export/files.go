@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -23,6 +22,7 @@ type Files struct {
 	//
 	// {table} stands for the schema and the name, as in sales.orders, with unusual characters escaped as in a URL.
 	// {part} counts from 0001, with more digits for all parts of a table that has over 9,999.
+	// Any other mark is an error, as is a URL.
 	Pattern string
 	// MaxRows and MaxBytes start a new part before a row that would exceed them. Zero means no limit.
 	// Bytes are counted before compression, with the header. Only a part of one row can have more.
@@ -30,6 +30,15 @@ type Files struct {
 	// Manifest is the name of a JSON file that describes the others, or "" for none. It gets its name last, so a
 	// loader can wait for it. The files must be in or below its folder.
 	Manifest string
+
+	// Commit, if set, is committed once the files are on the disk, and before they get their names. It is usually the
+	// *sql.Tx that the export runs in, so that the rows of a DELETE … RETURNING are always in the table or in a file.
+	// If the export fails earlier, Commit is not called, and rolling back is left to the caller.
+	//
+	// If the commit fails, the old files stay. The new ones are removed if the server has refused the commit, or if
+	// the error wraps [ErrNotCommitted]. After any other error the commit may have gone through, so they are kept as
+	// NAME.*.kept, and the export's error names them.
+	Commit interface{ Commit() error }
 }
 
 // Validate returns the error for Files that an export with these options would refuse whatever its rows.
@@ -38,14 +47,22 @@ func (f Files) Validate(opts Options) error {
 	if err != nil {
 		return err
 	}
-	return f.check(context.Background(), chosen.Traits())
+	return f.check(chosen.Traits(), opts.AnyFileName)
 }
 
-func (f Files) check(ctx context.Context, traits format.Traits) error {
-	if feed.Layout(f).Cuts() && !traits.Parts {
+func (f Files) check(traits format.Traits, anyName bool) error {
+	layout := f.layout()
+	if layout.Cuts() && !traits.Parts {
 		return refusef("the %s format cannot be cut into parts, since it is written only at the end", traits.Name)
 	}
-	return cmp.Or(refuse(feed.Layout(f).Check()), checkName(ctx, f.Pattern, traits))
+	if err := layout.Check(); err != nil {
+		return refuse(err)
+	}
+	return checkExtension(f.Pattern, traits, anyName)
+}
+
+func (f Files) layout() feed.Layout {
+	return feed.Layout{Pattern: f.Pattern, MaxRows: f.MaxRows, MaxBytes: f.MaxBytes, Manifest: f.Manifest}
 }
 
 // QueryFiles is [Query] into files. Each part is a whole file with its own header, and the parts sort by name in the

@@ -24,10 +24,10 @@ type feedRun struct {
 
 // openFeed comes before any query. Unless it fails, the run's Discard must be called.
 func (j *job) openFeed(ctx context.Context, files Files) (*feedRun, error) {
-	if err := files.check(ctx, j.traits); err != nil {
+	if err := files.check(j.traits, j.opts.AnyFileName); err != nil {
 		return nil, err
 	}
-	f, err := feed.Open(ctx, feed.Layout(files), feed.List[Manifest])
+	f, err := feed.Open(ctx, files.layout(), files.commitStep())
 	return &feedRun{Feed: f, job: j, files: files, startedAt: time.Now()}, err
 }
 
@@ -48,7 +48,7 @@ func (r *feedRun) addTables(ctx context.Context, names []string) (err error) {
 // manifest describes a run whose outputs have finished.
 func (r *feedRun) manifest(settings map[string]string) Manifest {
 	m := Manifest{
-		Version: manifestVersion, StartedAt: r.startedAt.UTC().Truncate(time.Second), Format: r.job.traits.Name,
+		Version: feed.ManifestVersion, StartedAt: r.startedAt.UTC().Truncate(time.Second), Format: r.job.traits.Name,
 		Options: map[string]any{}, Settings: map[string]string{}, Tables: []ManifestTable{},
 	}
 	maps.Copy(m.Options, r.job.traits.Options)

@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"context"
 	"io"
 	"net/http"
 
@@ -55,8 +54,8 @@ func Serve(w http.ResponseWriter, r *http.Request, filename string, write func(i
 type response struct{ *httpout.Response }
 
 // Declare implements format.Declarer. The type of a compressed file promises no character set.
-func (res response) Declare(traits format.Traits) (utf8 bool, _ error) {
-	if err := checkName(context.Background(), res.Filename, traits); err != nil {
+func (res response) Declare(traits format.Traits, anyName bool) (utf8 bool, _ error) {
+	if err := checkExtension(res.Filename, traits, anyName); err != nil {
 		return false, err
 	}
 	res.ContentType = cmp.Or(res.ContentType, traits.ContentType)

@@ -43,7 +43,7 @@ func newRowsJob(opts Options, w io.Writer) (*job, error) {
 	j := &job{opts: opts, format: f, traits: f.Traits(), meter: new(format.Meter), unseen: slices.Clone(opts.AsText)}
 	j.utf8 = j.traits.UTF8
 	if declarer, ok := w.(format.Declarer); ok {
-		promised, err := declarer.Declare(j.traits)
+		promised, err := declarer.Declare(j.traits, opts.AnyFileName)
 		if err != nil {
 			return nil, err
 		}

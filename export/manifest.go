@@ -3,14 +3,10 @@ package export
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"path/filepath"
-	"slices"
 	"time"
-)
 
-const manifestVersion = 1
+	"github.com/pgtext/pgtext/internal/feed"
+)
 
 // A Manifest describes the files of one run. [Files.Manifest] stores it as JSON, which encoding/json reads back into
 // this type. Later releases only add keys.
@@ -113,25 +109,17 @@ type ManifestFile struct {
 
 // Paths returns the path of each file, in order. It fails for a manifest that a loader must not act on: one of a later
 // version, one that lacks its tables or their files, or one with a path that leaves its folder.
-func (m Manifest) Paths() (paths []string, _ error) {
-	switch {
-	case m.Version > manifestVersion:
-		return nil, fmt.Errorf("it has version %d, which needs a later release of pgtext", m.Version)
-	case m.Version < 1 || m.Tables == nil:
-		return nil, errors.New(`it lacks "version" or "tables"`)
+func (m Manifest) Paths() ([]string, error) {
+	var tables [][]string
+	if m.Tables != nil { // a manifest may list no tables, but may not lack the key
+		tables = make([][]string, len(m.Tables))
 	}
-	for _, table := range m.Tables {
-		if len(table.Files) == 0 {
-			return nil, fmt.Errorf("table %q has no files", table.Name)
-		}
+	for i, table := range m.Tables {
 		for _, file := range table.Files {
-			if !filepath.IsLocal(filepath.FromSlash(file.Path)) {
-				return nil, fmt.Errorf("the path %q is not inside its folder", file.Path)
-			}
-			paths = append(paths, file.Path)
+			tables[i] = append(tables[i], file.Path)
 		}
 	}
-	return slices.Compact(paths), nil // the sheets of a workbook share one
+	return feed.Paths(m.Version, tables)
 }
 
 func (m Manifest) encode() ([]byte, error) {

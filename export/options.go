@@ -42,6 +42,10 @@ type Options struct {
 	// It is only for JSON and JSONLines.
 	NumbersAsStrings bool
 
+	// AnyFileName lets a file or a download have a name that stands for another format, such as CSV in rows.json.
+	// The name still chooses the compression.
+	AnyFileName bool
+
 	// FailIfEmpty makes an export without rows an error. It writes nothing then, and replaces no file.
 	FailIfEmpty bool
 

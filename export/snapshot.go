@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"database/sql"
+	"reflect"
 
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
@@ -23,16 +24,32 @@ type Snapshot struct {
 // On a standby it fails while a transaction that has written is open on the primary, since such a snapshot cannot
 // be shared safely.
 func HoldSnapshot(ctx context.Context, db *sql.DB, tables ...string) (*Snapshot, error) {
-	if len(tables) == 0 {
-		return nil, errNoTableNamed
-	}
-	specs := make([]tablescan.Spec, len(tables))
+	specs := make([]TableSpec, len(tables))
 	for i, name := range tables {
 		specs[i].Name = name
 	}
-	tx, id, err := tablescan.Hold(ctx, db, specs...)
+	return HoldSnapshotOf(ctx, db, specs...)
+}
+
+// HoldSnapshotOf is [HoldSnapshot] for whole schemas as well as tables. Each spec has a Name or a Schema, and
+// nothing else.
+func HoldSnapshotOf(ctx context.Context, db *sql.DB, specs ...TableSpec) (*Snapshot, error) {
+	if len(specs) == 0 {
+		return nil, errNoTableNamed
+	}
+	toLock := make([]tablescan.Spec, len(specs))
+	for i, spec := range specs {
+		if !reflect.DeepEqual(spec, TableSpec{Name: spec.Name, Schema: spec.Schema}) {
+			return nil, refusef("a snapshot takes only the Name or the Schema of a TableSpec: give the rest to its exports")
+		}
+		if err := spec.Validate(); err != nil {
+			return nil, err
+		}
+		toLock[i] = spec.scanSpec()
+	}
+	tx, id, err := tablescan.Hold(ctx, db, toLock...)
 	if err != nil {
-		return nil, err
+		return nil, scanError(err)
 	}
 	// sql.Tx rolls back by itself when its context ends, but the connection must be given back too.
 	stop := context.AfterFunc(ctx, func() { _ = tx.Close() }) // the owner's Close reports any error

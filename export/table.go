@@ -40,20 +40,19 @@ func Table(ctx context.Context, w io.Writer, db *sql.DB, opts Options, spec Tabl
 // TableFiles is [Table] into one file for each name. Each file has the header, and may have no rows.
 // The files are written as by [WriteFile], and get their names, one after another, once all are whole.
 // Missing folders are made.
+//
+// One name with {part} stands for a file for each of the spec's Jobs, numbered from 0001. The export fails if an
+// earlier run has left a part that this one would not replace, since a reader of all the parts would get rows twice.
 func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, spec TableSpec) (Stats, error) {
 	j, err := newOneTableJob(opts, nil, spec)
 	if err != nil {
 		return Stats{}, err
 	}
-	if len(names) == 0 {
-		return Stats{}, refusef("no file is named")
+	names, err = j.fileNames(ctx, names, max(1, spec.Jobs))
+	if err != nil {
+		return Stats{}, err
 	}
-	for _, name := range names {
-		if err := checkName(ctx, name, j.traits); err != nil {
-			return Stats{}, err
-		}
-	}
-	files, parts, err := feed.OpenNames(ctx, names, feed.List[Manifest])
+	files, parts, err := feed.OpenNames(ctx, names)
 	if err != nil {
 		return Stats{}, err
 	}

@@ -44,6 +44,7 @@ func newTableJob(opts Options, w io.Writer, specs ...TableSpec) (*tableJob, erro
 			return nil, err
 		}
 		j.specs, j.scanOpts.Jobs = append(j.specs, spec.scanSpec()), max(j.scanOpts.Jobs, spec.Jobs)
+		j.scanOpts.AlikeConnections = j.scanOpts.AlikeConnections || spec.AlikeConnections
 		j.scanOpts.ExcludeColumns = append(j.scanOpts.ExcludeColumns, spec.ExcludeColumns...)
 	}
 	j.scanOpts.ExcludeColumns = slices.Compact(slices.Sorted(slices.Values(j.scanOpts.ExcludeColumns)))

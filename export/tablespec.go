@@ -31,6 +31,10 @@ type TableSpec struct {
 	// An export that gets fewer goes on with those, and says so in [Stats.Notice]. A table with row security, or
 	// with a filter that calls now() or a function of yours, is read on one.
 	Jobs int
+	// AlikeConnections promises that all the pool's connections have the same settings, as they do if the program
+	// runs no SET outside a transaction and no pooler shares them with others. Then a table with row security, or
+	// with a filter that calls a function of yours, is read on several too. In one spec, it holds for all.
+	AlikeConnections bool
 
 	// Snapshot is the ID of the snapshot to export, from [HoldSnapshot] or pg_export_snapshot. The default is now.
 	Snapshot string

@@ -11,7 +11,6 @@ import (
 	"github.com/pgtext/pgtext/internal/psql"
 	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
-	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
 // explain adds to a server's error what psql would show: its place in the SQL, the detail and the hint.
@@ -26,7 +25,7 @@ func explain(err error, named ...psql.Statement) error {
 		if code == "25006" { // read_only_sql_transaction
 			hint = "The export runs in a read-only transaction. Add --read-write to let the SQL write, even to a temporary table."
 		}
-	} else if e, ok := errors.AsType[*tablescan.WhereError](err); ok {
+	} else if e, ok := errors.AsType[*servererror.WhereError](err); ok {
 		sql = e.Where
 		place = pointAt(sql, e.Position, func(line int) string {
 			for _, query := range named {
@@ -42,7 +41,7 @@ func explain(err error, named ...psql.Statement) error {
 		hint = "The query has an invisible character, such as a no-break space, which SQL takes for part of a name."
 	case code == "42601" && strings.Contains(message, `":"`):
 		hint = "If this is a variable of psql's, give it a value with -v."
-	case code == "57014" && !strings.Contains(message, "user request"): // query_canceled
+	case servererror.IsTimeout(err):
 		hint = "To lift the limit for this export, add --setting statement_timeout=0."
 	case errors.Is(err, driver.ErrBadConn):
 		err = fmt.Errorf("the connection to the server was lost: %w", err)

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/feed"
 	"github.com/pgtext/pgtext/internal/psql"
 	"github.com/pgtext/pgtext/internal/psql/connect"
 )
@@ -56,7 +55,7 @@ type job struct {
 	named      []psql.Statement // the named queries, for errors
 }
 
-func newJob(ctx context.Context, flags *exportFlags) (j *job, err error) {
+func newJob(ctx context.Context, flags *exportFlags) (*job, error) {
 	if err := flags.check(); err != nil {
 		return nil, err
 	}
@@ -66,38 +65,44 @@ func newJob(ctx context.Context, flags *exportFlags) (j *job, err error) {
 	if err := errors.Join(optionsErr, settingsErr, variablesErr); err != nil {
 		return nil, err
 	}
-	j = &job{exportFlags: flags, opts: opts, txSettings: settings}
-	release := exitIfStuck(ctx) // a file may be stdin or a pipe
-	if flags.isQuery() {
-		err = j.readQuery(vars)
-	} else {
-		err = j.readSpecs(vars)
-	}
-	release()
-	if err != nil {
+	j := &job{exportFlags: flags, opts: opts, txSettings: settings}
+	if err := j.readSQL(ctx, vars); err != nil {
 		return nil, err
 	}
 	if err := j.checkOutput(); err != nil {
 		return nil, err
 	}
-	j.db, err = flags.connection.open(ctx)
-	return j, err
+	db, err := flags.connection.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.db = db
+	return j, nil
+}
+
+// readSQL makes the job's script or its specs.
+func (j *job) readSQL(ctx context.Context, vars psql.Variables) error {
+	release := exitIfStuck(ctx) // a file may be stdin or a pipe
+	defer release()
+	if j.isQuery() {
+		return j.readQuery(vars)
+	}
+	return j.readSpecs(vars)
 }
 
 func (j *job) run(ctx context.Context) error {
 	if j.toStdout() {
-		defer exitIfStuck(j.db.Aborted)()
+		release := exitIfStuck(j.db.Aborted)
+		defer release()
 	}
-	if err := j.db.Pool.PingContext(ctx); err != nil { // a prompt for the password must come before any progress is drawn
+	// Connect first, so that a prompt for the password comes before any progress is drawn.
+	if err := j.db.Pool.PingContext(ctx); err != nil {
 		return failure{explain(err)}
 	}
 	report := startReporter(j.toStdout(), j.quiet)
 	j.opts.Progress = report.note
-	run := j.exportTables
-	if j.isQuery() {
-		run = j.exportQuery
-	}
-	result, err := run(feed.WithAnyFormat(ctx)) // the name has chosen the format, or --format has overruled it
+	writesFiles.Store(!j.toStdout())
+	result, err := j.export(ctx)
 	report.stop()
 	if errors.Is(err, errClosedPipe) {
 		return err
@@ -107,4 +112,11 @@ func (j *job) run(ctx context.Context) error {
 	}
 	report.summary(result, j.hasSheets())
 	return nil
+}
+
+func (j *job) export(ctx context.Context) (export.Manifest, error) {
+	if j.isQuery() {
+		return j.exportQuery(ctx)
+	}
+	return j.exportTables(ctx)
 }

@@ -1,17 +1,12 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
-
-// These marks in the output's name stand for a part's number and a table's name.
-const partMark, tableMark = "{part}", "{table}"
 
 // exportFlags holds the flags of "pgtext export" as they were typed.
 type exportFlags struct {
@@ -41,17 +36,18 @@ type exportFlags struct {
 
 func (f *exportFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.SortFlags, f.given = false, flags.Changed
+	flags.SortFlags = false
+	f.given = flags.Changed
 	f.connection.add(cmd)
 
 	flags.FuncP("command", "c", "the query's `SQL`; of several statements, the one that returns rows is exported", f.addSource(false))
 	flags.FuncP("file", "f", "read the SQL from this `file`, or - for stdin", f.addSource(true))
-	flags.Func("param", "`value` for $1, then for $2 and so on; repeat the flag", func(v string) error { f.params = append(f.params, v); return nil })
+	flags.Func("param", "`value` for $1, then for $2 and so on; repeat the flag", f.addParam)
 	flags.StringArrayVarP(&f.variables, "variable", "v", nil, "`name=value` for :name, :'name' and :\"name\", as in psql; also --set")
 	flags.StringArrayVar(&f.settings, "setting", nil, "`name=value` of a setting, such as role, for every connection")
 	flags.StringVar(&f.connection.TimeZone, "timezone", "", "print times in this `zone` (default the session's)")
 	flags.BoolVar(&f.readWrite, "read-write", false, "let the SQL write; it is committed once the output is whole")
-	flags.Func("snapshot", "read from the snapshot with this `ID`, from \"pgtext snapshot\"", setOnce(&f.snapshot))
+	flags.Var(&onceFlag{value: &f.snapshot}, "snapshot", "read from the snapshot with this `ID`, from \"pgtext snapshot\"")
 
 	flags.FuncP("table", "t", "export this table or view; the `name` is read as in SQL; repeat the flag for more", f.addTable)
 	flags.Func("schema", "export the tables of the schemas that match this `pattern`, as in pg_dump", f.addSchema)
@@ -61,7 +57,7 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.columns, "columns", nil, "of a table, only these `columns`, with commas between")
 	flags.StringArrayVar(&f.where, "where", nil, "of a table, only the rows that meet this SQL `condition`; repeat it for AND")
 	flags.IntVarP(&f.jobs, "jobs", "j", 1, "read tables on `N` connections; rows come in no particular order")
-	flags.Func("shard", "with --snapshot, export only share `i/n` of a table, counted from 1", setOnce(&f.shard))
+	flags.Var(&onceFlag{value: &f.shard}, "shard", "with --snapshot, export only share `i/n` of a table, counted from 1")
 
 	flags.StringVarP(&f.output, "output", "o", "", "write this `file`, not stdout; it may hold "+tableMark+" and "+partMark+"; .gz and .zst compress")
 	flags.Int64Var(&f.maxRows, "max-rows", 0, "start a new part after `N` rows")
@@ -95,43 +91,3 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 func (f *exportFlags) isQuery() bool { return len(f.sources) > 0 }
 
 func (f *exportFlags) anyGiven(flags ...string) bool { return slices.ContainsFunc(flags, f.given) }
-
-// check finds the flags that do not go together.
-func (f *exportFlags) check() error {
-	if f.isQuery() == (len(f.selected) > 0) {
-		return errors.New("give exactly one of a query (-c SQL or -f FILE) and tables (-t TABLE, --schema PATTERN or --query NAME=SQL)")
-	}
-	// An empty value most likely comes from a variable that is not set.
-	switch {
-	case f.given("output") && f.output == "":
-		return errors.New("-o needs a file name, or - for stdout")
-	case f.given("snapshot") && f.snapshot == "":
-		return errors.New("--snapshot is empty")
-	case f.given("manifest") && (f.manifest == "" || f.manifest == "-"):
-		return errors.New("--manifest needs a file name")
-	case slices.Contains(f.excluded, "") || slices.Contains(f.excludedColumns, ""):
-		return errors.New("--exclude-table and --exclude-column need a pattern")
-	case f.jobs < 1:
-		return errors.New("--jobs must be at least 1")
-	case f.given("max-rows") && f.maxRows < 1:
-		return errors.New("--max-rows must be at least 1")
-	case f.header && f.noHeader:
-		return errors.New("--header and --no-header contradict each other")
-	case f.readWrite && !f.isQuery():
-		return errors.New("--read-write is for -c and -f; tables and named queries are only read")
-	case f.anyGiven("table", "schema"):
-		return nil
-	}
-	for _, flag := range []string{"columns", "where", "shard", "exclude-table", "exclude-column"} {
-		if f.given(flag) {
-			return fmt.Errorf("--%s needs -t TABLE", flag)
-		}
-	}
-	if f.isQuery() && f.jobs > 1 {
-		return errors.New("several --jobs need -t TABLE: a query cannot be split")
-	}
-	if strings.Contains(f.output, partMark) && !f.anyGiven("max-rows", "max-bytes", "manifest") {
-		return errors.New("the parts of a query need --max-rows or --max-bytes")
-	}
-	return nil
-}

@@ -13,17 +13,28 @@ func complete(cmd *cobra.Command, flag string, values ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// setOnce is for a flag that chooses the rows to read, and so must not lose one value to another. Other flags that
+// A onceFlag is a flag that chooses the rows to read, and so must not lose one value to another. Other flags that
 // take one value keep the last, which lets a script's caller override its defaults.
-func setOnce(value *string) func(string) error {
-	isSet := false
-	return func(text string) error {
-		if isSet && text != *value {
-			return errors.New("it is given twice, with different values")
-		}
-		*value, isSet = text, true
-		return nil
+type onceFlag struct {
+	value *string
+	isSet bool
+}
+
+func (o *onceFlag) Set(text string) error {
+	if o.isSet && text != *o.value {
+		return errors.New("it is given twice, with different values")
 	}
+	*o.value = text
+	o.isSet = true
+	return nil
+}
+
+func (o *onceFlag) String() string { return *o.value }
+func (o *onceFlag) Type() string   { return "string" }
+
+func (f *exportFlags) addParam(value string) error {
+	f.params = append(f.params, value)
+	return nil
 }
 
 // An sqlSource is the SQL of one -c, -f or --query.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,65 +9,112 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/parquet"
+	"github.com/pgtext/pgtext/export/xlsx"
 	"github.com/pgtext/pgtext/internal/compress"
-	"github.com/pgtext/pgtext/internal/format"
 )
 
+var formats = []export.Format{
+	export.CSV, export.Text, export.Spreadsheet, export.JSON, export.JSONLines, export.Aligned, xlsx.Format, parquet.Format,
+}
+
 func formatNames() (names []string) {
-	for _, kind := range format.Kinds {
-		names = append(names, kind.Name)
+	for _, format := range formats {
+		names = append(names, format.String())
 	}
 	return names
 }
 
-// chooseFormat goes by --format, and then by the output's extension.
-func (f *exportFlags) chooseFormat() (export.Format, error) {
-	name := f.format
-	if !f.given("format") {
-		name = cmp.Or(format.OfFile(compress.Trim(f.output)), format.CSV).Name
-	}
-	chosen, err := export.ParseFormat(name)
-	return chosen, cmp.Or(err, compress.CheckName(f.output))
-}
-
+// options returns the options of the export, as far as the flags give them.
 func (f *exportFlags) options() (opts export.Options, err error) {
-	opts = export.Options{DecimalComma: f.decimalComma, NumbersAsStrings: f.numbersAsStrings, FailIfEmpty: f.failIfEmpty, CRLF: f.crlf}
-	if opts.Format, err = f.chooseFormat(); err != nil {
+	opts = export.Options{
+		AnyFileName:      f.given("format"),
+		CRLF:             f.crlf,
+		DecimalComma:     f.decimalComma,
+		FailIfEmpty:      f.failIfEmpty,
+		NumbersAsStrings: f.numbersAsStrings,
+	}
+	opts.Format, err = f.chooseFormat()
+	if err != nil {
 		return opts, err
 	}
-	wantsNone := f.noHeader || f.given("header") && !f.header
-	if opts.Format == export.Aligned && wantsNone {
-		return opts, errors.New("an aligned table always has its header")
+	opts.Header, err = f.chooseHeader(opts.Format)
+	if err != nil {
+		return opts, err
 	}
-	opts.Header = !wantsNone && opts.Format != export.JSON && opts.Format != export.JSONLines
 	if f.given("null") {
 		opts.Null = &f.null
 	}
-	character := func(flag, value string) rune {
-		r, size := utf8.DecodeRuneInString(value)
-		switch {
-		case !f.given(flag):
-			return 0
-		case value == "tab" || value == `\t`:
-			return '\t'
-		case size == 0 || size != len(value):
-			err = fmt.Errorf("--%s must be one character, not %q", flag, value)
-		}
-		return r
+	if err := f.setDelimiter(&opts); err != nil {
+		return opts, err
 	}
-	opts.Delimiter, opts.Quote, opts.Escape = character("delimiter", f.delimiter), character("quote", f.quote), character("escape", f.escape)
-	isCSV := opts.Format == export.CSV || opts.Format == export.Spreadsheet
-	if isCSV && !f.given("delimiter") && strings.EqualFold(filepath.Ext(compress.Trim(f.output)), ".tsv") {
-		opts.Delimiter = '\t'
+	if err := f.setQuoting(&opts); err != nil {
+		return opts, err
 	}
-	if opts.ForceQuoteAll = slices.Contains(f.forceQuote, "*"); err == nil && !opts.ForceQuoteAll {
-		opts.ForceQuote, err = parseNameLists("force-quote", f.forceQuote)
-	}
-	if err == nil {
-		opts.AsText, err = parseNameLists("as-text", f.asText)
-	}
+	opts.AsText, err = parseNameLists("as-text", f.asText)
 	if err != nil {
 		return opts, err
 	}
 	return opts, opts.Validate()
+}
+
+// chooseFormat goes by --format, and then by the output's extension.
+func (f *exportFlags) chooseFormat() (export.Format, error) {
+	if f.given("format") {
+		return export.ParseFormat(f.format)
+	}
+	if format, ok := export.FormatOf(f.output); ok {
+		return format, nil
+	}
+	return export.CSV, nil
+}
+
+func (f *exportFlags) chooseHeader(format export.Format) (bool, error) {
+	wantsNone := f.noHeader || f.given("header") && !f.header
+	if wantsNone && format == export.Aligned {
+		return false, errors.New("an aligned table always has its header")
+	}
+	return !wantsNone && format != export.JSON && format != export.JSONLines, nil
+}
+
+func (f *exportFlags) setDelimiter(opts *export.Options) (err error) {
+	isCSV := opts.Format == export.CSV || opts.Format == export.Spreadsheet
+	isNamedTSV := strings.EqualFold(filepath.Ext(compress.Trim(f.output)), ".tsv")
+	if isCSV && isNamedTSV && !f.given("delimiter") {
+		opts.Delimiter = '\t'
+		return nil
+	}
+	opts.Delimiter, err = f.character("delimiter", f.delimiter)
+	return err
+}
+
+func (f *exportFlags) setQuoting(opts *export.Options) (err error) {
+	opts.Quote, err = f.character("quote", f.quote)
+	if err != nil {
+		return err
+	}
+	opts.Escape, err = f.character("escape", f.escape)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(f.forceQuote, "*") {
+		opts.ForceQuoteAll = true
+		return nil
+	}
+	opts.ForceQuote, err = parseNameLists("force-quote", f.forceQuote)
+	return err
+}
+
+// character reads the value of a flag that takes one character. It returns 0 if the flag is not given.
+func (f *exportFlags) character(flag, value string) (rune, error) {
+	r, size := utf8.DecodeRuneInString(value)
+	switch {
+	case !f.given(flag):
+		return 0, nil
+	case value == "tab" || value == `\t`:
+		return '\t', nil
+	case size == 0 || size != len(value):
+		return 0, fmt.Errorf("--%s must be one character, not %q", flag, value)
+	}
+	return r, nil
 }

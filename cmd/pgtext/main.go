@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgtext/pgtext/internal/atomicfile"
+	"github.com/pgtext/pgtext/internal/psql"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
@@ -36,7 +36,11 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-var errClosedPipe = errors.New("the reader of the output has left")
+var (
+	errClosedPipe = errors.New("the reader of the output has left")
+	// errCommitted marks a failure after a commit. Its message says where the rows are, so it is printed even after a signal.
+	errCommitted = errors.New("the transaction is committed")
+)
 
 func main() { os.Exit(run(watchSignals())) }
 
@@ -47,6 +51,8 @@ func run(ctx context.Context) int {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: refuseEmptyFlags,
 	}
 	root.AddCommand(newExportCommand(), newSnapshotCommand(), newVerifyCommand(), newLoadCommand())
 	cmd, err := root.ExecuteContextC(ctx)
@@ -57,10 +63,10 @@ func run(ctx context.Context) int {
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, atomicfile.ErrUnknownOutcome):
+	case errors.Is(err, psql.ErrUnknownOutcome):
 		say("%v", err)
 		return exitUnknown
-	case ctx.Err() != nil && !errors.As(err, new(*atomicfile.KeptError)):
+	case ctx.Err() != nil && !errors.Is(err, errCommitted):
 		say("interrupted")
 		return exitInterrupted
 	case errors.Is(err, errClosedPipe):

@@ -44,7 +44,7 @@ func TestFlagsShapeTheOutput(t *testing.T) {
 
 	s.expect(0, "2 rows", "export", "-t", `"Odd t"`, "--columns", "n", "-j", "2", "-o", "p-{part}.csv")
 	pgtest.Equal(t, "parts", s.read("p-0001.csv")+s.read("p-0002.csv"), "n\n1\n2\nn\n")
-	s.expect(exitUsage, "p-0002.csv", "export", "-t", "v", "-o", "p-{part}.csv")
+	s.expect(exitFailed, "p-0002.csv", "export", "-t", "v", "-o", "p-{part}.csv")
 	check(t, os.WriteFile(filepath.Join(s.dir, "q.sql"), []byte("SELECT 1"), 0o600))
 	s.expect(exitUsage, "overwrite the query file", "export", "-f", "q.sql", "-o", "./q.sql")
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"syscall"
@@ -12,73 +10,57 @@ import (
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/parquet"
 	"github.com/pgtext/pgtext/export/xlsx"
-	"github.com/pgtext/pgtext/internal/compress"
-	"github.com/pgtext/pgtext/internal/feed"
 )
 
-func (j *job) toStdout() bool { return j.output == "" || j.output == "-" || j.output == "/dev/stdout" }
+// These marks in the output's name stand for a part's number and a table's name.
+const (
+	partMark  = "{part}"
+	tableMark = "{table}"
+)
 
-// files returns the set of files to write, if the flags ask for more than one stream or one file for each job.
-func (j *job) files() (_ export.Files, ok bool) {
-	ok = j.anyGiven("schema", "exclude-table", "max-rows", "max-bytes", "manifest") || len(j.selected) > 1 ||
-		!j.isQuery() && strings.Contains(j.output, tableMark)
-	return export.Files{Pattern: j.output, MaxRows: j.maxRows, MaxBytes: j.maxBytes, Manifest: j.manifest}, ok
+func (f *exportFlags) toStdout() bool {
+	return f.output == "" || f.output == "-" || f.output == "/dev/stdout"
 }
+
+func (f *exportFlags) outputHas(mark string) bool { return strings.Contains(f.output, mark) }
+
+func (f *exportFlags) files() export.Files {
+	return export.Files{Pattern: f.output, MaxRows: f.maxRows, MaxBytes: f.maxBytes, Manifest: f.manifest}
+}
+
+// isFeed reports whether the flags ask for what only export.Tables and export.QueryFiles can write.
+// Otherwise the output is stdout, one file, or a file for each job.
+func (f *exportFlags) isFeed() bool {
+	return f.hasSeveralTables() || f.outputHas(tableMark) || f.anyGiven("exclude-table", "max-rows", "max-bytes", "manifest")
+}
+
+func (f *exportFlags) hasSeveralTables() bool { return len(f.selected) > 1 || f.given("schema") }
 
 // hasSheets reports whether all the tables go to one workbook.
-func (j *job) hasSheets() bool {
-	return j.opts.Format == xlsx.Format && !strings.Contains(j.output, tableMark)
-}
-
-// partNames returns a name for each job, or nil if the output is one stream.
-func (j *job) partNames() []string {
-	if !strings.Contains(j.output, partMark) {
-		return nil
-	}
-	return feed.PartNames(j.output, j.jobs)
-}
+func (j *job) hasSheets() bool { return j.opts.Format == xlsx.Format && !j.outputHas(tableMark) }
 
 // checkOutput finds the mistakes in -o that show before anything runs.
 func (j *job) checkOutput() error {
-	files, several := j.files()
+	isBinary := j.opts.Format == xlsx.Format || j.opts.Format == parquet.Format
 	switch {
-	case several && j.toStdout():
-		return errors.New("several tables, parts and a manifest need files: add, for example, -o '" + tableMark + "-" + partMark + ".csv'")
-	case (len(j.selected) > 1 || j.given("schema")) && !strings.Contains(j.output, tableMark) && !j.hasSheets():
-		return errors.New("each table needs a file of its own: put " + tableMark + " in -o, or write a workbook with a sheet for each")
-	case j.isQuery() && several && strings.Contains(j.output, tableMark):
-		return errors.New("a query has no name to put for " + tableMark + " in -o")
-	case (j.opts.Format == xlsx.Format || j.opts.Format == parquet.Format) && j.toStdout() && isTerminal(os.Stdout):
+	case j.toStdout() && j.isFeed():
+		return errors.New("several tables, parts and a manifest need files: add, for example, -o '{table}-{part}.csv'")
+	case j.toStdout() && isBinary && isTerminal(os.Stdout):
 		return fmt.Errorf("%v cannot be shown on a terminal: add -o FILE", j.opts.Format)
-	case !several && j.partNames() != nil:
-		if err := feed.CheckParts(j.output, j.jobs); err != nil {
-			return err
-		}
-	}
-	if j.toStdout() {
+	case j.toStdout():
 		return nil
+	case j.hasSeveralTables() && !j.outputHas(tableMark) && !j.hasSheets():
+		return errors.New("each table needs a file of its own: put {table} in -o, or write a workbook with a sheet for each")
+	case j.isQuery() && j.outputHas(tableMark):
+		return errors.New("a query has no name to put for {table} in -o")
 	}
-	if plain := compress.Trim(j.output); j.given("format") {
-		files.Pattern = plain + "." + j.output[len(plain):] // the format's extension promises nothing then
-	}
-	return files.Validate(j.opts)
+	return j.files().Validate(j.opts)
 }
 
 func isSameFile(a, b string) bool {
 	first, _ := os.Stat(a) // nil if there is none
 	second, err := os.Stat(b)
 	return err == nil && os.SameFile(first, second) && second.Mode().IsRegular()
-}
-
-// write gives an export the one stream that it goes to.
-func (j *job) write(ctx context.Context, to func(io.Writer) (export.Stats, error)) (export.Stats, error) {
-	if j.toStdout() {
-		return to(stdout{})
-	}
-	if err := feed.CheckUnlisted([]string{j.output}, "", feed.List[export.Manifest]); err != nil {
-		return export.Stats{}, err
-	}
-	return export.WriteFile(ctx, j.output, to)
 }
 
 // stdout tells its own broken pipe from that of a connection to the server.
@@ -90,4 +72,12 @@ func (stdout) Write(p []byte) (int, error) {
 		err = errClosedPipe
 	}
 	return n, err
+}
+
+// syncStdout puts what has been written on the disk, if stdout is redirected to a file.
+func syncStdout() error {
+	if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
+		return os.Stdout.Sync()
+	}
+	return nil
 }

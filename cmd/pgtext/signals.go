@@ -4,10 +4,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
-
-	"github.com/pgtext/pgtext/internal/atomicfile"
 )
 
 // watchSignals returns a context that the first signal ends. A second signal ends the process, whatever it is doing.
@@ -41,9 +40,14 @@ func exitIfStuck(ctx context.Context) (release func() bool) {
 	})
 }
 
-// exitNow exits once the temporary files are gone, whose removal the end of the context has started.
+// writesFiles is set by an export to files.
+var writesFiles atomic.Bool
+
+// exitNow ends the process. An export to files first gets some time to return by itself, since it has temporary files
+// to remove or renames to finish. Its sockets are closed within two seconds of the signal, so that is usually soon.
 func exitNow() {
-	time.AfterFunc(5*time.Second, func() { os.Exit(exitInterrupted) }) // the file system may be what hangs
-	atomicfile.Settle()
+	if writesFiles.Load() {
+		time.Sleep(5 * time.Second) // and no longer, since the file system may be what hangs
+	}
 	os.Exit(exitInterrupted)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -11,34 +12,25 @@ import (
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/psql"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
-	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
-// readSpecs makes a spec for each -t, --schema and --query. --columns and --where are for the first two.
-func (j *job) readSpecs(vars psql.Variables) (err error) {
-	common := export.TableSpec{Jobs: j.jobs, Snapshot: j.snapshot, Settings: j.txSettings, Exclude: j.excluded, ExcludeColumns: j.excludedColumns}
+// readSpecs makes a spec for each -t, --schema and --query.
+func (j *job) readSpecs(vars psql.Variables) error {
 	params := &psql.Params{Values: j.params}
-	if common.Columns, err = parseNameLists("columns", j.columns); err != nil {
+	common, err := j.commonSpec(vars, params)
+	if err != nil {
 		return err
-	}
-	if common.Where, err = joinConditions(j.where, vars); err != nil {
-		return err
-	}
-	if common.Where, common.Args, err = params.Bind(common.Where); err != nil {
-		return err
-	}
-	if j.given("shard") {
-		i, n, _ := strings.Cut(j.shard, "/")
-		common.Shard, _ = strconv.Atoi(i) // 0 on error, which Validate refuses
-		if common.Shards, err = strconv.Atoi(n); err != nil || common.Shards < 1 {
-			return fmt.Errorf("--shard must look like 2/8, not %q", j.shard)
-		}
 	}
 	for _, selected := range j.selected {
 		spec := common
-		if spec.Name, spec.Schema = selected.name, selected.schema; selected.query != nil {
-			spec.Columns, spec.Where = nil, ""
-			if spec.Query, spec.Args, err = j.readNamedQuery(*selected.query, vars, params); err != nil {
+		spec.Name = selected.name
+		spec.Schema = selected.schema
+		if selected.query != nil {
+			// A named query has its own columns and filter.
+			spec.Columns = nil
+			spec.Where = ""
+			spec.Query, spec.Args, err = j.readNamedQuery(*selected.query, vars, params)
+			if err != nil {
 				return err
 			}
 		}
@@ -50,35 +42,78 @@ func (j *job) readSpecs(vars psql.Variables) (err error) {
 	return params.CheckUsed()
 }
 
+// commonSpec returns what the flags say of every table.
+func (j *job) commonSpec(vars psql.Variables, params *psql.Params) (spec export.TableSpec, err error) {
+	spec = export.TableSpec{
+		Jobs:           j.jobs,
+		Snapshot:       j.snapshot,
+		Settings:       j.txSettings,
+		Exclude:        j.excluded,
+		ExcludeColumns: j.excludedColumns,
+	}
+	spec.Columns, err = parseNameLists("columns", j.columns)
+	if err != nil {
+		return spec, err
+	}
+	where, err := joinConditions(j.where, vars)
+	if err != nil {
+		return spec, err
+	}
+	spec.Where, spec.Args, err = params.Bind(where)
+	if err != nil {
+		return spec, err
+	}
+	if j.given("shard") {
+		spec.Shard, spec.Shards, err = parseShard(j.shard)
+	}
+	return spec, err
+}
+
+func parseShard(text string) (shard, shards int, _ error) {
+	before, after, _ := strings.Cut(text, "/")
+	shard, shardErr := strconv.Atoi(before)
+	shards, shardsErr := strconv.Atoi(after)
+	if shardErr != nil || shardsErr != nil || shards < 1 {
+		return 0, 0, fmt.Errorf("--shard must look like 2/8, not %q", text)
+	}
+	return shard, shards, nil
+}
+
 func (j *job) readNamedQuery(source sqlSource, vars psql.Variables, params *psql.Params) (sql string, args []any, _ error) {
 	script, err := j.readScript(vars, source)
-	if err == nil {
-		err = script.Alone()
-	}
 	if err != nil {
 		return "", nil, err
 	}
-	script.Query.SQL, args, err = params.Bind(script.Query.SQL)
-	j.named = append(j.named, script.Query)
-	return script.Query.SQL, args, err
+	if err := script.Alone(); err != nil {
+		return "", nil, err
+	}
+	query := script.Query
+	query.SQL, args, err = params.Bind(query.SQL)
+	if err != nil {
+		return "", nil, err
+	}
+	j.named = append(j.named, query)
+	return query.SQL, args, nil
 }
 
 // joinConditions returns the condition that all of the --where flags hold.
 func joinConditions(flags []string, vars psql.Variables) (string, error) {
 	var conditions []string
-	for _, condition := range flags {
-		condition, err := vars.Expand(condition)
+	for _, flag := range flags {
+		condition, err := vars.Expand(flag)
 		if err != nil {
 			return "", fmt.Errorf("--where: %w", err)
 		}
+		if isBlank(condition) {
+			return "", errors.New("--where is empty: for all rows, leave it out or give --where true")
+		}
 		// Each is checked alone, since one such as "a) OR (b" would undo the others.
-		alone := export.TableSpec{Name: "t", Where: condition, Args: make([]any, min(sqlscan.Parameters(condition), math.MaxUint16))}
+		args := make([]any, min(sqlscan.Parameters(condition), math.MaxUint16))
+		alone := export.TableSpec{Name: "t", Where: condition, Args: args}
 		if err := alone.Validate(); err != nil {
 			return "", err
 		}
-		if condition != "" {
-			conditions = append(conditions, condition)
-		}
+		conditions = append(conditions, condition)
 	}
 	if len(conditions) < 2 {
 		return strings.Join(conditions, ""), nil
@@ -88,17 +123,23 @@ func joinConditions(flags []string, vars psql.Variables) (string, error) {
 }
 
 func (j *job) exportTables(ctx context.Context) (result export.Manifest, err error) {
+	// The pool is the command's own, so its connections are alike unless a pooler shares them with other clients.
+	alike := j.jobs > 1 && j.db.IsDirect(ctx)
+	for i := range j.specs {
+		j.specs[i].AlikeConnections = alike
+	}
+
 	db := j.db.Pool
-	if j.jobs > 1 && j.db.IsDirect(ctx) {
-		ctx = tablescan.WithAlikeConnections(ctx)
+	writeTable := func(w io.Writer) (export.Stats, error) { return export.Table(ctx, w, db, j.opts, j.specs[0]) }
+	switch {
+	case j.isFeed():
+		result, err = export.Tables(ctx, j.files(), db, j.opts, j.specs...)
+	case j.toStdout():
+		result.Stats, err = writeTable(stdout{})
+	case j.outputHas(partMark):
+		result.Stats, err = export.TableFiles(ctx, []string{j.output}, db, j.opts, j.specs[0])
+	default:
+		result.Stats, err = j.files().Write(ctx, writeTable)
 	}
-	if files, ok := j.files(); ok {
-		return export.Tables(ctx, files, db, j.opts, j.specs...)
-	}
-	if names := j.partNames(); names != nil {
-		result.Stats, err = export.TableFiles(ctx, names, db, j.opts, j.specs[0])
-		return result, err
-	}
-	result.Stats, err = j.write(ctx, func(w io.Writer) (export.Stats, error) { return export.Table(ctx, w, db, j.opts, j.specs[0]) })
 	return result, err
 }

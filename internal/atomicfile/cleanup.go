@@ -7,15 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 )
-
-// settling is held for reading by each set that is renaming or removing its files.
-var settling sync.RWMutex
-
-// Settle is for a process that has ended its context and must exit without running its deferred calls.
-// It waits for the sets that are renaming or removing their files, and lets no other start.
-func Settle() { settling.Lock() }
 
 // Discard removes whatever has not been published or kept, and the folders that were made for it.
 // A write that is waiting for a pipe fails.
@@ -27,8 +19,6 @@ func (s *Set) Discard() {
 
 // removeAll also runs as soon as the context ends, since the export may be stuck.
 func (s *Set) removeAll() {
-	settling.RLock()
-	defer settling.RUnlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range s.files {

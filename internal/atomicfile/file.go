@@ -2,13 +2,10 @@ package atomicfile
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"syscall"
 )
 
@@ -75,25 +72,4 @@ func (f *File) Retarget(t Target) error {
 	defer f.set.mu.Unlock()
 	f.target = t
 	return nil
-}
-
-// temporaryName returns .NAME.TOKEN.tmp, beside target.
-//
-// The files of a set share one token. So two names that the file system takes for one, whether by their case, their
-// accents or a mount, also have one temporary name, and creating the second fails.
-func temporaryName(target, token string) string {
-	dir, base := splitShort(target)
-	return dir + "." + base + "." + token + ".tmp"
-}
-
-const tokenSize = 10
-
-// splitShort splits a path, and shortens its last element to leave room within the usual limit of 255 bytes.
-func splitShort(path string) (dir, base string) {
-	const longest = 200
-	if dir, base = filepath.Split(path); len(base) > longest {
-		sum := sha256.Sum256([]byte(strings.ToLower(base)))
-		base = fmt.Sprintf("%s~%x", strings.ToValidUTF8(base[:longest], ""), sum[:8])
-	}
-	return dir, base
 }

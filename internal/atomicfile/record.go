@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 )
 
@@ -46,8 +45,6 @@ func newRecord(folder string) (record *os.File) {
 	}
 	return record
 }
-
-var isTemporary = regexp.MustCompile(fmt.Sprintf(`(?s)^\..+\.[A-Z2-7]{%d}\.tmp$`, tokenSize))
 
 func removeListed(record *os.File) {
 	if info, err := record.Stat(); err != nil || !info.Mode().IsRegular() {

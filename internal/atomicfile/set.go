@@ -33,6 +33,7 @@ type Set struct {
 
 	ctx       context.Context
 	cancel    context.CancelFunc
+	commit    Commit // or nil
 	token     string // is in each temporary name
 	stopWatch func() bool
 	keep      bool // the files may be the only copy of their rows
@@ -48,9 +49,10 @@ type Set struct {
 	record  *os.File
 }
 
-// NewSet returns an empty set, which cannot be published once ctx has ended. Discard must be called.
-func NewSet(ctx context.Context) *Set {
-	s := &Set{token: rand.Text()[:tokenSize]}
+// NewSet returns an empty set, which cannot be published once ctx has ended. commit may be nil.
+// Discard must be called.
+func NewSet(ctx context.Context, commit Commit) *Set {
+	s := &Set{commit: commit, token: rand.Text()[:tokenSize]}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.stopWatch = context.AfterFunc(s.ctx, s.removeAll)
 	return s
@@ -116,39 +118,44 @@ func (s *Set) Wait() error {
 	return cmp.Or(s.ctx.Err(), s.syncErr)
 }
 
-// Publish waits for the files, takes the context's [Steps], calls before, and gives the files their names.
+// Publish waits for the files, commits, calls before, and gives the files their names.
 // last gets its name only when the others' are on the disk. Both arguments may be nil.
 func (s *Set) Publish(before func() error, last *File) error {
-	steps, _ := s.ctx.Value(stepsKey{}).(Steps)
-	err := s.Wait()
-	if err == nil && steps.Check != nil {
-		err = steps.Check()
+	if err := s.Wait(); err != nil {
+		return err
 	}
-	if err != nil || !s.stopWatch() {
-		return cmp.Or(err, s.ctx.Err())
+	// From here on the end of the context stops nothing, since stopping halfway would be worse than finishing.
+	if !s.stopWatch() {
+		return s.ctx.Err()
 	}
-	if err = s.checkTargets(); err == nil && steps.Commit != nil {
-		err = s.commit(steps.Commit)
+	if err := s.checkTargets(); err != nil {
+		return err
 	}
-	if err != nil {
-		return s.tellWhatIsKept(err)
+	if s.commit != nil {
+		if err := s.keepAndCommit(); err != nil {
+			return s.tellWhatIsKept(err)
+		}
 	}
-
-	settling.RLock()
-	defer settling.RUnlock()
-	if before != nil {
-		err = before()
-	}
-	if err == nil {
-		err = s.rename(slices.DeleteFunc(slices.Clone(s.files), func(f *File) bool { return f == last }))
-	}
-	if err == nil && last != nil {
-		err = s.rename([]*File{last})
-	}
-	if err != nil {
+	if err := s.renameAll(before, last); err != nil {
 		return s.tellWhatIsKept(fmt.Errorf("export: %w", err))
 	}
 	return nil
+}
+
+func (s *Set) renameAll(before func() error, last *File) error {
+	if before != nil {
+		if err := before(); err != nil {
+			return err
+		}
+	}
+	others := slices.DeleteFunc(slices.Clone(s.files), func(f *File) bool { return f == last })
+	if err := s.rename(others); err != nil {
+		return err
+	}
+	if last == nil {
+		return nil
+	}
+	return s.rename([]*File{last})
 }
 
 // checkTargets looks again for what would stop the renames halfway, since the export may have taken hours.

@@ -34,7 +34,7 @@ func publish(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	set := NewSet(ctx)
+	set := NewSet(ctx, nil)
 	defer set.Discard()
 	f, err := set.Create(target, nil)
 	if err != nil {

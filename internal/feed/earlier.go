@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -97,7 +98,7 @@ func (f *Feed) prepareToReplace() (*atomicfile.Access, error) {
 	for i, path := range paths {
 		paths[i] = f.name(path)
 	}
-	return access, CheckUnlisted(paths, f.layout.Manifest, f.list)
+	return access, CheckUnlisted(paths, f.layout.Manifest)
 }
 
 // accessOf counts the folders that a table or a part has to itself, since a new one will not be as closed.
@@ -119,11 +120,11 @@ func (f *Feed) lastRun() (map[string]bool, error) {
 	if f.layout.Manifest == "" {
 		return nil, nil
 	}
-	listed, err := f.list(f.layout.Manifest)
+	_, listed, err := ReadManifest(f.layout.Manifest)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errEmptyFile) { // mktemp and touch leave one
 		return nil, fmt.Errorf("export: %w: remove it, or choose another name", err)
 	}
-	journal, err := readSmallFile(f.name(f.journal()))
+	journal, err := f.readJournal()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("export: cannot read %s: %w", f.name(f.journal()), atomicfile.WithoutPath(err))
 	}
@@ -134,4 +135,12 @@ func (f *Feed) lastRun() (map[string]bool, error) {
 		}
 	}
 	return paths, nil
+}
+
+func (f *Feed) readJournal() ([]byte, error) {
+	name := f.name(f.journal())
+	if err := checkSmallFile(name); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(name)
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/pgtext/pgtext/internal/compress"
 )
 
-// A Layout is export.Files: it says how a feed is spread over files.
+// A Layout says how a feed is spread over files. Its fields are those of export.Files.
 type Layout struct {
 	Pattern           string
 	MaxRows, MaxBytes int64
@@ -46,14 +46,16 @@ func (l Layout) Check() error {
 	case l.Manifest != "" && !utf8.ValidString(l.Pattern):
 		return fmt.Errorf("export: a manifest cannot list the files %q, whose names are not UTF-8", l.Pattern)
 	}
-	return nil
+	if err := CheckName(l.Pattern, TableMark, PartMark); err != nil {
+		return err
+	}
+	return CheckName(l.Manifest)
 }
 
 // A Feed is the files of one run: the parts of each of its tables, and a manifest if the layout names one.
 type Feed struct {
 	ctx    context.Context
 	layout Layout
-	list   Lister
 	set    *atomicfile.Set
 
 	// folder is the real path of the manifest's folder, or else of the deepest one that holds all the files.
@@ -68,8 +70,8 @@ type Feed struct {
 
 const maxEndings = 16
 
-func newFeed(ctx context.Context) *Feed {
-	f := &Feed{ctx: ctx, set: atomicfile.NewSet(ctx)}
+func newFeed(ctx context.Context, commit atomicfile.Commit) *Feed {
+	f := &Feed{ctx: ctx, set: atomicfile.NewSet(ctx, commit)}
 	f.endings.SetLimit(maxEndings)
 	return f
 }
@@ -78,13 +80,13 @@ func newFeed(ctx context.Context) *Feed {
 func (f *Feed) Wait() error { return f.endings.Wait() }
 
 // Open makes the folders that every run needs, and checks all that it can without the tables' names.
-// Unless it fails, Discard must be called.
-func Open(ctx context.Context, layout Layout, list Lister) (*Feed, error) {
+// Publish calls commit, unless it is nil. Unless Open fails, Discard must be called.
+func Open(ctx context.Context, layout Layout, commit atomicfile.Commit) (*Feed, error) {
 	if err := layout.Check(); err != nil {
 		return nil, err
 	}
-	f := newFeed(ctx)
-	f.layout, f.list = layout, list
+	f := newFeed(ctx, commit)
+	f.layout = layout
 	err := f.findFolder()
 	if err == nil && layout.Manifest != "" {
 		if _, err = f.target(filepath.Base(layout.Manifest)); err == nil {
@@ -101,8 +103,8 @@ func Open(ctx context.Context, layout Layout, list Lister) (*Feed, error) {
 
 // OpenNames returns a feed of one table, which is spread over files with these names. Each has a Table of its own.
 // Unless it fails, Discard must be called.
-func OpenNames(ctx context.Context, names []string, list Lister) (_ *Feed, _ []*Table, err error) {
-	f := newFeed(ctx)
+func OpenNames(ctx context.Context, names []string) (_ *Feed, _ []*Table, err error) {
+	f := newFeed(ctx, nil)
 	defer func() {
 		if err != nil {
 			f.Discard()
@@ -118,7 +120,7 @@ func OpenNames(ctx context.Context, names []string, list Lister) (_ *Feed, _ []*
 			return nil, nil, targets[i].Fail(atomicfile.ErrSameFile)
 		}
 	}
-	if err := CheckUnlisted(names, "", list); err != nil {
+	if err := CheckUnlisted(names, ""); err != nil {
 		return nil, nil, err
 	}
 	access := atomicfile.AccessOf(names...)
@@ -132,27 +134,27 @@ func OpenNames(ctx context.Context, names []string, list Lister) (_ *Feed, _ []*
 	return f, f.tables, nil
 }
 
-// PartNames returns the names of one table's parts for a pattern without {table}, to be given to [OpenNames].
-func PartNames(name string, parts int) (names []string) {
-	for part := 1; part <= parts; part++ {
-		names = append(names, filepath.Clean(strings.ReplaceAll(name, PartMark, partNumber(part, parts))))
-	}
-	return names
-}
-
-// CheckParts refuses the parts of an earlier run that those of PartNames would not replace.
-func CheckParts(name string, parts int) error {
-	f, err := Open(context.Background(), Layout{Pattern: name}, nil)
+// PartNames returns the names of one table's parts, to be given to [OpenNames]. The pattern has no {table}.
+// It refuses the parts of an earlier run that these would not replace.
+func PartNames(ctx context.Context, pattern string, parts int) ([]string, error) {
+	f, err := Open(ctx, Layout{Pattern: pattern}, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer f.Discard()
-	f.tables = []*Table{{}}
+	f.tables = []*Table{{}} // one table, whose name is not in the pattern
 	_, err = f.findEarlier(func(_, number string) bool {
 		part, _ := strconv.Atoi(number)
 		return 1 <= part && part <= parts && number == partNumber(part, parts)
 	})
-	return err
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, parts)
+	for i := range names {
+		names[i] = filepath.Clean(strings.ReplaceAll(pattern, PartMark, partNumber(i+1, parts)))
+	}
+	return names, nil
 }
 
 func (f *Feed) findFolder() (err error) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/feed"
 	"github.com/pgtext/pgtext/internal/load"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
@@ -26,7 +27,7 @@ type run struct {
 }
 
 func openFeed(ctx context.Context, layout feed.Layout) (*run, error) {
-	f, err := feed.Open(ctx, layout, feed.List[export.Manifest])
+	f, err := feed.Open(ctx, layout, nil)
 	return &run{Feed: f}, err
 }
 
@@ -70,14 +71,15 @@ func publishFeed(f *run) error {
 }
 
 func runFeed(layout feed.Layout, text string, parts int, tables ...string) error {
-	return runFeedWith(context.Background(), layout, text, parts, tables...)
+	return runFeedWith(context.Background(), nil, layout, text, parts, tables...)
 }
 
-func runFeedWith(ctx context.Context, layout feed.Layout, text string, parts int, tables ...string) error {
-	f, err := openFeed(ctx, layout)
+func runFeedWith(ctx context.Context, commit atomicfile.Commit, layout feed.Layout, text string, parts int, tables ...string) error {
+	opened, err := feed.Open(ctx, layout, commit)
 	if err != nil {
 		return err
 	}
+	f := &run{Feed: opened}
 	defer f.Discard()
 	if err := fill(f, text, parts, tables...); err != nil {
 		return err

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/feed"
 	"github.com/pgtext/pgtext/internal/load"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
@@ -19,7 +18,7 @@ import (
 
 // publishAll writes its own name to each file.
 func publishAll(t *testing.T, names ...string) error {
-	f, files, err := feed.OpenNames(t.Context(), names, feed.List[export.Manifest])
+	f, files, err := feed.OpenNames(t.Context(), names)
 	if err != nil {
 		return err
 	}
@@ -89,10 +88,11 @@ func TestFewerJobsLeaveNoPartBehind(t *testing.T) {
 	for _, folder := range []string{"d[1]", "d*", `d\`, "\xff"} {
 		dir := filepath.Join(t.TempDir(), folder)
 		write := func(jobs int) error {
-			if err := feed.CheckParts(dir+"/{part}.csv", jobs); err != nil {
+			names, err := feed.PartNames(t.Context(), dir+"/{part}.csv", jobs)
+			if err != nil {
 				return err
 			}
-			return publishAll(t, feed.PartNames(dir+"/{part}.csv", jobs)...)
+			return publishAll(t, names...)
 		}
 		check(t, write(2))
 		check(t, write(4))

@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -157,14 +156,3 @@ func escapeTable(table string, keep func(rune) bool) string {
 	}
 	return name
 }
-
-type anyFormatKey struct{}
-
-// WithAnyFormat returns a context whose exports may write a format that the file's extension belies.
-// It is for the command's --format, and export's functions have no public way to say it.
-func WithAnyFormat(ctx context.Context) context.Context {
-	return context.WithValue(ctx, anyFormatKey{}, true)
-}
-
-// TakesAnyFormat reports whether ctx comes from WithAnyFormat.
-func TakesAnyFormat(ctx context.Context) bool { return ctx.Value(anyFormatKey{}) != nil }

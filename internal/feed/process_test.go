@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/feed"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
@@ -95,19 +93,6 @@ func TestACancelRemovesTheFilesOfAStuckRun(t *testing.T) {
 	pgtest.Equal(t, "what is left", tree(t, dir), "a-0001.csv m.json")
 }
 
-func TestSettleLetsTheRenamesEnd(t *testing.T) {
-	t.Parallel()
-	if childDir == "" {
-		dir := t.TempDir()
-		mustPassInChild(t, dir)
-		pgtest.Equal(t, "files", verify(t, dir), 200)
-		pgtest.Equal(t, "temporary parts", strings.Contains(tree(t, dir), ".a-"), false)
-		return
-	}
-	whenChanged(filepath.Join(childDir, "a-0001.csv"), func() { atomicfile.Settle(); syscall.Exit(0) })
-	check(t, runFeed(rowPerPart(childDir), "1", 200, "a"))
-}
-
 func TestTenThousandPartsWithFewOpenFiles(t *testing.T) {
 	pgtest.Slow(t)
 	t.Parallel()
@@ -121,7 +106,7 @@ func TestTenThousandPartsWithFewOpenFiles(t *testing.T) {
 	check(t, os.Chmod(filepath.Join(childDir, "a-00001.csv"), 0o600))
 	check(t, runFeed(rowPerPart(childDir), "1", parts, "a"))
 
-	listed, err := feed.List[export.Manifest](filepath.Join(childDir, "m.json"))
+	_, listed, err := feed.ReadManifest(filepath.Join(childDir, "m.json"))
 	check(t, err)
 	sorted := strings.Fields(tree(t, childDir))
 	if len(listed) != parts || len(sorted) != parts+1 {

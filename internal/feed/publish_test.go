@@ -92,7 +92,7 @@ func TestRunsAtOnceTakeTurns(t *testing.T) {
 	defer unlock()
 	soon, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 	defer cancel()
-	pgtest.Fails(t, runFeedWith(soon, rowPerPart(dir), "1", 1, "a"), "deadline exceeded")
+	pgtest.Fails(t, runFeedWith(soon, nil, rowPerPart(dir), "1", 1, "a"), "deadline exceeded")
 }
 
 func TestVerify(t *testing.T) {

@@ -1,4 +1,6 @@
-// Package format is the middle of an export: it says how rows become bytes. Each format has a package below this one.
+// Package format is the middle of an export: it says how rows become bytes. The text formats have their
+// packages below this one. Those that need a library, xlsx and parquet, are below package export, so that only their
+// users link it.
 //
 // A format has two halves, since several connections may feed one file. Each connection has an [Encoder], which takes
 // the columns and then batches of wire values, and does the work that needs no other rows. Each file has a [File],
@@ -53,7 +55,8 @@ type Traits struct {
 // A Declarer is an io.Writer that tells its reader what it is sent, as an HTTP response or a file's name does.
 type Declarer interface {
 	// Declare is called before the query runs, and may refuse the format. It reports whether it promises UTF-8.
-	Declare(traits Traits) (utf8 bool, err error)
+	// anyName says that a file's name need not fit the format.
+	Declare(traits Traits, anyName bool) (utf8 bool, err error)
 }
 
 // An Encoder turns the rows of one query into blocks.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgtext/pgtext/internal/session"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
@@ -50,7 +51,7 @@ func (f *Feed) readDialect() (d dialect, _ error) {
 
 // canFilter is false for the encodings in which a character's later bytes can look like ASCII.
 func (d dialect) canFilter() bool {
-	return !slices.Contains([]string{"SJIS", "SHIFT_JIS_2004", "BIG5", "GBK", "GB18030", "UHC", "JOHAB"}, d.encoding)
+	return !session.IsUnsafeEncoding(d.encoding)
 }
 
 // A filter passes a file on without some of each row's fields, and perhaps without its header.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash"
@@ -25,9 +26,13 @@ type Feed struct {
 
 // Open reads a manifest. Unless it fails, Close must be called.
 func Open(manifest string) (*Feed, error) {
-	m, _, err := feed.ReadManifest[export.Manifest](manifest)
+	data, _, err := feed.ReadManifest(manifest)
 	if err != nil {
 		return nil, err
+	}
+	var m export.Manifest
+	if err := json.Unmarshal(data, &m); err != nil {
+		return nil, fmt.Errorf("cannot read the manifest %s: %w", manifest, err)
 	}
 	dir, _ := filepath.Split(manifest)
 	folder, err := os.OpenRoot(dir + ".")

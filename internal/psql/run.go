@@ -5,74 +5,96 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/atomicfile"
+	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
 
-// A Run is a script's one transaction. The caller exports the query in Tx, finishes in one of two ways, and calls Close.
+// RunOptions say how a script's transaction begins.
+type RunOptions struct {
+	// Snapshot is the ID of a snapshot to read from, or "" for a new one.
+	Snapshot string
+	// Settings hold until the transaction ends.
+	Settings map[string]string
+	// ReadWrite lets the script write. Otherwise its transaction is read-only, and is rolled back.
+	ReadWrite bool
+}
+
+// A Run is a script's one transaction. The caller exports the query in Tx, calls Commit once the output is safe, and
+// calls Close in any case.
 type Run struct {
-	Tx        *sql.Tx
-	tx        *tablescan.Tx
+	Tx *sql.Tx
+
+	ctx       context.Context // of the transaction, as sql.Tx keeps it for its Commit
+	owner     *tablescan.Tx   // of Tx and its connection
 	script    *Script
-	readWrite bool
+	opts      RunOptions
+	committed bool
 }
 
 // Start begins the transaction, and runs the statements before the query.
-func (s *Script) Start(ctx context.Context, db *sql.DB, opts tablescan.TxOptions) (*Run, error) {
-	opts.Modes = strings.Join(s.modes, ", ")
-	tx, err := tablescan.Begin(ctx, db, opts)
+func (s *Script) Start(ctx context.Context, db *sql.DB, opts RunOptions) (*Run, error) {
+	tx, err := tablescan.Begin(ctx, db, tablescan.TxOptions{
+		Snapshot:  opts.Snapshot,
+		Settings:  opts.Settings,
+		ReadWrite: opts.ReadWrite,
+		Modes:     strings.Join(s.modes, ", "),
+	})
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{tx.Tx, tx, s, opts.ReadWrite}
-	if err = r.run(ctx, s.before); err == nil {
-		err = s.Query.Blame(r.checkAlone(ctx, s.Query.SQL))
-	}
-	if err != nil {
+	r := &Run{Tx: tx.Tx, ctx: ctx, owner: tx, script: s, opts: opts}
+	if err := r.run(ctx, s.before); err != nil {
 		r.Close()
 		return nil, err
+	}
+	if err := r.checkAlone(ctx, s.Query.SQL); err != nil {
+		r.Close()
+		return nil, s.Query.Blame(err)
 	}
 	return r, nil
 }
 
-// FinishWithFiles returns a context for an export to files, which finishes the run once they are on the disk and before
-// they get their names. So the rows of a DELETE … RETURNING are always in the table or in a file, and a commit that
-// fails leaves the old file.
-func (r *Run) FinishWithFiles(ctx context.Context) context.Context {
-	steps := atomicfile.Steps{Check: func() error { return r.afterQuery(ctx) }}
-	if r.readWrite {
-		steps.Commit = func() error { return Commit(ctx, r.Tx) }
-	}
-	return atomicfile.WithSteps(ctx, steps)
+// NeedsCommit reports whether Commit has anything to do.
+func (r *Run) NeedsCommit() bool {
+	return r.opts.ReadWrite || r.opts.Snapshot != "" || len(r.script.after) > 0
 }
 
-// FinishAfter finishes a run whose rows have been written to out, which may be a pipe.
-func (r *Run) FinishAfter(ctx context.Context, out *os.File) error {
-	if err := r.afterQuery(ctx); err != nil || !r.readWrite {
-		return err
+// Commit does all that follows the query. It checks that no table has changed since an imported snapshot, runs the
+// rest of the script, and commits the transaction if that may write.
+//
+// Its error wraps either ErrUnknownOutcome or export.ErrNotCommitted, so a Run can be the Commit of export.Files.
+func (r *Run) Commit() error {
+	if err := r.owner.CheckRelations(r.ctx); err != nil {
+		return notCommitted{err}
 	}
-	if info, err := out.Stat(); err == nil && info.Mode().IsRegular() {
-		if err := out.Sync(); err != nil {
-			return err
-		}
+	if err := r.run(r.ctx, r.script.after); err != nil {
+		return notCommitted{err}
 	}
-	return Commit(ctx, r.Tx)
+	if !r.opts.ReadWrite {
+		return nil
+	}
+	err := Commit(r.ctx, r.Tx)
+	if err != nil && !errors.Is(err, ErrUnknownOutcome) {
+		return notCommitted{err}
+	}
+	r.committed = err == nil
+	return err
 }
 
-// afterQuery finds the tables that have changed since an imported snapshot, and runs the rest of the script.
-func (r *Run) afterQuery(ctx context.Context) error {
-	if err := r.tx.CheckRelations(ctx); err != nil {
-		return err
-	}
-	return r.run(ctx, r.script.after)
-}
+// Committed reports whether what the script wrote has surely been committed.
+func (r *Run) Committed() bool { return r.committed }
+
+// A notCommitted is export.ErrNotCommitted to errors.Is, and has the text of its cause.
+type notCommitted struct{ cause error }
+
+func (e notCommitted) Error() string   { return e.cause.Error() }
+func (e notCommitted) Unwrap() []error { return []error{e.cause, export.ErrNotCommitted} }
 
 // Close rolls back whatever has not been committed.
-func (r *Run) Close() { _ = r.tx.Close() } // if that fails, so has the connection, and the server rolls back
+func (r *Run) Close() { _ = r.owner.Close() } // if that fails, so has the connection, and the server rolls back
 
 // run runs statements that are not exported.
 func (r *Run) run(ctx context.Context, statements []Statement) error {
@@ -93,7 +115,7 @@ func (r *Run) run(ctx context.Context, statements []Statement) error {
 		if err != nil {
 			return err
 		}
-		if !r.readWrite && (len(readOnly) != 1 || readOnly[0][0] != "on") {
+		if !r.opts.ReadWrite && (len(readOnly) != 1 || readOnly[0][0] != "on") {
 			return fmt.Errorf("%s lets the transaction write, which only --read-write may do", s.place())
 		}
 	}

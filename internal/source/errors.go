@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/pgtext/pgtext/internal/servererror"
 )
@@ -35,9 +34,7 @@ var errLiftTimeout = errors.New("statement_timeout counts the time spent writing
 
 // Explain is WithContextError, and also says what to do about a statement that ran out of time.
 func Explain(ctx context.Context, err error) error {
-	// The code is the same for a cancel request. Only the message tells them apart, and only in English.
-	const queryCanceled = "57014"
-	if ctx.Err() == nil && SQLState(err) == queryCanceled && !strings.Contains(err.Error(), "user request") && !errors.Is(err, errLiftTimeout) {
+	if ctx.Err() == nil && servererror.IsTimeout(err) && !errors.Is(err, errLiftTimeout) {
 		return fmt.Errorf("%w; %w", err, errLiftTimeout)
 	}
 	return WithContextError(ctx, err)

@@ -43,8 +43,8 @@ func TestSchemasAreSwapped(t *testing.T) {
 		w.Run("SELECT pg_advisory_lock(hashtext(current_schema()))")
 		failed := make(chan error)
 		go func() {
-			_, err := export.TableFiles(tablescan.WithAlikeConnections(ctx), []string{w.TempDir() + "/1", w.TempDir() + "/2"}, w.db, export.Options{},
-				export.TableSpec{Name: name, Where: "slowly(id)", Jobs: 1})
+			_, err := export.TableFiles(ctx, []string{w.TempDir() + "/1", w.TempDir() + "/2"}, w.db, export.Options{},
+				export.TableSpec{Name: name, Where: "slowly(id)", Jobs: 1, AlikeConnections: true})
 			failed <- err
 		}()
 		w.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND pid IN (SELECT pid FROM pg_locks WHERE relation = '" + name + "'::regclass)")

@@ -141,7 +141,7 @@ func TestFinishedLeaderLetsGo(t *testing.T) {
 		check(t, errors.Join(helper.Close(), leader.Close()))
 		done := make(chan error)
 		go func() {
-			_, err := export.Table(tablescan.WithAlikeConnections(ctx), io.Discard, w.db, export.Options{}, export.TableSpec{Name: "t", Where: "gate()", Jobs: 2})
+			_, err := export.Table(ctx, io.Discard, w.db, export.Options{}, export.TableSpec{Name: "t", Where: "gate()", Jobs: 2, AlikeConnections: true})
 			done <- err
 		}()
 		w.await("SELECT count(*) = 2 FROM pg_locks WHERE NOT granted AND pid IN (SELECT pid FROM pg_locks WHERE relation = 't'::regclass)")

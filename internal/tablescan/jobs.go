@@ -9,11 +9,11 @@ import (
 )
 
 // whyLeaderOnly returns why another connection might not get the leader's rows of a table, or "".
-func (s *Scan) whyLeaderOnly(ctx context.Context, t *Table) string {
+func (s *Scan) whyLeaderOnly(t *Table) string {
 	switch {
 	case t.dependsOn == onClock:
 		return "the rows of " + t.Name + " may depend on now() or its like, which differs between connections"
-	case t.dependsOn == onSession && !s.opts.AlikeConnections && ctx.Value(alikeKey{}) == nil:
+	case t.dependsOn == onSession && !s.opts.AlikeConnections:
 		return "the rows of " + t.Name + " depend on a policy, a view or a function, which may read what differs between a pool's connections"
 	}
 	return ""

@@ -14,7 +14,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/tablescan"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
@@ -69,13 +68,6 @@ func eachDriver(t *testing.T, test func(w *world)) {
 	}
 }
 
-func (w *world) context() context.Context {
-	if w.alike {
-		return tablescan.WithAlikeConnections(ctx)
-	}
-	return ctx
-}
-
 // Run is the oracle's, not the test's.
 func (w *world) Run(statements string) { w.Helper(); w.Oracle.Run(statements) }
 
@@ -89,7 +81,8 @@ func (w *world) rowsOf(query string) string { return sorted(w.CSV(query)) }
 func (w *world) try(spec export.TableSpec, midway func()) (string, export.Stats, error) {
 	var out strings.Builder
 	var first sync.Once
-	stats, err := export.Table(w.context(), pgtest.WriterFunc(func(p []byte) (int, error) {
+	spec.AlikeConnections = w.alike
+	stats, err := export.Table(ctx, pgtest.WriterFunc(func(p []byte) (int, error) {
 		if midway != nil {
 			first.Do(midway)
 		}

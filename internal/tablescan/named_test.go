@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/tablescan"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
@@ -125,7 +125,7 @@ func TestErrorsPointIntoTheQuery(t *testing.T) {
 	eachDriver(t, func(w *world) {
 		const query = "SELECT 'é',\n nothing;"
 		_, _, err := w.try(export.TableSpec{Name: "q", Query: query}, nil)
-		e, ok := errors.AsType[*tablescan.WhereError](err)
+		e, ok := errors.AsType[*servererror.WhereError](err)
 		pgtest.Equal(w.T, fmt.Sprint("the place of ", err), ok && e.Where == query && e.Position == 14, true)
 	})
 }

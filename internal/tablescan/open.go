@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/session"
 	"github.com/pgtext/pgtext/internal/source"
 )
@@ -120,7 +121,7 @@ func (s *Scan) open(ctx context.Context, finish func(context.Context) error) err
 
 // isPassing reports whether an attempt with a newer snapshot may do better.
 func isPassing(err error) bool {
-	_, inFilter := errors.AsType[*WhereError](err)
+	_, inFilter := errors.AsType[*servererror.WhereError](err)
 	_, changed := errors.AsType[*change](err)
 	return changed || errors.Is(err, errStartOver) || errors.Is(err, errStandbySnapshot) ||
 		!inFilter && slices.Contains([]string{undefinedTable, invalidSchemaName, deadlockDetected}, source.SQLState(err))

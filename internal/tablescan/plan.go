@@ -37,7 +37,7 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 	}
 	for i, t := range s.Tables {
 		t.hasNamesake = names[t.members[0].table] > 1
-		if t.Index, t.whyAlone = i, s.whyLeaderOnly(ctx, t); whyAlone == "" && s.deal(t) {
+		if t.Index, t.whyAlone = i, s.whyLeaderOnly(t); whyAlone == "" && s.deal(t) {
 			continue
 		}
 		examine := func() error { return s.examine(ctx, t) }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/tablescan"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
@@ -149,7 +149,7 @@ func TestErrorsPointIntoTheFilter(t *testing.T) {
 		for where, want := range map[string]int{`"né" = = 1`: 8, "nothing > 1": 1, `"né" >`: 7, "true\nAND at > 'x'": 15, `1 / ("né" - 1) = 0`: 0} {
 			_, err := export.Table(ctx, io.Discard, w.db, export.Options{}, export.TableSpec{Name: `"tëst"`, Where: where, Jobs: 2})
 			got := 0
-			if e, ok := errors.AsType[*tablescan.WhereError](err); ok && e.Where == where {
+			if e, ok := errors.AsType[*servererror.WhereError](err); ok && e.Where == where {
 				got = e.Position
 			}
 			pgtest.Equal(w.T, "the position in "+where, got, want)
@@ -158,6 +158,6 @@ func TestErrorsPointIntoTheFilter(t *testing.T) {
 		}
 		_, err := export.Table(ctx, io.Discard, w.db, export.Options{}, export.TableSpec{Name: `"tëst"`, Columns: []string{"no"}, Where: "true"})
 		pgtest.Fails(w.T, err, "does not exist")
-		pgtest.Equal(w.T, "a bad column is blamed on the filter", errors.As(err, new(*tablescan.WhereError)), false)
+		pgtest.Equal(w.T, "a bad column is blamed on the filter", errors.As(err, new(*servererror.WhereError)), false)
 	})
 }

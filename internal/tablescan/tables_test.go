@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -22,7 +23,11 @@ type feed struct {
 }
 
 func (w *world) tryTables(dir string, opts export.Options, specs ...export.TableSpec) (feed, error) {
-	m, err := export.Tables(w.context(), export.Files{Pattern: dir + "/{table}-{part}", Manifest: dir + "/manifest.json"}, w.db, opts, specs...)
+	specs = slices.Clone(specs)
+	for i := range specs {
+		specs[i].AlikeConnections = w.alike
+	}
+	m, err := export.Tables(ctx, export.Files{Pattern: dir + "/{table}-{part}", Manifest: dir + "/manifest.json"}, w.db, opts, specs...)
 	return feed{m, dir}, err
 }
 

@@ -9,18 +9,6 @@ import (
 	"github.com/pgtext/pgtext/internal/servererror"
 )
 
-// A WhereError is an error from the server that points into a Spec's Where or Query.
-type WhereError struct {
-	Where string
-	// Position counts characters from 1. It is one past the end if the filter ended too soon.
-	Position int
-	Err      error
-}
-
-func (e *WhereError) Error() string { return e.Err.Error() }
-
-func (e *WhereError) Unwrap() error { return e.Err }
-
 // checkWhere has the server plan the filter. That also locks the tables that it names, in time for the first check
 // for changes.
 func (tx *Tx) checkWhere(ctx context.Context, t *Table) error {
@@ -42,5 +30,5 @@ func (t *Table) whereError(query string, err error) error {
 	if !found || text == "" || position < 1 {
 		return err
 	}
-	return &WhereError{text, min(position, utf8.RuneCountInString(text)+1), err}
+	return &servererror.WhereError{Where: text, Position: min(position, utf8.RuneCountInString(text)+1), Err: err}
 }
