@@ -32,7 +32,7 @@ type conn struct {
 	config
 	inner   driver.Conn
 	session backend.Session
-	line    *source.Line
+	handle  *source.Handle
 	log     *querylog.Conn // nil if nothing is logged
 
 	txDone <-chan struct{} // the Done of the open transaction's context
@@ -43,7 +43,8 @@ type wrapped interface{ wrapper() *conn }
 func (c *conn) wrapper() *conn { return c }
 
 // database/sql keeps a connection after a cancelled transaction only if it has both ResetSession and IsValid,
-// so the wrapper has exactly those that the driver has. The other optional methods can act as if they were absent.
+// so the wrapper has only those that the driver has. The exception is pgx, whose session adds IsValid: see tx.Rollback.
+// The other optional methods can act as if they were absent.
 type (
 	resetterConn struct {
 		*conn
@@ -75,26 +76,40 @@ func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Con
 		_ = inner.Close() // err is the one to report
 		return nil, err
 	}
-	if c.log = nil; c.logOptions != nil {
+	c.log = nil
+	if c.logOptions != nil {
 		c.log = querylog.NewConn(c.logOptions, c.session.PID())
 	}
+	c.handle = c.newHandle()
 
-	resetter, resets := c.inner.(driver.SessionResetter)
-	c.line = &source.Line{SessionResetter: resetter, Mock: backend.IsMock(c.inner)}
-	c.line.Stopper, _ = c.session.(source.Stopper)
-	if s, ok := c.session.(interface{ Pipelines() bool }); ok {
-		c.line.Pipelines = s.Pipelines() && c.log == nil // the log has a record for each statement
-	}
-	validator, validates := c.inner.(driver.Validator)
+	resets := c.handle.Resetter != nil
+	validates := len(c.handle.Validators) > 0
 	switch {
 	case resets && validates:
-		return resetterValidatorConn{c, c.line, validator}, nil
+		return resetterValidatorConn{c, c.handle, c.handle}, nil
 	case resets:
-		return resetterConn{c, c.line}, nil
+		return resetterConn{c, c.handle}, nil
 	case validates:
-		return validatorConn{c, validator}, nil
+		return validatorConn{c, c.handle}, nil
 	}
 	return c, nil
+}
+
+// newHandle collects what the driver and the session can do beyond their required methods.
+func (c *conn) newHandle() *source.Handle {
+	h := &source.Handle{Mock: backend.IsMock(c.inner)}
+	h.Resetter, _ = c.inner.(driver.SessionResetter)
+	h.Stopper, _ = c.session.(source.Stopper)
+	if validator, ok := c.inner.(driver.Validator); ok {
+		h.Validators = append(h.Validators, validator)
+	}
+	if validator, ok := c.session.(driver.Validator); ok {
+		h.Validators = append(h.Validators, validator)
+	}
+	if s, ok := c.session.(interface{ Pipelines() bool }); ok {
+		h.Pipelines = s.Pipelines() && c.log == nil // the log has a record for each statement
+	}
+	return h
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {

@@ -12,7 +12,7 @@ import (
 
 // serve runs a query that has come with an export's request.
 func (c *conn) serve(ctx context.Context, call backend.Call, request *source.Request) (driver.Rows, error) {
-	return request.Serve(ctx, call.SQL, c.line,
+	return request.Serve(ctx, call.SQL, c.handle,
 		func(q source.Query) (source.DriverRows, error) { return c.export(ctx, call, q) },
 		func() (driver.Rows, error) { return c.queryToScan(ctx, call) })
 }

@@ -49,7 +49,21 @@ func (c *conn) begin(ctx context.Context, opts driver.TxOptions) (driver.Tx, err
 
 func (t *tx) Commit() error { return t.end("COMMIT", t.inner.Commit) }
 
-func (t *tx) Rollback() error { return t.end("ROLLBACK", t.inner.Rollback) }
+// Rollback also does what database/sql does by itself for a driver that has no IsValid, such as pgx: after a cancelled
+// transaction it discards the connection, and closes a sql.Conn that holds it.
+func (t *tx) Rollback() error {
+	err := t.end("ROLLBACK", t.inner.Rollback)
+	_, driverValidates := t.conn.inner.(driver.Validator)
+	if err != nil && t.ctx.Err() != nil && !driverValidates && !t.conn.handle.IsValid() {
+		return badConnError{err}
+	}
+	return err
+}
+
+// A badConnError is the driver's error, which database/sql takes for driver.ErrBadConn too.
+type badConnError struct{ error }
+
+func (e badConnError) Unwrap() []error { return []error{e.error, driver.ErrBadConn} }
 
 func (t *tx) end(command string, end func() error) error {
 	c := t.conn

@@ -108,8 +108,12 @@ func (s *session) Export(ctx context.Context, call backend.Call, q source.Query)
 	return rows, nil
 }
 
-// Pipelines is for source.Line.
+// Pipelines is for source.Handle.
 func (s *session) Pipelines() bool { return s.wire.Pipelines() }
+
+// IsValid implements driver.Validator, which stdlib does not. pgx closes a connection whose query is cancelled, and so
+// does an export that is abandoned.
+func (s *session) IsValid() bool { return !s.conn.IsClosed() }
 
 // Cut implements source.Stopper. pgx does not wait for the network once a call's context has ended.
 func (s *session) Cut() {}

@@ -20,11 +20,14 @@ type Pipeline struct {
 // Pipeline returns src for these queries of pgtext's own, which must be run in their order, in the Conn's transaction,
 // and have no arguments. Close must be called.
 func (c *Conn) Pipeline(src Source, queries []string) *Pipeline {
-	if !c.line.Pipelines || len(queries) < 2 {
+	if !c.handle.Pipelines || len(queries) < 2 {
 		queries = nil
 	}
 	return &Pipeline{src: src, waiting: queries}
 }
+
+// ErrOneAtATime is a driver's answer to a Query that is Several, if it finds that it cannot run one. It has sent nothing.
+var ErrOneAtATime = errors.New("export: this connection runs one query at a time")
 
 var errOutOfStep = errors.New("export: the server's results do not match the queries that were sent")
 
@@ -36,8 +39,14 @@ func (p *Pipeline) Query(ctx context.Context, q Query) (_ Rows, err error) {
 	case len(p.waiting) == 0 || q.SQL != p.waiting[0]:
 		return nil, errOutOfStep
 	case p.rows == nil:
-		q.SQL, q.Several = strings.Join(p.waiting, ";\n"), true
-		p.rows, err = p.src.Query(ctx, q)
+		all := q
+		all.SQL = strings.Join(p.waiting, ";\n")
+		all.Several = true
+		p.rows, err = p.src.Query(ctx, all)
+		if errors.Is(err, ErrOneAtATime) {
+			p.waiting = nil
+			return p.src.Query(ctx, q)
+		}
 	default:
 		if _, err = p.rows.Next(); AtEnd(err) {
 			err = errOutOfStep

@@ -27,7 +27,7 @@ type Request struct {
 
 	// claimed is set once the wrapper has found the export's statement, and reading once the export reads its rows.
 	claimed, reading atomic.Bool
-	line             *Line // the answer to a probe
+	handle           *Handle // the answer to a probe
 	rows             DriverRows
 	batch            *column.Batch
 	err              error // what rows.Next returned last
@@ -43,7 +43,7 @@ func RequestIn(ctx context.Context) *Request {
 
 // Serve runs a statement that has come with the request: by export if it is the export's, and otherwise by ordinary,
 // since a hook can run statements of its own with the same context.
-func (r *Request) Serve(ctx context.Context, sql string, line *Line, export func(Query) (DriverRows, error), ordinary func() (driver.Rows, error)) (driver.Rows, error) {
+func (r *Request) Serve(ctx context.Context, sql string, handle *Handle, export func(Query) (DriverRows, error), ordinary func() (driver.Rows, error)) (driver.Rows, error) {
 	rows := &servedRows{ctx: ctx, request: r, export: export, ordinary: ordinary}
 	switch {
 	case r.query.SQL != probeSQL:
@@ -51,7 +51,8 @@ func (r *Request) Serve(ctx context.Context, sql string, line *Line, export func
 			rows.start(true) // at once, so that an outer wrapper sees its time and its error, and database/sql can retry
 		}
 	case strings.Contains(strings.ToLower(sql), "pgtext_probe"):
-		r.line, rows.started = line, true
+		r.handle = handle
+		rows.started = true
 	default:
 		return ordinary()
 	}

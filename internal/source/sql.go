@@ -32,7 +32,7 @@ var (
 )
 
 // probe makes sure that pgtext wraps db before a statement runs, since another driver would commit what that writes.
-func probe(ctx context.Context, db Queryer) (*Line, error) {
+func probe(ctx context.Context, db Queryer) (*Handle, error) {
 	if pool, ok := db.(*sql.DB); ok {
 		if _, ok := pool.Driver().(interface{ ServesExports() }); ok {
 			return nil, nil
@@ -44,8 +44,8 @@ func probe(ctx context.Context, db Queryer) (*Line, error) {
 		err = rows.Close()
 	}
 	switch {
-	case request.line != nil, ctx.Err() != nil && err != nil, errors.Is(err, sql.ErrTxDone), errors.Is(err, sql.ErrConnDone):
-		return request.line, err
+	case request.handle != nil, ctx.Err() != nil && err != nil, errors.Is(err, sql.ErrTxDone), errors.Is(err, sql.ErrConnDone):
+		return request.handle, err
 	case err != nil:
 		return nil, fmt.Errorf("export: the database cannot be reached, or pgtext does not wrap it: %w", err)
 	}

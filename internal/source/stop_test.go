@@ -21,7 +21,7 @@ func (idleDriver) Rollback() error                                { return nil }
 func (idleDriver) Close() error                                   { return nil }
 
 func (idleDriver) QueryContext(ctx context.Context, query string, _ []driver.NamedValue) (driver.Rows, error) {
-	return RequestIn(ctx).Serve(ctx, query, new(Line), nil, nil)
+	return RequestIn(ctx).Serve(ctx, query, new(Handle), nil, nil)
 }
 
 func TestCloseBesideTheBackgroundRollback(t *testing.T) {

@@ -30,11 +30,11 @@ type Conn struct {
 	conn   *pgx.Conn
 	pg     *pgconn.PgConn
 	tracer pgx.QueryTracer
-	// plainWire says that the application has not changed how pgx reads messages, so they may be read without it.
-	plainWire bool
-	style     styleSetting
-	relay     relay
-	small     memo.Map[uint64, bool] // by sizeKey
+	// mayReadSocket says that results may be read from the socket, without pgx.
+	mayReadSocket bool
+	style         styleSetting
+	relay         relay
+	small         memo.Map[uint64, bool] // by sizeKey
 }
 
 // connKey keeps the Conn on pgx's connection, which a pool lends to one user after another.
@@ -48,17 +48,49 @@ func Of(conn *pgx.Conn) *Conn {
 	}
 	config := conn.Config()
 	c := &Conn{Mode: config.DefaultQueryExecMode, conn: conn, pg: conn.PgConn(), tracer: config.Tracer}
-	c.plainWire = relayWorks() && config.MaxProtocolMessageBodyLen == 0 &&
-		reflect.ValueOf(config.BuildFrontend).Pointer() == reflect.ValueOf(pgproto3.NewFrontend).Pointer()
+	c.mayReadSocket = hasPlainFrontend(config) && relayWorks()
 	if data != nil {
 		data[connKey] = c
 	}
 	return c
 }
 
+// hasPlainFrontend reports whether the application has left alone how pgx reads messages.
+func hasPlainFrontend(config *pgx.ConnConfig) bool {
+	build := config.BuildFrontend
+	maxLength := config.MaxProtocolMessageBodyLen
+	if options := config.Connect2Options; options != nil {
+		build = options.BuildFrontend
+		maxLength = options.MaxProtocolMessageBodyLen
+		if build == nil {
+			build = pgproto3.NewFrontend
+		}
+	}
+	return maxLength == 0 && reflect.ValueOf(build).Pointer() == reflect.ValueOf(pgproto3.NewFrontend).Pointer()
+}
+
+// takeSocket reports whether the next result can be read from the socket, which needs pgconn to hold none of its bytes.
+func (c *Conn) takeSocket(ctx context.Context) (bool, error) {
+	if !c.mayReadSocket {
+		return false, nil
+	}
+	// An empty pipeline sends nothing, but has pgconn's errors for a closed or busy connection and an ended context.
+	if err := c.pg.StartPipeline(ctx).Close(); err != nil {
+		return false, err
+	}
+	err := c.pg.SyncConn(ctx)
+	if err != nil && !c.pg.IsClosed() && ctx.Err() == nil {
+		// After each write that is slow to return, pgconn leaves a goroutine reading. If all writes are, as through
+		// some tunnels, it never lets go of the socket. Finding that out takes ten round trips, so it is done once.
+		c.mayReadSocket = false
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // Pipelines reports whether a Query may be Several. A tracer is to see each statement by itself.
 func (c *Conn) Pipelines() bool {
-	return c.plainWire && c.Mode != pgx.QueryExecModeSimpleProtocol && c.tracer == nil
+	return c.mayReadSocket && c.Mode != pgx.QueryExecModeSimpleProtocol && c.tracer == nil
 }
 
 // Idle implements session.Conn.

@@ -75,7 +75,8 @@ func (c *Conn) Query(ctx context.Context, q source.Query) (_ source.DriverRows, 
 		p.opts.Mode = pgx.QueryExecModeExec
 	}
 	isQuery, simple := !mayBeStatementName(q.SQL), p.opts.Mode == pgx.QueryExecModeSimpleProtocol
-	direct := isQuery && !simple && c.plainWire
+	_, _ = c.takeSocket(ctx) // to learn who will read the rows; an error comes again at the next step
+	direct := isQuery && !simple && c.mayReadSocket
 	batched := isQuery && simple && c.Mode == p.opts.Mode && !q.Bare && c.Idle()
 
 	// pgx calls the application's query tracer only from its own Query.
@@ -92,6 +93,12 @@ func (c *Conn) Query(ctx context.Context, q source.Query) (_ source.DriverRows, 
 	if q.SQL, q.Args, err = p.opts.Rewrite(ctx, c.conn, q.SQL, args); err == nil {
 		p.Query, p.ReadOnly = q, !q.Bare && c.Idle()
 		err = p.decide(ctx, isQuery)
+	}
+	if err == nil && direct {
+		direct, err = c.takeSocket(ctx)
+	}
+	if err == nil && !direct && q.Several {
+		err = source.ErrOneAtATime
 	}
 	switch {
 	case err != nil:

@@ -37,9 +37,6 @@ type directRows struct {
 
 func (p *plan) readDirectly(ctx context.Context) (source.DriverRows, error) {
 	messages, err := p.messages()
-	if err == nil {
-		err = p.conn.makeReady(ctx)
-	}
 	if err != nil {
 		p.release(err)
 		return nil, err
@@ -103,15 +100,6 @@ func (p *plan) messages() (buf []byte, err error) {
 	}
 	add(&pgproto3.Sync{})
 	return buf, err
-}
-
-// makeReady makes sure that the connection is free, and that pgconn holds none of the socket's bytes.
-func (c *Conn) makeReady(ctx context.Context) error {
-	// An empty pipeline sends nothing, but has pgconn's errors for a closed or busy connection and an ended context.
-	if err := c.pg.StartPipeline(ctx).Close(); err != nil {
-		return err
-	}
-	return c.pg.SyncConn(ctx)
 }
 
 // watchContext makes the end of the context interrupt a read or a write.

@@ -165,13 +165,24 @@ var behaviours = []struct {
 	}},
 	{"a cancelled transaction", "sqlmock", func(m sqlmock.Sqlmock) { m.ExpectBegin(); m.ExpectRollback() }, cancelledTransaction},
 	{"a cancelled transaction", "pgx", nil, cancelledTransaction},
+	{"a Conn after its cancelled transaction", "pgx", nil, func(tr *trace) {
+		conn, err := tr.db.Conn(ctx)
+		check(tr, err)
+		cancellable, cancel := context.WithCancel(ctx)
+		_, err = conn.BeginTx(cancellable, nil)
+		cancel()
+		check(tr, err)
+		pgtest.Eventually(tr, "the rollback", func() bool { return tr.db.Stats().InUse == 0 })
+		tr.note(conn.PingContext(ctx), conn.Close())
+	}},
 	{"optional interfaces", "pgx postgres sqlmock", nil, func(tr *trace) {
 		conn, err := tr.db.Conn(ctx)
 		check(tr, err)
 		tr.note(conn.PingContext(ctx), conn.Raw(func(c any) error {
 			_, resets := c.(driver.SessionResetter)
 			_, validates := c.(driver.Validator)
-			tr.note(resets, validates, fmt.Sprintf("%T", pgtext.Unwrap(c)))
+			_, isPgx := pgtext.Unwrap(c).(*stdlib.Conn) // to which the wrapper adds IsValid
+			tr.note(resets, validates || isPgx, fmt.Sprintf("%T", pgtext.Unwrap(c)))
 			return nil
 		}), conn.Close())
 	}},
