@@ -13,5 +13,8 @@
 //   - The output is an io.Writer, a file that appears only when it is whole ([WriteFile]), an HTTP response ([Serve]
 //     and [Download]), or a set of files ([Tables], [QueryFiles] and [TableFiles]).
 //
+// The program's own code can stand at either end, or in the middle. [Values] writes rows that it has made, [Each] hands
+// it the rows in place of an output, and [Options.Edit] lets it change or skip them on their way to any format.
+//
 // An export that returns no error is whole and right. Where it cannot be sure of that, it takes a slower way or fails.
 package export

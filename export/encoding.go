@@ -2,6 +2,9 @@ package export
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -17,11 +20,20 @@ func (j *job) checkEncoding(name string) error {
 	if session.IsUnsafeEncoding(name) {
 		return fmt.Errorf("export: client_encoding %s is not supported, since its characters can hold ASCII bytes: use UTF8", name)
 	}
-	null := j.opts.Null
-	if j.utf8 || null != nil && utf8.RuneCountInString(*null) != len(*null) {
+	if j.utf8 || j.opts.addsUTF8() {
 		return fmt.Errorf("export: this output needs client_encoding UTF8, not %s", name)
 	}
 	return nil
+}
+
+// addsUTF8 reports whether the program may put text of its own among the server's that is not ASCII.
+func (o Options) addsUTF8() bool {
+	texts := slices.Collect(maps.Values(o.Headers))
+	if o.Null != nil {
+		texts = append(texts, *o.Null)
+	}
+	isASCII := func(text string) bool { return utf8.RuneCountInString(text) == len(text) }
+	return o.Edit != nil || !isASCII(strings.Join(texts, ""))
 }
 
 func checkNamesAreUTF8(columns []column.Column) error {

@@ -16,7 +16,8 @@ var ErrOptions = errors.New("export: the options are not valid")
 // It is returned as a pointer.
 type ValueError struct {
 	// Table is empty unless the rows are a table's or a named query's.
-	Table  string
+	Table string
+	// Column is the column's own name, and not its header. It is empty if a row has the wrong number of values.
 	Column string
 	// Row counts from 1. If several connections read a table, it counts the rows in the order in which they arrived.
 	Row int64
@@ -24,7 +25,10 @@ type ValueError struct {
 }
 
 func (e *ValueError) Error() string {
-	place := fmt.Sprintf("row %d, column %q", e.Row, e.Column)
+	place := fmt.Sprintf("row %d", e.Row)
+	if e.Column != "" {
+		place += fmt.Sprintf(", column %q", e.Column)
+	}
 	if e.Table != "" {
 		place = e.Table + ", " + place
 	}

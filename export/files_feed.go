@@ -55,8 +55,12 @@ func (r *feedRun) manifest(settings map[string]string) Manifest {
 	maps.Copy(m.Settings, settings)
 	for i, t := range r.tables {
 		table := ManifestTable{Name: r.outs[i].Table, Rows: r.outs[i].Rows(), Columns: []ManifestColumn{}}
+		table.Edited = r.job.opts.Edit != nil
+		table.Truncated = r.job.tallyOf(table.Name).truncated()
+		table.Filtered = table.Edited || table.Truncated
 		for _, c := range r.outs[i].Columns() {
-			table.Columns = append(table.Columns, ManifestColumn{Name: c.Name, Type: cmp.Or(c.TypeName, "unknown")})
+			described := ManifestColumn{Name: c.Name, Header: r.job.opts.Headers[c.Name], Type: cmp.Or(c.TypeName, "unknown")}
+			table.Columns = append(table.Columns, described)
 		}
 		for _, part := range t.Parts {
 			if r.sheets {
@@ -72,7 +76,7 @@ func (r *feedRun) manifest(settings map[string]string) Manifest {
 // publish gives the files their names, and stores the manifest. With an error, it returns only the Stats.
 func (r *feedRun) publish(m Manifest) (Manifest, error) {
 	data, err := m.encode()
-	if err = cmp.Or(err, r.job.checkAsText()); err == nil {
+	if err = cmp.Or(err, r.job.checkAllSeen()); err == nil {
 		err = r.Publish(data)
 	}
 	if err != nil {

@@ -106,5 +106,8 @@ func (o Options) format() (format.Format, error) {
 	if err != nil {
 		return nil, refusef("%w", err)
 	}
-	return f, nil
+	if len(o.Headers) > 0 && f.Traits().Options["header"] == false {
+		return nil, refusef("Headers needs Header, since the %s format writes no names without it", o.Format)
+	}
+	return f, o.checkRowOptions()
 }

@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -19,29 +20,38 @@ type job struct {
 	meter  *format.Meter
 	// utf8 says that the format or the output promises UTF-8.
 	utf8 bool
-	// severalResults says that a name in AsText may be that of a later result's column.
+	// severalResults says that a name in AsText or Headers may be that of a later result's column.
 	severalResults bool
 	notice         string // for Stats
 
-	mu     sync.Mutex
-	unseen []string // the names in AsText that no result has had yet
+	mu sync.Mutex
+	// These are the names in AsText and in Headers that no result has had yet.
+	unseenAsText, unseenHeaders []string
+	tallies                     map[string]*tally // by table
 }
 
 // newJob is for the functions that run the query themselves. w is where the export goes, or nil for a set of files.
 func newJob(opts Options, w io.Writer) (*job, error) {
-	if opts.Location != nil {
-		return nil, refusef("Location is only for Rows: set the session's TimeZone instead")
+	if err := opts.checkForServer(); err != nil {
+		return nil, err
 	}
-	return newRowsJob(opts, w)
+	return newFormatJob(opts, w)
 }
 
-func newRowsJob(opts Options, w io.Writer) (*job, error) {
+// newLocalJob is for the functions that are given their rows.
+func newLocalJob(opts Options, w io.Writer) (*job, error) {
+	if len(opts.Settings) > 0 {
+		return nil, refusef("Settings need a query to run: for a time zone give Location instead")
+	}
+	return newFormatJob(opts, w)
+}
+
+func newFormatJob(opts Options, w io.Writer) (*job, error) {
 	f, err := opts.format()
 	if err != nil {
 		return nil, err
 	}
-	j := &job{opts: opts, format: f, traits: f.Traits(), meter: new(format.Meter), unseen: slices.Clone(opts.AsText)}
-	j.utf8 = j.traits.UTF8
+	j := makeJob(opts, f, f.Traits())
 	if declarer, ok := w.(format.Declarer); ok {
 		promised, err := declarer.Declare(j.traits, opts.AnyFileName)
 		if err != nil {
@@ -49,50 +59,46 @@ func newRowsJob(opts Options, w io.Writer) (*job, error) {
 		}
 		j.utf8 = j.utf8 || promised
 	}
-	if opts.Progress != nil {
-		j.meter.Report = func(rows, bytes int64, fraction float64) { opts.Progress(Progress{rows, bytes, fraction}) }
-	}
 	return j, nil
 }
 
-// query returns the statement, with what the job's format needs of its result.
+func makeJob(opts Options, f format.Format, traits format.Traits) *job {
+	j := &job{opts: opts, format: f, traits: traits, meter: new(format.Meter), utf8: traits.UTF8}
+	j.unseenAsText = slices.Clone(opts.AsText)
+	j.unseenHeaders = slices.Sorted(maps.Keys(opts.Headers))
+	if opts.Progress != nil {
+		j.meter.Report = func(rows, bytes int64, fraction float64) { opts.Progress(Progress{rows, bytes, fraction}) }
+	}
+	return j
+}
+
+// query returns the statement, with what the job needs of its result.
 func (j *job) query(sql string, args []any) source.Query {
-	verbatim := j.traits.Kind == format.CSV || j.traits.Kind == format.Text
-	return source.Query{SQL: sql, Args: args, Verbatim: verbatim, JSON: j.traits.JSON, Typed: j.traits.Typed, Describe: j.traits.Typed != nil,
-		CheckEncoding: j.checkEncoding, CheckColumns: j.checkColumns}
-}
-
-// checkColumns refuses a result with these column names.
-func (j *job) checkColumns(names []string) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.unseen = slices.DeleteFunc(j.unseen, func(name string) bool { return slices.Contains(names, name) })
-	if check := j.traits.CheckColumns; check != nil {
-		if err := check(names); err != nil {
-			return refuse(err)
-		}
+	givesRows := j.opts.Edit != nil || j.format == nil
+	return source.Query{
+		SQL:           sql,
+		Args:          args,
+		Verbatim:      !givesRows && (j.traits.Kind == format.CSV || j.traits.Kind == format.Text),
+		JSON:          j.traits.JSON,
+		Typed:         j.traits.Typed,
+		NeedsText:     givesRows,
+		Describe:      givesRows || j.traits.Typed != nil,
+		Settings:      j.opts.Settings,
+		MaySkip:       j.opts.Edit != nil,
+		CheckEncoding: j.checkEncoding,
+		CheckColumns:  j.checkColumns,
 	}
-	if check := j.traits.CheckHeaders; check != nil {
-		if err := check(names); err != nil {
-			return refuse(err)
-		}
-	}
-	if j.severalResults {
-		return nil
-	}
-	return j.checkAsText()
-}
-
-// checkAsText comes after the last result's columns. A misspelled name would leave its column typed without a word.
-func (j *job) checkAsText() error {
-	if len(j.unseen) > 0 {
-		return refusef("column %q is to be written as text, but the export has no such column", j.unseen[0])
-	}
-	return nil
 }
 
 // run runs one query into out, which it does not finish.
 func (j *job) run(ctx context.Context, out *format.Output, src source.Source, q source.Query) (*source.Result, error) {
+	if j.opts.Limit > 0 {
+		t := j.tallyOf(out.Table)
+		if t.truncated() && out.Started() { // by another range of the same table
+			return new(source.Result), nil
+		}
+		q.Limit = t.wanted()
+	}
 	rows, err := src.Query(ctx, q)
 	if err != nil {
 		return nil, err
@@ -121,7 +127,7 @@ func (j *job) checkNotEmpty() error {
 // stats may be called once the writers have stopped.
 func (j *job) stats() Stats {
 	rows, bytes := j.meter.Totals()
-	stats := Stats{Rows: rows, Bytes: bytes, Notice: j.notice}
+	stats := Stats{Rows: rows, Bytes: bytes, Truncated: j.truncated(), Notice: j.notice}
 	if f, ok := j.format.(format.Noticer); ok {
 		stats.Notice = strings.Trim(j.notice+"; "+f.Notice(), "; ")
 	}

@@ -46,11 +46,29 @@ type Options struct {
 	// The name still chooses the compression.
 	AnyFileName bool
 
-	// FailIfEmpty makes an export without rows an error. It writes nothing then, and replaces no file.
+	// Edit is called with each row before it is written. It may read and set cells, and return [SkipRow] to leave the
+	// row out. Any other error ends the export, which returns it. A cell that it does not set is written just as
+	// without Edit. It is called from several goroutines at once only if a table is read with Jobs above 1.
+	Edit func(*Row) error
+
+	// Headers maps a column's name to its name in the output. A name that the export has no column of is an error.
+	// Edit and the other options still go by the column's own name. A format with optional headers needs Header too.
+	Headers map[string]string
+
+	// Settings hold for this export only, such as TimeZone, role or a tenant for row security. They are sent as
+	// parameters, so their values may come from outside. [Rows] and [Values] run no query, and refuse them.
+	Settings map[string]string
+
+	// Limit is the most rows to write, not counting those that Edit skips. Zero means no limit. In an export of
+	// several tables it holds for each. The server stops early if it can, and a Tx stays usable.
+	// A statement that writes still does all its work.
+	Limit int64
+
+	// FailIfEmpty makes an export without rows fail with [ErrEmpty]. It writes nothing then, and replaces no file.
 	FailIfEmpty bool
 
-	// Location is the zone for a timestamptz that [Rows] gets as a time.Time. The default is the value's own.
-	// The other functions print in the session's zone, and refuse it.
+	// Location is the zone in which [Rows] and [Values] print a timestamptz. The other functions print in the session's
+	// zone, which Settings can choose, and refuse it.
 	Location *time.Location
 
 	// Progress is called after each write, never concurrently. The export waits for it.
@@ -68,8 +86,11 @@ type Progress struct {
 type Stats struct {
 	Rows  int64 // without the header
 	Bytes int64 // before any compression
-	// Tag is the query's command tag. It is empty after an error, for [Rows], and for a table.
+	// Tag is the query's command tag. It is empty after an error, for [Rows] and [Values], for a table, and if Limit
+	// has stopped the statement.
 	Tag pgtext.Tag
+	// Truncated says that [Options.Limit] left rows out.
+	Truncated bool
 	// Serial says why a table that was to be split was read whole on one connection. Otherwise it is empty.
 	Serial string
 	// Notice says what else a user should know, such as that there were fewer connections than Jobs, or that a

@@ -22,7 +22,7 @@ func Rows(w io.Writer, rows *sql.Rows, opts Options) (Stats, error) {
 			_ = rows.Close() // there is an error or a panic to report
 		}
 	}()
-	j, err := newRowsJob(opts, w)
+	j, err := newLocalJob(opts, w)
 	if err != nil {
 		return Stats{}, err
 	}

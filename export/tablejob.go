@@ -48,7 +48,11 @@ func newTableJob(opts Options, w io.Writer, specs ...TableSpec) (*tableJob, erro
 		j.scanOpts.ExcludeColumns = append(j.scanOpts.ExcludeColumns, spec.ExcludeColumns...)
 	}
 	j.scanOpts.ExcludeColumns = slices.Compact(slices.Sorted(slices.Values(j.scanOpts.ExcludeColumns)))
-	j.scanOpts.Settings, err = mergeSettings(specs...)
+	settings := []map[string]string{opts.Settings}
+	for _, spec := range specs {
+		settings = append(settings, spec.Settings)
+	}
+	j.scanOpts.Settings, err = mergeSettings(settings...)
 	return j, err
 }
 
@@ -79,7 +83,10 @@ func (j *tableJob) read(outputOf func(tablescan.Task) *format.Output, done func(
 		Read: func(ctx context.Context, task tablescan.Task, src source.Source, sql string, args []any) error {
 			q := j.query(sql, args)
 			q.OwnSelect = !task.Table.IsQuery()
-			q.ServerText = len(j.scan.Tables) > 1 && task.Table.IsTiny() // choosing formats would take longer than printing
+			q.Settings = nil // the scan's transactions have them
+			// For a tiny table, choosing formats would take longer than printing. Such queries are sent together, and so
+			// cannot be described or stopped one by one.
+			q.ServerText = len(j.scan.Tables) > 1 && task.Table.IsTiny() && j.opts.Edit == nil && j.opts.Limit == 0
 			_, err := j.run(ctx, outputOf(task), src, q)
 			return err
 		},
@@ -99,14 +106,17 @@ func (j *tableJob) describe(m *Manifest) {
 	for _, t := range j.scan.LoadOrder() {
 		table := m.Tables[t.Index]
 		table.Serial = t.Serial
-		table.Filtered = t.IsFiltered()
+		table.Filtered = table.Filtered || t.IsFiltered()
 		table.Masked = t.IsMasked()
 		table.Children = t.Children()
 		table.OmittedPartitions = t.OmittedPartitions()
 		table.PrimaryKey = t.PrimaryKey
 		table.References = t.References
 		for i, name := range t.Types()[:min(len(t.Types()), len(table.Columns))] {
-			table.Columns[i].Type, table.Columns[i].Nullable = name, t.Nullable(table.Columns[i].Name)
+			table.Columns[i].Type = name
+			if !table.Edited { // which can set any cell to NULL
+				table.Columns[i].Nullable = t.Nullable(table.Columns[i].Name)
+			}
 		}
 		ordered = append(ordered, table)
 	}

@@ -75,7 +75,7 @@ func (t TableSpec) Validate() error {
 	case t.Shards > 1 && t.Snapshot == "":
 		return refusef("shards need a snapshot, or each would see the table at another moment")
 	}
-	if _, err := mergeSettings(t); err != nil {
+	if _, err := mergeSettings(t.Settings); err != nil {
 		return err
 	}
 	if err := tablescan.CheckPatterns(t.scanSpec(), t.ExcludeColumns); err != nil {
@@ -118,11 +118,11 @@ func (t TableSpec) checkSQL() error {
 	return nil
 }
 
-// mergeSettings returns the Settings of all the specs. The server reads a setting's name in any case.
-func mergeSettings(specs ...TableSpec) (map[string]string, error) {
+// mergeSettings joins sets of settings that must not disagree. The server reads a setting's name in any case.
+func mergeSettings(sets ...map[string]string) (map[string]string, error) {
 	merged := map[string]string{}
-	for _, spec := range specs {
-		for name, value := range spec.Settings {
+	for _, settings := range sets {
+		for name, value := range settings {
 			key := sqlscan.Fold(name)
 			if other, ok := merged[key]; ok && other != value {
 				return nil, refusef("the setting %s is given two values, but holds for the whole export", name)

@@ -35,6 +35,11 @@ func Query(ctx context.Context, w io.Writer, db Queryer, opts export.Options, qu
 	return export.Query(ctx, w, pgxSource{db: db}, opts, query, args...)
 }
 
+// Each is [export.Each], with db and the arguments as for [Query].
+func Each(ctx context.Context, db Queryer, opts export.Options, f func(*export.Row) error, query string, args ...any) (export.Result, error) {
+	return export.Each(ctx, pgxSource{db: db}, opts, f, query, args...)
+}
+
 // QueryFiles is [export.QueryFiles], with db and the arguments as for [Query].
 func QueryFiles(ctx context.Context, files export.Files, db Queryer, opts export.Options, query string, args ...any) (export.Manifest, error) {
 	return export.QueryFiles(ctx, files, pgxSource{db: db}, opts, query, args...)

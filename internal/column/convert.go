@@ -23,8 +23,6 @@ type Converter struct {
 	Modifier int32
 	// Location, if set, is the zone in which a timestamptz is printed if there is no Zone.
 	Location *time.Location
-	// AnyEncoding says that text need not be UTF-8.
-	AnyEncoding bool
 	// Pad says that a character(n) is filled up with spaces.
 	Pad bool
 }
@@ -235,7 +233,7 @@ func (c *Converter) appendBool(dst []byte, v bool) ([]byte, Made, error) {
 
 // finishText refuses the text in dst[start:] if no database could hold it, and otherwise pads it if it must.
 func (c *Converter) finishText(dst []byte, start int, made Made) ([]byte, Made, error) {
-	if !c.AnyEncoding && !IsText(dst[start:]) {
+	if !IsText(dst[start:]) {
 		return dst[:start], MadeNull, errors.New("the text is not UTF-8, or has a zero byte")
 	}
 	if c.Pad && c.Type == bpchar {

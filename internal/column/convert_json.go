@@ -22,10 +22,10 @@ func (c *Converter) appendMarshalled(dst []byte, v any) ([]byte, Made, error) {
 
 // appendJSON keeps a json's text as it is, and lays out a jsonb's as the server does.
 func (c *Converter) appendJSON(dst, text []byte) ([]byte, Made, error) {
-	if !json.Valid(text) || !c.AnyEncoding && !IsText(text) {
+	if !json.Valid(text) || !IsText(text) {
 		return c.misspelt(dst)
 	}
-	if c.Type == JSON || !IsText(text) { // package json would replace the bytes of another encoding
+	if c.Type == JSON {
 		return append(dst, text...), MadeText, nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))

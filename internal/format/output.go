@@ -33,6 +33,7 @@ type Output struct {
 	taken  atomic.Int64 // rows that encoders have been given
 
 	mu             sync.Mutex
+	started        bool
 	columns        []column.Column
 	file           File // nil until NewEncoder
 	dest           *countingWriter
@@ -85,12 +86,20 @@ func (o *Output) Columns() []column.Column { return o.columns }
 // Rows returns how many rows of the result have been written. It may be called once no connection is writing.
 func (o *Output) Rows() int64 { return o.rows }
 
+// Started reports whether a query has given the output its columns.
+func (o *Output) Started() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.started
+}
+
 // NewEncoder returns the encoder for one query. A table has a query for each page range, and the first one's columns count.
 func (o *Output) NewEncoder(columns []column.Column) (Encoder, error) {
 	err := o.locked(func() error {
 		if o.file != nil {
 			return nil
 		}
+		o.started = true
 		o.columns = slices.Clone(columns) // later parts need them when this query is gone
 		return o.startPart()
 	})

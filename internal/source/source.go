@@ -41,6 +41,9 @@ type Query struct {
 	// Typed, if set, reports whether the format stores a column's values, and not their text. It needs Describe.
 	Typed func(column string) bool
 
+	// NeedsText says that the program is given the rows, so each value's text must be known, whatever the format needs.
+	NeedsText bool
+
 	// Settings hold for this query only.
 	Settings map[string]string
 	// Limit, if it is above 0, is how many rows the reader wants before it calls Stop.
@@ -74,6 +77,9 @@ type DriverRows interface {
 // A Result is what is known of a query's result. All but its end is known before the first row.
 type Result struct {
 	Columns []column.Column
+	// Twins has the columns that come twice, for JSON with NeedsText: in their own place as the server's JSON, and after
+	// all the statement's columns as text. It maps the first place to the second.
+	Twins map[int]int
 	// UTF8 says that the server has made sure that all text is UTF-8.
 	UTF8 bool
 
@@ -84,6 +90,17 @@ type Result struct {
 	// returns rows.
 	Tag      string
 	NoResult bool
+}
+
+// Visible returns the statement's own columns.
+func (r *Result) Visible() []column.Column { return r.Columns[:len(r.Columns)-len(r.Twins)] }
+
+// TextOf returns the place of the column from which the text of column i can be printed.
+func (r *Result) TextOf(i int) int {
+	if twin, ok := r.Twins[i]; ok {
+		return twin
+	}
+	return i
 }
 
 // Settings asks src for the values of the named settings.

@@ -1,0 +1,72 @@
+package export
+
+import (
+	"slices"
+
+	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/source"
+)
+
+// takeColumns checks a result's columns against the options, and gives them their headers.
+func (j *job) takeColumns(result *source.Result) error {
+	columns := result.Visible()
+	if err := j.checkColumns(column.Names(columns)); err != nil {
+		return err
+	}
+	for i := range columns {
+		if header, ok := j.opts.Headers[columns[i].Name]; ok {
+			columns[i].Rename(header)
+		}
+	}
+	if j.utf8 && !result.UTF8 {
+		return checkNamesAreUTF8(columns)
+	}
+	return nil
+}
+
+// checkColumns refuses a result with these column names.
+func (j *job) checkColumns(names []string) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	isSeen := func(name string) bool { return slices.Contains(names, name) }
+	j.unseenAsText = slices.DeleteFunc(j.unseenAsText, isSeen)
+	j.unseenHeaders = slices.DeleteFunc(j.unseenHeaders, isSeen)
+	if check := j.traits.CheckColumns; check != nil {
+		if err := check(names); err != nil {
+			return refuse(err)
+		}
+	}
+	if check := j.traits.CheckHeaders; check != nil {
+		if err := check(j.headersOf(names)); err != nil {
+			return refuse(err)
+		}
+	}
+	if j.severalResults {
+		return nil
+	}
+	return j.checkAllSeen()
+}
+
+func (j *job) headersOf(names []string) []string {
+	if len(j.opts.Headers) == 0 {
+		return names
+	}
+	headers := slices.Clone(names)
+	for i, name := range names {
+		if header, ok := j.opts.Headers[name]; ok {
+			headers[i] = header
+		}
+	}
+	return headers
+}
+
+// checkAllSeen comes after the last result's columns. An option for a misspelled name would do nothing without a word.
+func (j *job) checkAllSeen() error {
+	if len(j.unseenAsText) > 0 {
+		return refusef("column %q is to be written as text, but the export has no such column", j.unseenAsText[0])
+	}
+	if len(j.unseenHeaders) > 0 {
+		return refusef("column %q is given a header, but the export has no such column", j.unseenHeaders[0])
+	}
+	return nil
+}
