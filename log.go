@@ -35,7 +35,8 @@ import (
 // A failed attempt to connect has a record with the message "connect", its duration and its error.
 //
 // Even with LogArgs, if a statement has a word such as password, secret or token in it, all its string literals and
-// all its arguments are hidden. So is any value that looks like a connection string with a password.
+// all its arguments are hidden, unless [LogNotSecret] has that name. So is any value that looks like a connection
+// string with a password, also as the bytes of a bytea.
 func WithLogger(l *slog.Logger, opts ...LogOption) Option {
 	if l == nil {
 		return func(c *config) { c.logOptions = nil }
@@ -73,12 +74,30 @@ func LogErrorLevel(level slog.Level) LogOption {
 // LogSlowLevel sets the level of the records of statements that take at least as long as over.
 // If [LogErrorLevel] applies to a statement too, the higher level counts.
 func LogSlowLevel(over time.Duration, level slog.Level) LogOption {
-	return func(l *logger) { l.SlowOver, l.SlowLevel = over, &level }
+	return func(l *logger) {
+		l.SlowOver = over
+		l.SlowLevel = &level
+	}
 }
 
 // LogSlowerThan leaves out the statements that succeed in less time than d.
 func LogSlowerThan(d time.Duration) LogOption {
 	return func(l *logger) { l.SlowerThan = d }
+}
+
+// LogIf logs only the statements for which keep returns true. With several, all must.
+//
+// keep is called before a statement runs, with its context and its SQL, and must be safe for concurrent use.
+// For a transaction's BEGIN, COMMIT or ROLLBACK it gets that command, and for a failure to connect it gets "".
+//
+// A handler that writes to the logged database needs this, so that its own statements are left out. It runs while
+// the statement still has its connection, so it must not wait for another from a pool that can be full.
+func LogIf(keep func(ctx context.Context, query string) bool) LogOption {
+	return func(l *logger) {
+		if keep != nil {
+			l.Filters = append(l.Filters, keep)
+		}
+	}
 }
 
 // LogBegin also logs the start of each [database/sql.Tx], as a BEGIN with its isolation level. With [LogArgs] every
@@ -116,7 +135,8 @@ func LogArgLimit(n int) LogOption {
 }
 
 // LogRedact hides the logged arguments for which hide returns true. It gets the statement, the argument's
-// number (1 for $1) and its whole text. It is not asked about NULL, and must be safe for concurrent use.
+// number (1 for $1) and its whole text. If that text has a bytea in hex, hide is also asked about its bytes.
+// It is not asked about NULL, and must be safe for concurrent use.
 func LogRedact(hide func(query string, n int, text string) bool) LogOption {
 	return func(l *logger) { l.RedactArg = hide }
 }
@@ -125,6 +145,12 @@ func LogRedact(hide func(query string, n int, text string) bool) LogOption {
 // It gets the statement and the column's name, and must be safe for concurrent use.
 func LogRedactColumns(hide func(query, column string) bool) LogOption {
 	return func(l *logger) { l.RedactColumn = hide }
+}
+
+// LogNotSecret names columns, tables and keys that only look secret, such as secretary_id or next_page_token, so that
+// they hide nothing. A name counts only where it stands whole, in any case.
+func LogNotSecret(names ...string) LogOption {
+	return func(l *logger) { l.Secrets.Allow(names...) }
 }
 
 // LogSkipCallers makes a record's source look past the program's own database layer, as it does past sqlx or GORM.

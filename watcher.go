@@ -25,7 +25,8 @@ func (c *conn) watch(ctx context.Context, query string, tags []*Tag) watcher {
 	w := watcher{tags: tags, entry: c.log.Start(ctx, query), session: c.session}
 	if len(tags) > 0 {
 		setTags(tags, "")
-		w.done, w.txDone = ctx.Done(), c.txDone
+		w.done = ctx.Done()
+		w.txDone = c.txDone
 	}
 	return w
 }

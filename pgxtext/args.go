@@ -28,7 +28,8 @@ type params struct {
 
 // find returns the types of a statement's parameters, if it has been described with these or any other comments.
 func (p *params) find(sql string) (oids []uint32, ok bool) {
-	if oids, ok = p.oids[sql]; !ok {
+	oids, ok = p.oids[sql]
+	if !ok {
 		oids, ok = p.oids[sqlscan.WithoutComments(sql)]
 	}
 	return oids, ok
@@ -46,14 +47,22 @@ func (p *params) describe(ctx context.Context, conn *pgx.Conn, name, sql string)
 	if err != nil {
 		return nil, err
 	}
-	if oids, ok := p.oids[sql]; !ok || !slices.Equal(oids, description.ParamOIDs) {
-		code := sqlscan.WithoutComments(sql)
-		if _, isVariant := p.oids[code]; ok || !isVariant { // comments that never repeat must not crowd out the rest
-			p.oids.Put(sql, description.ParamOIDs)
-		}
-		p.oids.Put(code, description.ParamOIDs)
-	}
+	p.remember(sql, description.ParamOIDs)
 	return description.ParamOIDs, nil
+}
+
+// remember stores a statement's types under its SQL without comments. Only the first of the statements that differ in
+// their comments is also stored under its whole SQL, since comments that never repeat would crowd out the rest.
+func (p *params) remember(sql string, oids []uint32) {
+	old, isStored := p.oids[sql]
+	if isStored && slices.Equal(old, oids) {
+		return
+	}
+	code := sqlscan.WithoutComments(sql)
+	if _, isVariant := p.oids[code]; isStored || !isVariant {
+		p.oids.Put(sql, oids)
+	}
+	p.oids.Put(code, oids)
 }
 
 // forget drops a statement that has failed. pgx drops it from its own cache, so its types may differ next time.
@@ -100,10 +109,12 @@ func (p *params) EncodeArg(arg *querylog.Arg) bool {
 		return false
 	}
 	text := p.builder.ParamValues[0]
-	if arg.Null = text == nil; !arg.Null && p.builder.ParamFormats[0] == pgx.BinaryFormatCode {
+	arg.Null = text == nil
+	if !arg.Null && p.builder.ParamFormats[0] == pgx.BinaryFormatCode {
 		text, err = appendParam(nil, p.types, arg.OID, text)
 	}
-	if arg.Text = string(text); len(text) > 1024 {
+	arg.Text = string(text)
+	if len(text) > 1024 {
 		p.builder = pgx.ExtendedQueryBuilder{} // so that the connection does not keep a long value
 	}
 	return err == nil
@@ -123,13 +134,17 @@ func (g goValues) EncodeArg(arg *querylog.Arg) bool {
 	if err == nil {
 		switch v := value.(type) {
 		case []byte:
-			arg.Value, arg.Text, arg.Null, arg.MayBeBytea = v, string(v), v == nil, true
+			arg.Value = v
+			arg.Text = string(v)
+			arg.Null = v == nil
+			arg.MayBeBytea = true
 			return true
 		case time.Time: // with its own offset, it also gives a date or a timestamp the clock time that pgx does
 			value = v.Truncate(time.Microsecond)
 		}
 		text, ok := column.AppendValue(nil, value, column.Other)
-		arg.Text, arg.Null = string(text), value == nil
+		arg.Text = string(text)
+		arg.Null = value == nil
 		return ok || arg.Null
 	}
 	if _, isValuer := arg.Value.(driver.Valuer); isValuer {
@@ -139,6 +154,7 @@ func (g goValues) EncodeArg(arg *querylog.Arg) bool {
 		return true
 	}
 	text, err := json.Marshal(arg.Value)
-	arg.Text, arg.Condition = string(text), "if it is JSON"
+	arg.Text = string(text)
+	arg.Condition = "if it is JSON"
 	return err == nil
 }

@@ -27,7 +27,8 @@ func (s *session) Sending(ctx context.Context, call backend.Call, sent *querylog
 		call, err = s.rewrite(ctx, call, opts)
 		opts = s.optionsOf(call)
 	}
-	sent.SQL, sent.Backslashes = call.SQL, backslashEscapes(s.conn, call.SQL)
+	sent.SQL = call.SQL
+	sent.Backslashes = backslashEscapes(s.conn, call.SQL)
 	sent.AddArgs(call.Args[opts.count:])
 	if err != nil || len(sent.Args) == 0 || !strings.Contains(call.SQL, "$") { // it may be the name of a prepared statement
 		return call, err
@@ -51,17 +52,29 @@ func (s *session) Sending(ctx context.Context, call backend.Call, sent *querylog
 			return call, nil
 		}
 	}
-	given := &call.Args[0]
+	call.Args = s.withStandIns(call.Args, sent)
+	return call, nil
+}
+
+// withStandIns puts a stand-in in place of each Valuer, in sent and in the arguments that it returns.
+// It leaves args as they are, since a wrapper around pgtext may still use them.
+func (s *session) withStandIns(args []driver.NamedValue, sent *querylog.Sent) []driver.NamedValue {
+	options := len(args) - len(sent.Args) // pgx's options come first
+	cloned := false
 	for i := range sent.Args {
 		arg := &sent.Args[i]
-		if value, ok := standIn(s.conn.TypeMap(), arg.OID, arg.Value); ok {
-			if &call.Args[0] == given { // a wrapper around pgtext may still use the slice
-				call.Args = slices.Clone(call.Args)
-			}
-			arg.Value, call.Args[opts.count+i].Value = value, value
+		value, ok := standIn(s.conn.TypeMap(), arg.OID, arg.Value)
+		if !ok {
+			continue
 		}
+		if !cloned {
+			args = slices.Clone(args)
+			cloned = true
+		}
+		arg.Value = value
+		args[options+i].Value = value
 	}
-	return call, nil
+	return args
 }
 
 // backslashEscapes reports whether sql has a backslash, and standard_conforming_strings is off.
@@ -72,10 +85,12 @@ func backslashEscapes(conn *pgx.Conn, sql string) bool {
 // nativePlan asks for the formats that stdlib does, so that logging rows cannot change what Scan gets. If the zone's
 // rules are not known the log prints times in UTC, which gives the right instant where a guess at the offset might not.
 func (s *session) nativePlan(ctx context.Context, logsRows, mayAsk bool) (p scanPlan, err error) {
-	if p.formats = likeStdlib; !logsRows {
+	p.formats = likeStdlib
+	if !logsRows {
 		return p, nil
 	}
-	if p.Settings, err = s.wire.DateStyle(ctx, mayAsk); err == nil {
+	p.Settings, err = s.wire.DateStyle(ctx, mayAsk)
+	if err == nil {
 		err = s.wire.AddZone(ctx, &p.Settings, mayAsk)
 	}
 	if p.Zone == nil {

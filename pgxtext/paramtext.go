@@ -41,7 +41,8 @@ func appendParam(dst []byte, types *pgtype.Map, oid uint32, raw []byte) ([]byte,
 		return dst, errNoText
 	}
 	if array, ok := t.Codec.(*pgtype.ArrayCodec); ok {
-		element, delimiter := array.ElementType.OID, byte(',')
+		element := array.ElementType.OID
+		delimiter := byte(',')
 		if element == pgtype.BoxOID {
 			delimiter = ';'
 		}

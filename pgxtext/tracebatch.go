@@ -3,15 +3,17 @@ package pgxtext
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // TraceBatchStart implements [pgx.BatchTracer].
 func (t *Tracer) TraceBatchStart(ctx context.Context, conn *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
-	c := t.connOf(ctx, conn)
+	c := t.stateOf(conn)
+	c.followTx(ctx)
 	if !t.opts.MayWrite(ctx) {
 		return ctx
 	}
@@ -25,12 +27,17 @@ func (t *Tracer) TraceBatchStart(ctx context.Context, conn *pgx.Conn, data pgx.T
 // TraceBatchQuery implements [pgx.BatchTracer]. A statement's duration runs from the result before it.
 func (t *Tracer) TraceBatchQuery(ctx context.Context, conn *pgx.Conn, data pgx.TraceBatchQueryData) {
 	tr := t.traceOf(ctx, conn)
-	if tr == nil || tr.failed || len(tr.batch) == 0 || tr.batch[0].entry == nil && data.Err != nil {
-		return // TraceBatchEnd deals with a failure that has no entry
+	if tr == nil || tr.failed || len(tr.batch) == 0 {
+		return
+	}
+	if tr.batch[0].isQuietBegin && data.Err != nil {
+		return // TraceBatchEnd gives the failure to the first statement
 	}
 	tr.conn.finish(&tr.batch[0], data.CommandTag, data.Err)
 	tr.anyResult = true
-	if tr.batch, tr.failed = tr.batch[1:], data.Err != nil; len(tr.batch) > 0 {
+	tr.failed = data.Err != nil
+	tr.batch = tr.batch[1:]
+	if len(tr.batch) > 0 {
 		tr.batch[0].entry.Restart()
 	}
 }
@@ -43,18 +50,32 @@ func (t *Tracer) TraceBatchEnd(ctx context.Context, conn *pgx.Conn, data pgx.Tra
 		return
 	}
 	tr.failed = true // pgx can report the end twice
-	i := -1
-	if early, ok := errors.AsType[pgx.ErrPreprocessingBatch](data.Err); ok {
-		i = slices.IndexFunc(tr.batch, func(q tracedQuery) bool { return q.entry != nil && q.sql == early.SQL() })
-	}
-	if i < 0 {
-		i = slices.IndexFunc(tr.batch, func(q tracedQuery) bool { return q.entry != nil })
-	}
+	culprit := findCulprit(tr.batch, data.Err)
+
 	// After a result, an error of neither the server nor the network is that of the application's callback.
-	switch _, fromServer := errors.AsType[*pgconn.PgError](data.Err); {
-	case i >= 0 && (fromServer || !tr.anyResult || conn.IsClosed()):
-		tr.conn.finish(&tr.batch[i], pgconn.CommandTag{}, data.Err)
-	case fromServer || conn.IsClosed(): // the batch's implicit transaction, as for a deferred constraint
-		tr.conn.finish(&tracedQuery{entry: tr.conn.log.Start(tr.Context, "COMMIT")}, pgconn.CommandTag{}, data.Err)
+	fromDatabase := servererror.Code(data.Err) != "" || conn.IsClosed()
+	switch {
+	case culprit != nil && (fromDatabase || !tr.anyResult):
+		tr.conn.finish(culprit, pgconn.CommandTag{}, data.Err)
+	case fromDatabase: // the batch's implicit transaction, as for a deferred constraint
+		commit := tracedQuery{entry: tr.conn.log.Start(tr.Context, "COMMIT")}
+		tr.conn.finish(&commit, pgconn.CommandTag{}, data.Err)
 	}
+}
+
+// findCulprit returns the statement that err names, or else the first that has no result yet, or else nil.
+func findCulprit(batch []tracedQuery, err error) *tracedQuery {
+	if early, ok := errors.AsType[pgx.ErrPreprocessingBatch](err); ok {
+		for i, q := range batch {
+			if early.SQL() != "" && (q.sql == early.SQL() || q.name == early.SQL()) {
+				return &batch[i]
+			}
+		}
+	}
+	for i, q := range batch {
+		if !q.isQuietBegin {
+			return &batch[i]
+		}
+	}
+	return nil
 }

@@ -20,77 +20,101 @@ type tracedConn struct {
 	log    *querylog.Conn
 	mode   pgx.QueryExecMode
 	params params
-	named  memo.Map[string, string] // the SQL of statements that the application has prepared
+	named  memo.Map[string, string] // the SQL of the statements that the application has prepared, by name
 
-	preparing  pgx.TracePrepareStartData
-	prepare    *querylog.Entry // of the application's own call of Prepare
-	describing bool            // the call of Prepare is the tracer's
+	inCall       bool // a Query, Exec or CopyFrom is running, so a call of Prepare is pgx's own
+	inOwnPrepare bool // the call of Prepare is the tracer's own
+	preparing    pgx.TracePrepareStartData
+	prepareEntry *querylog.Entry // of the application's call of Prepare
 }
 
-// connOf returns a connection's state at the start of a call.
-func (t *Tracer) connOf(ctx context.Context, conn *pgx.Conn) *tracedConn {
-	pg := conn.PgConn()
-	c, ok := pg.CustomData()[t.key].(*tracedConn)
-	if !ok {
-		c = &tracedConn{Conn: conn, log: querylog.NewConn(t.opts, pg.PID()), mode: conn.Config().DefaultQueryExecMode, params: params{types: conn.TypeMap()}}
-		if data := pg.CustomData(); data != nil {
-			data[t.key] = c
-		}
+// stateOf returns what the tracer knows of a connection.
+func (t *Tracer) stateOf(conn *pgx.Conn) *tracedConn {
+	data := conn.PgConn().CustomData()
+	if c, ok := data[t.key].(*tracedConn); ok {
+		return c
 	}
-	// A transaction can begin or end in ways that start does not see, and the server's word counts.
-	switch idle := pg.TxStatus() == 'I'; {
-	case pg.IsBusy(): // its word is from before the call that is still running
-	case idle:
-		c.log.EndTx()
-	case !c.log.InTx():
-		c.log.BeginTx(ctx)
+	c := &tracedConn{
+		Conn:   conn,
+		log:    querylog.NewConn(t.opts, conn.PgConn().PID()),
+		mode:   conn.Config().DefaultQueryExecMode,
+		params: params{types: conn.TypeMap()},
+	}
+	if data != nil {
+		data[t.key] = c
 	}
 	return c
 }
 
+// followTx comes at the start of each call. A transaction can begin or end in ways that start does not see, so it
+// goes by the status that the server last reported.
+func (c *tracedConn) followTx(ctx context.Context) {
+	pg := c.PgConn()
+	switch {
+	case pg.IsBusy(): // the status is from before the call that is still running
+	case pg.TxStatus() == 'I':
+		c.log.EndTx()
+	case !c.log.InTx():
+		c.log.BeginTx(ctx)
+	}
+}
+
 // A tracedQuery is a statement that is running.
 type tracedQuery struct {
-	entry    *querylog.Entry // nil if it is not logged
-	sql      string          // as pgx sends it
-	args     []any           // without pgx's options
-	mode     pgx.QueryExecMode
-	isCommit bool
+	entry        *querylog.Entry // nil if it is not logged
+	name         string          // if it is run by the name of a prepared statement
+	sql          string          // as pgx sends it
+	args         []any           // without pgx's options
+	mode         pgx.QueryExecMode
+	isCommit     bool
+	isQuietBegin bool // it is a BEGIN, and those are not logged
 }
 
 // start begins the entry of a statement, or of a transaction's BEGIN, COMMIT or ROLLBACK.
 func (c *tracedConn) start(ctx context.Context, sql string, args []any) tracedQuery {
-	is := func(command string) bool { return strings.EqualFold(sql, command) }
-	switch {
-	case c.log.InTx() && (is("commit") || is("rollback")):
-		defer c.log.EndTx()
-		if is("commit") {
-			return tracedQuery{entry: c.log.StartCommand(ctx, "COMMIT"), isCommit: true}
-		}
-		return tracedQuery{entry: c.log.StartCommand(ctx, "ROLLBACK")}
-	case !c.log.InTx() && (is("begin") || strings.HasPrefix(sql, "begin ") && !strings.Contains(sql, ";")): // as pgx writes it
-		if c.log.BeginTx(ctx) {
-			return tracedQuery{entry: c.log.StartCommand(ctx, strings.ToUpper(sql))}
-		}
-		return tracedQuery{}
-	}
-	opts := pgxwire.Options{Mode: c.mode}
 	if text, ok := c.named[sql]; ok {
-		sql, opts.Mode = text, pgx.QueryExecModeCacheStatement
+		q := c.startStatement(ctx, text, args, pgx.QueryExecModeCacheStatement)
+		q.name = sql
+		return q
 	}
+	switch {
+	case c.log.InTx() && strings.EqualFold(sql, "commit"):
+		defer c.log.EndTx()
+		return tracedQuery{entry: c.log.StartCommand(ctx, "COMMIT"), isCommit: true}
+	case c.log.InTx() && strings.EqualFold(sql, "rollback"):
+		defer c.log.EndTx()
+		return tracedQuery{entry: c.log.StartCommand(ctx, "ROLLBACK")}
+	case !c.log.InTx() && isBegin(sql):
+		if !c.log.BeginTx(ctx) {
+			return tracedQuery{isQuietBegin: true}
+		}
+		return tracedQuery{entry: c.log.StartCommand(ctx, strings.ToUpper(sql))}
+	}
+	return c.startStatement(ctx, sql, args, c.mode)
+}
+
+// isBegin knows a BEGIN as pgx writes it. Any other is logged as an ordinary statement, and followTx sees its effect.
+func isBegin(sql string) bool {
+	return strings.EqualFold(sql, "begin") || strings.HasPrefix(sql, "begin ") && !strings.Contains(sql, ";")
+}
+
+func (c *tracedConn) startStatement(ctx context.Context, sql string, args []any, mode pgx.QueryExecMode) tracedQuery {
 	q := tracedQuery{entry: c.log.Start(ctx, sql), sql: sql, args: args}
 	if !q.entry.NeedsArgs() {
 		q.entry.Hold()
 		return q
 	}
+	opts := pgxwire.Options{Mode: mode}
 	for len(q.args) > 0 && opts.Take(q.args[0]) {
 		q.args = q.args[1:]
 	}
 	switch {
 	case opts.Rewriter == nil:
-	case reflect.TypeOf(opts.Rewriter).PkgPath() != reflect.TypeFor[pgx.NamedArgs]().PkgPath():
-		q.sql, q.args = "{no replay}", []any{opts.Rewriter} // only pgx's own rewriters are known to be safe to run twice
+	case !isPgxRewriter(opts.Rewriter): // it may not be safe to run twice
+		q.sql, q.args = "{no replay}", []any{opts.Rewriter}
 	default:
-		if rewritten, args, err := opts.Rewrite(ctx, c.Conn, sql, q.args); err == nil { // or else pgx reports it
+		rewritten, args, err := opts.Rewrite(ctx, c.Conn, sql, q.args)
+		if err == nil { // or else pgx reports it
 			q.sql, q.args = rewritten, args
 		}
 	}
@@ -99,18 +123,25 @@ func (c *tracedConn) start(ctx context.Context, sql string, args []any) tracedQu
 	return q
 }
 
+// isPgxRewriter reports whether a rewriter comes with pgx, as NamedArgs does.
+func isPgxRewriter(rewriter pgx.QueryRewriter) bool {
+	return reflect.TypeOf(rewriter).PkgPath() == reflect.TypeFor[pgx.NamedArgs]().PkgPath()
+}
+
 // send tells the log what pgx is about to send. It is called again if pgx then learns the parameters' types.
 func (c *tracedConn) send(q *tracedQuery) {
 	sent := q.entry.Sending()
-	sent.SQL, sent.Backslashes = q.sql, backslashEscapes(c.Conn, q.sql)
+	sent.SQL = q.sql
+	sent.Backslashes = backslashEscapes(c.Conn, q.sql)
 	for i, arg := range q.args {
 		sent.AddArg(arg)
 		if !querylog.IsPlain(arg) {
 			holdValuer(&sent.Args[i])
 		}
 	}
-	if opts := (pgxwire.Options{Mode: q.mode}); strings.Contains(q.sql, "$") { // or else it is a statement's name
+	if strings.Contains(q.sql, "$") { // or else it is a statement's name
 		sent.Encoder = &c.params
+		opts := pgxwire.Options{Mode: q.mode}
 		if opts.Describes() {
 			oids, _ := c.params.find(q.sql)
 			c.params.setTypes(sent, oids)
@@ -136,12 +167,17 @@ func holdValuer(arg *querylog.Arg) {
 
 // finish writes a statement's record, the first time that it is called.
 func (c *tracedConn) finish(q *tracedQuery, tag pgconn.CommandTag, err error) {
-	entry, end := q.entry, querylog.End{Tag: tag.String(), Err: err}
+	entry := q.entry
+	end := querylog.End{Tag: tag.String(), Err: err}
 	if q.isCommit && end.Tag == "ROLLBACK" {
 		end.Err = pgx.ErrTxCommitRollback // which pgx is about to return
 	}
 	if end.Err != nil {
 		end.Tag = ""
+		if q.name != "" && c.wasDeallocated(q.name, end.Err) {
+			delete(c.named, q.name)
+			entry.CorrectSQL(q.name)
+		}
 		if q.mode == pgx.QueryExecModeCacheDescribe || q.mode == pgx.QueryExecModeDescribeExec {
 			c.params.forget(q.sql) // with a name, it is described whenever pgx prepares it again
 		}

@@ -2,57 +2,91 @@ package pgxtext
 
 import (
 	"context"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/internal/querylog"
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // TracePrepareStart implements [pgx.PrepareTracer].
 func (t *Tracer) TracePrepareStart(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareStartData) context.Context {
-	c, ok := conn.PgConn().CustomData()[t.key].(*tracedConn)
-	if ok && c.describing {
+	c := t.stateOf(conn)
+	if c.inOwnPrepare {
 		return ctx
 	}
-	if tr := t.traceOf(ctx, conn); tr != nil {
-		tr.conn.preparing = data
-		return ctx
+	c.preparing = data
+	if !c.inCall {
+		c.followTx(ctx)
+		c.prepareEntry = c.log.Start(ctx, data.SQL)
 	}
-	c = t.connOf(ctx, conn)
-	c.preparing, c.prepare = data, c.log.Start(ctx, data.SQL)
 	return ctx
 }
 
 // TracePrepareEnd implements [pgx.PrepareTracer]. It logs a failure, and otherwise learns the parameters' types.
 func (t *Tracer) TracePrepareEnd(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareEndData) {
-	c, ok := conn.PgConn().CustomData()[t.key].(*tracedConn)
-	if !ok || c.describing {
+	c := t.stateOf(conn)
+	if c.inOwnPrepare {
 		return
 	}
-	tr, entry, name, sql := t.traceOf(ctx, conn), c.prepare, c.preparing.Name, c.preparing.SQL
-	c.prepare, c.preparing = nil, pgx.TracePrepareStartData{}
+	name, sql := c.preparing.Name, c.preparing.SQL
+	entry := c.prepareEntry
+	c.preparing = pgx.TracePrepareStartData{}
+	c.prepareEntry = nil
+	tr := t.traceOf(ctx, conn)
+
 	if data.Err != nil {
 		entry.Finish(querylog.End{Err: data.Err})
-		if tr != nil && tr.isCopy { // pgx reports no end of a CopyFrom whose table it cannot describe
+		// The call that needed the statement is over too. pgx reports no end if that was a CopyFrom.
+		c.inCall = false
+		if tr != nil && tr.isCopy {
 			c.finish(&tr.query, pgconn.CommandTag{}, data.Err)
 		}
 		return
 	}
 	entry.Discard()
-	if name != "" && name != sql && !strings.HasPrefix(name, "stmtcache_") { // pgx's cache has names of that form
+	delete(c.named, name)
+	if name != "" && name != sql && !c.inCall { // the many names in pgx's cache would crowd out the application's
 		c.named.Put(name, sql)
 	}
-	// pgx hands over a named statement's description at no cost. An unnamed one takes a round trip, which cannot
-	// well fail where pgx's has just succeeded.
-	wanted := tr != nil && tr.query.mode != 0 && len(tr.query.args) > 0
-	if _, known := c.params.find(sql); !t.opts.MayNeedArgs() || data.AlreadyPrepared && known || name == "" && (known || !wanted) {
+	if !t.opts.MayNeedArgs() {
 		return
 	}
-	c.describing = true
+
+	// pgx hands over a named statement's description at no cost. An unnamed one takes a round trip, which is worth it
+	// only for a query that is waiting to log its arguments.
+	queryWaits := tr != nil && tr.query.mode != 0 && len(tr.query.args) > 0
+	_, known := c.params.find(sql)
+	if known && data.AlreadyPrepared || name == "" && (known || !queryWaits) {
+		return
+	}
+	c.inOwnPrepare = true
 	_, err := c.params.describe(ctx, conn, name, sql)
-	if c.describing = false; err == nil && wanted {
+	c.inOwnPrepare = false
+	if err == nil && queryWaits {
 		c.send(&tr.query)
 	}
+}
+
+// wasDeallocated reports whether a statement has failed with err because its name is no longer prepared.
+//
+// pgx tells a tracer nothing of Deallocate, and afterwards takes the name for SQL. The server refuses that as a syntax
+// error, unless pgx has already refused the arguments.
+func (c *tracedConn) wasDeallocated(name string, err error) bool {
+	const syntaxError = "42601"
+	if code := servererror.Code(err); code != "" && code != syntaxError {
+		return false
+	}
+	sql, ok := c.named[name]
+	if !ok {
+		return true
+	}
+	// Prepare succeeds at once if pgx still has the statement. Otherwise the context keeps it from sending anything.
+	cancelled, cancel := context.WithCancel(context.Background())
+	cancel()
+	c.inOwnPrepare = true
+	_, err = c.Prepare(cancelled, name, sql)
+	c.inOwnPrepare = false
+	return err != nil
 }

@@ -39,7 +39,8 @@ func NewTracer(l *slog.Logger, opts ...pgtext.LogOption) *Tracer {
 		l = slog.New(slog.DiscardHandler)
 	}
 	t := &Tracer{opts: querylog.NewOptions(l, opts)}
-	t.opts.Rows, t.key = 0, fmt.Sprintf("pgtext tracer %p", t)
+	t.opts.Rows = 0
+	t.key = fmt.Sprintf("pgtext tracer %p", t)
 	return t
 }
 
@@ -74,7 +75,9 @@ func (t *Tracer) traceOf(ctx context.Context, conn *pgx.Conn) *trace {
 
 // TraceQueryStart implements [pgx.QueryTracer].
 func (t *Tracer) TraceQueryStart(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
-	c := t.connOf(ctx, conn)
+	c := t.stateOf(conn)
+	c.inCall = true
+	c.followTx(ctx)
 	query := c.start(ctx, data.SQL, data.Args)
 	if query.entry == nil {
 		return ctx
@@ -84,6 +87,7 @@ func (t *Tracer) TraceQueryStart(ctx context.Context, conn *pgx.Conn, data pgx.T
 
 // TraceQueryEnd implements [pgx.QueryTracer].
 func (t *Tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.TraceQueryEndData) {
+	t.stateOf(conn).inCall = false
 	if tr := t.traceOf(ctx, conn); tr != nil {
 		tr.conn.finish(&tr.query, data.CommandTag, data.Err)
 	}
@@ -91,7 +95,9 @@ func (t *Tracer) TraceQueryEnd(ctx context.Context, conn *pgx.Conn, data pgx.Tra
 
 // TraceCopyFromStart implements [pgx.CopyFromTracer].
 func (t *Tracer) TraceCopyFromStart(ctx context.Context, conn *pgx.Conn, data pgx.TraceCopyFromStartData) context.Context {
-	c := t.connOf(ctx, conn)
+	c := t.stateOf(conn)
+	c.inCall = true
+	c.followTx(ctx)
 	if !t.opts.MayWrite(ctx) {
 		return ctx
 	}

@@ -29,7 +29,8 @@ func (generic) EncodeArg(arg *querylog.Arg) bool {
 	}
 	bytes, isBytes := arg.Value.([]byte)
 	text, ok := column.AppendValue(nil, arg.Value, column.Other)
-	arg.Text, arg.Null = string(text), arg.Value == nil || isBytes && bytes == nil
+	arg.Text = string(text)
+	arg.Null = arg.Value == nil || isBytes && bytes == nil
 	return ok || arg.Null
 }
 

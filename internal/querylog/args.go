@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -28,20 +29,28 @@ func (s *Sent) hold(arg *Arg) {
 	if IsPlain(arg.Value) {
 		return
 	}
-	isFlat := func(t reflect.Type) bool { return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String }
-	switch v := reflect.ValueOf(arg.Value); {
-	case arg.Late || isFlat(v.Type()):
-	case v.Kind() == reflect.Slice && !v.IsNil() && isFlat(v.Type().Elem()): // copying is far cheaper than encoding
-		arg.Value = reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v).Interface()
+	v := reflect.ValueOf(arg.Value)
+	switch {
+	case arg.Late || isScalar(v.Type()):
+	case v.Kind() == reflect.Slice && !v.IsNil() && isScalar(v.Type().Elem()): // copying is far cheaper than encoding
+		empty := reflect.MakeSlice(v.Type(), 0, v.Len())
+		arg.Value = reflect.AppendSlice(empty, v).Interface()
 	default:
 		s.encode(arg)
 	}
 }
 
+// isScalar reports whether t is a boolean, a number or a string. A copy of one shares nothing that can change.
+func isScalar(t reflect.Type) bool {
+	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
+}
+
 func (s *Sent) encode(arg *Arg) {
-	if !arg.encoded {
-		arg.encoded, arg.known = true, s.Encoder != nil && s.Encoder.EncodeArg(arg)
+	if arg.encoded {
+		return
 	}
+	arg.encoded = true
+	arg.known = s.Encoder != nil && s.Encoder.EncodeArg(arg)
 }
 
 // inBraces keeps a Go type's name from opening a quote or ending the statement, so that the braces stay an error.
@@ -49,36 +58,51 @@ var inBraces = strings.NewReplacer(`"`, "", "'", "", ";", ",")
 
 // appendLiteral appends the argument for $n as an SQL literal.
 func (e *Entry) appendLiteral(buf []byte, arg *Arg, n int) []byte {
-	opts := e.conn.opts
-	if e.sent.encode(arg); arg.MayBeBytea {
-		arg.settleBytea(n, e.statement.replayTemplate().params[n].cast)
+	e.sent.encode(arg)
+	if arg.MayBeBytea {
+		arg.settleBytea(n, e.replayTemplate().params[n].cast)
 	}
 	switch {
 	case arg.Null:
 		return append(buf, "NULL"...)
 	case !arg.known:
 		return append(buf, "{unrenderable "+inBraces.Replace(fmt.Sprint(arg.goType))+"}"...)
-	case e.statement.sensitive, opts.RedactArg != nil && opts.RedactArg(e.sql, n, arg.Text), secret.In(arg.Text):
-		e.hidden = append(e.hidden, arg.Text)
+	case e.isSecretArg(n, arg.Text):
+		e.hidden = append(e.hidden, secret.Readings(arg.Text)...)
 		return append(buf, secret.Mark...)
 	case !isText(arg.Text):
 		return append(buf, notText...)
 	}
-	text, mark := cut(arg.Text, len(arg.Text), opts.TextLimit)
+	text, mark := cut(arg.Text, len(arg.Text), e.conn.opts.TextLimit)
 	switch {
 	case mark != "":
 	case arg.Condition != "":
 		mark = " /* " + arg.Condition + " */"
-	case arg.Type == "" && e.statement.replayTemplate().params[n].uses > 1:
+	case arg.Type == "" && e.replayTemplate().params[n].uses > 1:
 		mark = fmt.Sprintf(" /* if all uses of $%d have one type */", n)
 	}
 	return append(sqlscan.AppendLiteral(buf, text), mark...)
 }
 
-// settleBytea chooses between raw bytes and hex, for a parameter of whose type at most a cast is known.
-// Text without a backslash is the same literal for both.
+// isSecretArg reports whether the argument for $n must be hidden.
+func (e *Entry) isSecretArg(n int, text string) bool {
+	opts := e.conn.opts
+	if e.statement.sensitive {
+		return true
+	}
+	redacts := func(reading string) bool { return opts.RedactArg(e.sql, n, reading) }
+	if opts.RedactArg != nil && slices.ContainsFunc(secret.Readings(text), redacts) {
+		return true
+	}
+	return opts.Secrets.In(text)
+}
+
+// settleBytea chooses how to write bytes whose parameter's type is not known: in hex for a bytea, or as they are for
+// any other type. cast is the type that the SQL casts the parameter to, or "". Text without a backslash is the same
+// literal for both.
 func (a *Arg) settleBytea(n int, cast string) {
-	switch b, isBytes := a.Value.([]byte); {
+	b, isBytes := a.Value.([]byte)
+	switch {
 	case cast == "text", cast == "varchar", cast == "json", cast == "jsonb", cast == "xml", strings.HasSuffix(cast, "[]"):
 		return // any other name could be a domain over bytea
 	case cast == "bytea", !isText(a.Text): // no other type would take these bytes

@@ -16,31 +16,27 @@ var libraries = []string{
 	"github.com/jmoiron/sqlx.", "gorm.io/", "github.com/uptrace/bun.", "github.com/uptrace/bun/", "github.com/XSAM/otelsql.",
 }
 
-// A callerFinder finds the application's line that runs a statement. A nil one finds none.
+// A callerFinder finds the application's line that runs a statement.
 type callerFinder struct {
 	skipped []string
 	// Naming a function costs more than walking to it. There is at most one entry for each call in the program.
 	isApplication map[uintptr]bool
 }
 
-// newCallerFinder returns nil if the records' source is not shown.
 func newCallerFinder(opts *Options) *callerFinder {
-	if !opts.handlerTraits.mayShowSource {
-		return nil
-	}
-	return &callerFinder{opts.SkippedCallers, map[uintptr]bool{}}
+	return &callerFinder{skipped: opts.SkippedCallers, isApplication: map[uintptr]bool{}}
 }
 
 // find returns the innermost application code on this goroutine's stack, or else on the one in ctx, or else 0.
 func (f *callerFinder) find(ctx context.Context) uintptr {
-	if f == nil {
-		return 0
-	}
 	var pcs [16]uintptr // enough to get past database/sql, and each further frame would take time
-	for skip, n := 3, len(pcs); n == len(pcs); skip += n {
-		n = runtime.Callers(skip, pcs[:])
+	for skip := 3; ; skip += len(pcs) {
+		n := runtime.Callers(skip, pcs[:])
 		if pc := f.firstOf(pcs[:n]); pc != 0 {
 			return pc
+		}
+		if n < len(pcs) {
+			break
 		}
 	}
 	stack, _ := ctx.Value(stackKey{}).([]uintptr)
@@ -69,8 +65,11 @@ func (f *callerFinder) looksPast(frame runtime.Frame) bool {
 		return ok && (rest == "" || rest[0] == '.' || rest[0] == '/' || rest[0] == '[')
 	}
 	isOf := func(library string) bool { return strings.HasPrefix(name, library) }
-	// The libraries' tests are applications too.
-	return slices.ContainsFunc(f.skipped, isIn) || slices.ContainsFunc(libraries, isOf) && !strings.HasSuffix(frame.File, "_test.go")
+	if slices.ContainsFunc(f.skipped, isIn) {
+		return true
+	}
+	isTest := strings.HasSuffix(frame.File, "_test.go") // the libraries' tests are applications too
+	return !isTest && slices.ContainsFunc(libraries, isOf)
 }
 
 type stackKey struct{}

@@ -22,14 +22,19 @@ type Conn struct {
 	txCaller uintptr // the line that began it
 
 	statements map[string]*statement
-	callers    *callerFinder // nil if the handler shows no source lines
-	literals   [8]any        // by length
-	spare      *Entry        // the last finished entry, whose memory serves the next
+	callers    *callerFinder
+	spare      *Entry // the last finished entry, whose memory serves the next
 }
 
 // NewConn returns the log of a new connection. pid is that of the server's process, or 0 if it is not known.
 func NewConn(opts *Options, pid uint32) *Conn {
-	return &Conn{opts: opts, id: lastConnID.Add(1), pid: pid, statements: map[string]*statement{}, callers: newCallerFinder(opts)}
+	return &Conn{
+		opts:       opts,
+		id:         lastConnID.Add(1),
+		pid:        pid,
+		statements: map[string]*statement{},
+		callers:    newCallerFinder(opts),
+	}
 }
 
 // LogsRows reports whether records may have rows, for which the driver must then have text.
@@ -37,14 +42,19 @@ func (c *Conn) LogsRows() bool { return c != nil && c.opts.Rows > 0 }
 
 // Start begins the entry for a statement that is about to run. It returns nil if no record can come of it.
 func (c *Conn) Start(ctx context.Context, query string) *Entry {
-	if c == nil || !c.opts.MayWrite(ctx) {
+	if c == nil || !c.opts.MayWrite(ctx) || !c.opts.keeps(ctx, query) {
 		return nil
 	}
 	e := c.spare
-	if c.spare = nil; e == nil {
+	c.spare = nil
+	if e == nil {
 		e = new(Entry)
 	}
-	e.conn, e.ctx, e.sql, e.txID, e.start = c, ctx, query, c.txID, clock()
+	e.conn = c
+	e.ctx = ctx
+	e.sql = query
+	e.txID = c.txID
+	e.start = clock()
 	return e
 }
 
@@ -62,7 +72,10 @@ func (c *Conn) BeginTx(ctx context.Context) bool {
 	if c == nil {
 		return false
 	}
-	if c.txID, c.txStart, c.txCaller = lastTxID.Add(1), time.Now(), 0; !c.opts.MayWrite(ctx) {
+	c.txID = lastTxID.Add(1)
+	c.txStart = time.Now()
+	c.txCaller = 0
+	if !c.opts.MayWrite(ctx) {
 		return false
 	}
 	c.txCaller = c.caller(ctx)
@@ -76,7 +89,8 @@ func (c *Conn) StartCommand(ctx context.Context, command string) *Entry {
 		return nil
 	}
 	if c.opts.Begin {
-		e.sent.SQL, e.replayable = command, true
+		e.sent.SQL = command
+		e.replayable = true
 	}
 	if command == "COMMIT" || command == "ROLLBACK" {
 		e.txStart = c.txStart
@@ -87,6 +101,7 @@ func (c *Conn) StartCommand(ctx context.Context, command string) *Entry {
 // EndTx notes that the transaction is over.
 func (c *Conn) EndTx() {
 	if c != nil {
-		c.txID, c.txCaller = 0, 0
+		c.txID = 0
+		c.txCaller = 0
 	}
 }

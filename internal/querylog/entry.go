@@ -4,8 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"time"
-
-	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
 var epoch = time.Now()
@@ -23,29 +21,47 @@ type Entry struct {
 	caller uintptr       // 0 until it is looked for
 
 	txStart time.Time // of the transaction that this statement ends
-	// While the application has a query's rows, the time at which it got them, counted from start; otherwise 0.
-	pausedAt time.Duration
-	paused   time.Duration // for how long it has had them before
+	// The time that the application spends between rows is left out of driver_duration.
+	pausedAt time.Duration // when the application last got control, counted from start; 0 while the driver has it
+	paused   time.Duration // the sum of the pauses that have ended
 
-	sent       Sent
-	replayable bool // sent says all that the statement does
+	sent        Sent
+	replayable  bool // sent says all that the statement does
+	argsDropped bool // there were arguments that can no longer be checked for secrets
 
 	rows firstRows
 
 	// These are worked out for a record that is written.
 	statement *statement
-	hidden    []string // the texts of the arguments and literals that are not shown
+	hidden    []string // the arguments and literals that are not shown, with the bytes of each bytea in them
 }
 
 // NeedsArgs reports whether the record has a use for what is sent.
 func (e *Entry) NeedsArgs() bool {
-	return e != nil && (e.conn.opts.MayNeedArgs() || e.conn.opts.Rows > 0 && secret.Sensitive(e.sql))
+	if e == nil {
+		return false
+	}
+	opts := e.conn.opts
+	return opts.MayNeedArgs() || opts.Rows > 0 && opts.Secrets.Sensitive(e.sql)
 }
 
 // Sending returns the event for the caller to fill in. The entry must need arguments.
 func (e *Entry) Sending() *Sent {
-	e.sent, e.replayable = Sent{SQL: e.sql, Args: e.sent.Args[:0]}, true
+	e.sent = Sent{SQL: e.sql, Args: e.sent.Args[:0]}
+	e.replayable = true
 	return &e.sent
+}
+
+// CorrectSQL is for a statement that has turned out to be another than the one that the entry began with.
+// The record then has no arguments, since they were encoded for that other statement.
+func (e *Entry) CorrectSQL(sql string) {
+	if e == nil {
+		return
+	}
+	e.sql = sql
+	e.sent = Sent{}
+	e.replayable = false
+	e.argsDropped = true
 }
 
 // Restart counts the statement's duration from now.
@@ -69,7 +85,12 @@ func (e *Entry) Resume() {
 	}
 }
 
-func (e *Entry) resume() { e.paused, e.pausedAt = max(e.paused+clock()-e.start-e.pausedAt, 1), 0 }
+// resume is apart from Resume so that the check, which runs for each row, is inlined.
+func (e *Entry) resume() {
+	pause := clock() - e.start - e.pausedAt
+	e.paused += max(pause, 1) // never 0, which would mean that there was none
+	e.pausedAt = 0
+}
 
 // KeepOpen is called when the application's call returns before the statement has finished, as a query's does.
 func (e *Entry) KeepOpen() {
@@ -95,30 +116,32 @@ func (e *Entry) Finish(end End) {
 		return
 	}
 	e.Resume()
-	now, opts := time.Now(), e.conn.opts
+	now := time.Now()
 	elapsed := now.Sub(epoch) - e.start
-	if level, write := opts.levelFor(e.ctx, elapsed, end.Err != nil); write {
+	if level, write := e.conn.opts.levelFor(e.ctx, elapsed, end.Err != nil); write {
 		if e.caller == 0 {
 			e.caller = e.conn.caller(e.ctx)
 		}
 		record := slog.NewRecord(now, level, "statement", e.caller)
-		e.statement = e.findStatement()
-		handler := e.addLeading(&record, end)
-		e.addRest(&record, end, elapsed)
-		opts.write(e.ctx, handler, &record)
+		e.addAttrs(&record, end, elapsed)
+		e.conn.opts.write(e.ctx, &record)
 	}
 	e.Discard()
 }
+
+// mostKeptArgs is the longest list of arguments whose memory serves the next entry.
+const mostKeptArgs = 128
 
 // Discard ends the entry without a record.
 func (e *Entry) Discard() {
 	if e == nil {
 		return
 	}
-	conn, args := e.conn, e.sent.Args
-	if *e = (Entry{}); cap(args) <= 128 { // an unusually long list is dropped
-		clear(args) // the application's memory
+	e.conn.spare = e
+	args := e.sent.Args
+	*e = Entry{}
+	if cap(args) <= mostKeptArgs {
+		clear(args) // they point into the application's memory
 		e.sent.Args = args[:0]
 	}
-	conn.spare = e
 }

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -47,8 +48,12 @@ func (o *Options) appendError(attrs []slog.Attr, err error, sensitive bool) []sl
 	case sensitive:
 		return append(attrs, slog.String("error", kind+": "+secret.Mark))
 	}
-	return append(attrs, slog.String("error", secret.Hide(err.Error())))
+	text := listOfNumbers.ReplaceAllLiteralString(err.Error(), secret.Mark)
+	return append(attrs, slog.String("error", o.Secrets.Hide(text)))
 }
+
+// listOfNumbers matches the ways in which Go prints a []byte, as pgx does with an argument that it cannot encode.
+var listOfNumbers = regexp.MustCompile(`\{0x[0-9a-f]+(, 0x[0-9a-f]+)+\}|\[\d+( \d+)+\]`)
 
 //go:embed conditions.txt
 var conditions string
@@ -81,8 +86,11 @@ func conditionName(code string) string {
 // mayQuoteSecret reports whether the statement has a hidden value, or one that RedactArg could not be asked about.
 // An error can quote a value in part, escaped, or after a function has changed it, so searching its text would not do.
 func (e *Entry) mayQuoteSecret() bool {
-	return e.statement.sensitive || len(e.hidden) > 0 ||
-		e.conn.opts.RedactArg != nil && slices.ContainsFunc(e.sent.Args, func(arg Arg) bool { return !arg.known })
+	if e.statement.sensitive || len(e.hidden) > 0 || e.argsDropped {
+		return true
+	}
+	hasNoText := func(arg Arg) bool { return !arg.known }
+	return e.conn.opts.RedactArg != nil && slices.ContainsFunc(e.sent.Args, hasNoText)
 }
 
 // ConnectFailed writes the record of an attempt to connect that began at start. Nil Options log nothing.
@@ -91,12 +99,17 @@ func (o *Options) ConnectFailed(ctx context.Context, start time.Time, err error)
 		return
 	}
 	elapsed := time.Since(start)
-	if level, write := o.levelFor(ctx, elapsed, true); write {
-		// Any other error may be about a malformed connection string, and quote a piece of its password.
-		fromServer := servererror.Code(err) != ""
-		_, fromNetwork := errors.AsType[*net.OpError](err)
-		record := slog.NewRecord(time.Now(), level, "connect", newCallerFinder(o).find(ctx))
-		record.AddAttrs(o.appendError([]slog.Attr{slog.Duration("duration", elapsed)}, err, !fromServer && !fromNetwork)...)
-		o.write(ctx, o.Handler, &record)
+	level, write := o.levelFor(ctx, elapsed, true)
+	if !write || !o.keeps(ctx, "") {
+		return
 	}
+	// Any other error may be about a malformed connection string, and quote a piece of its password.
+	fromServer := servererror.Code(err) != ""
+	_, fromNetwork := errors.AsType[*net.OpError](err)
+	sensitive := !fromServer && !fromNetwork
+
+	record := slog.NewRecord(time.Now(), level, "connect", newCallerFinder(o).find(ctx))
+	record.AddAttrs(slog.Duration("duration", elapsed))
+	record.AddAttrs(o.appendError(nil, err, sensitive)...)
+	o.write(ctx, &record)
 }

@@ -60,9 +60,10 @@ type End struct {
 
 // count returns the number at the end of the tag, or else Rows.
 func (e *End) count() int64 {
-	if last := len(e.Tag) - 1; last < 0 || e.Tag[last]-'0' > 9 {
+	lastWord := e.Tag[strings.LastIndexByte(e.Tag, ' ')+1:]
+	if lastWord == "" || lastWord[0] < '0' || lastWord[0] > '9' {
 		return e.Rows
 	}
-	n, _ := strconv.ParseInt(e.Tag[strings.LastIndexByte(e.Tag, ' ')+1:], 10, 64) // the server sends digits
+	n, _ := strconv.ParseInt(lastWord, 10, 64) // the server sends digits
 	return n
 }

@@ -9,6 +9,8 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
 // Options say what is logged. The root package documents each beside the function that sets it.
@@ -23,6 +25,8 @@ type Options struct {
 	SlowOver   time.Duration // from when SlowLevel applies
 	SlowerThan time.Duration // a success that takes less is left out
 
+	Filters []func(ctx context.Context, query string) bool // a statement is logged if all of them return true
+
 	Begin         bool
 	ErrorMessages bool
 	Args          bool
@@ -30,28 +34,28 @@ type Options struct {
 	TextLimit     int // in bytes, for each argument and cell
 	RedactArg     func(query string, n int, text string) bool
 	RedactColumn  func(query, column string) bool
+	Secrets       secret.Rules
 
 	SkippedCallers []string
-
-	handlerTraits handlerTraits
 }
 
 // NewOptions applies the root package's options, whose parameter's type is not exported, to the defaults.
 func NewOptions[T ~struct{ Options }, Option ~func(*T)](l *slog.Logger, opts []Option) *Options {
-	target := T{Options{Handler: l.Handler(), handlerTraits: traitsOf(l.Handler()), Level: slog.LevelInfo, TextLimit: 4096}}
+	target := T{Options{Handler: l.Handler(), Level: slog.LevelInfo, TextLimit: 4096}}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&target)
 		}
 	}
-	return new(struct{ Options }(target).Options)
+	applied := struct{ Options }(target)
+	return &applied.Options
 }
 
-func (o *Options) write(ctx context.Context, handler slog.Handler, record *slog.Record) {
+func (o *Options) write(ctx context.Context, record *slog.Record) {
 	if o.HandlerContext != nil {
 		ctx = o.HandlerContext(ctx)
 	}
-	_ = handler.Handle(ctx, *record) // a slog.Logger drops this error too
+	_ = o.Handler.Handle(ctx, *record) // a slog.Logger drops this error too
 }
 
 // MayWrite reports whether any outcome of a statement would be logged.
@@ -61,24 +65,37 @@ func (o *Options) MayWrite(ctx context.Context) bool {
 		o.SlowLevel != nil && o.Handler.Enabled(ctx, *o.SlowLevel)
 }
 
+// keeps reports whether the filters let a statement into the log.
+func (o *Options) keeps(ctx context.Context, query string) bool {
+	for _, keep := range o.Filters {
+		if !keep(ctx, query) {
+			return false
+		}
+	}
+	return true
+}
+
 // levelFor returns the level of a finished statement's record, and whether to write it.
 func (o *Options) levelFor(ctx context.Context, elapsed time.Duration, failed bool) (_ slog.Level, write bool) {
 	if !failed && elapsed < o.SlowerThan {
 		return 0, false
 	}
 	level := o.Level
-	switch slow, wrong := o.SlowLevel != nil && elapsed >= o.SlowOver, o.ErrorLevel != nil && failed; {
-	case slow && wrong:
+	asSlow := o.SlowLevel != nil && elapsed >= o.SlowOver
+	asError := o.ErrorLevel != nil && failed
+	switch {
+	case asSlow && asError:
 		level = max(*o.SlowLevel, *o.ErrorLevel)
-	case slow:
+	case asSlow:
 		level = *o.SlowLevel
-	case wrong:
+	case asError:
 		level = *o.ErrorLevel
 	}
 	return level, o.Handler.Enabled(ctx, level)
 }
 
-// MayNeedArgs is also true where the arguments are not logged, but decide whether an error's text or a row's value may be.
+// MayNeedArgs reports whether records can depend on arguments. Even arguments that are not logged can decide whether
+// an error's text or a row's value is hidden.
 func (o *Options) MayNeedArgs() bool {
 	return o.Args || o.RedactArg != nil && (o.ErrorMessages || o.Rows > 0)
 }

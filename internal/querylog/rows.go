@@ -56,7 +56,7 @@ func (e *Entry) AddCell(form column.Form, text []byte, err error) {
 	if limit := e.conn.opts.TextLimit; limit > 0 && length-lookAhead > limit {
 		text = text[:limit+lookAhead]
 	}
-	e.rows.cells = append(e.rows.cells, cell{form, string(text), length})
+	e.rows.cells = append(e.rows.cells, cell{form: form, start: string(text), length: length})
 }
 
 // A table is rows of strings, with nil for NULL. As JSON it is arrays of strings and nulls.
@@ -79,15 +79,17 @@ func (t table) String() string {
 }
 
 func (e *Entry) table() table {
-	columns, redact := e.rows.columns, e.conn.opts.RedactColumn
+	columns := e.rows.columns
 	if e.statement.sensitive {
-		e.hidden = append(e.hidden, secret.Literals(e.sql)...)
+		for _, literal := range secret.Literals(e.sql) {
+			e.hidden = append(e.hidden, secret.Readings(literal)...)
+		}
 	}
 	values := make([]any, len(e.rows.cells))
 	for i, c := range e.rows.cells {
-		switch name := columns[i%len(columns)]; {
+		switch {
 		case c.form == column.Null:
-		case secret.Named(name) || redact != nil && redact(e.sql, name):
+		case e.isSecretColumn(columns[i%len(columns)]):
 			values[i] = secret.Mark
 		default:
 			values[i] = e.cellText(c)
@@ -96,15 +98,21 @@ func (e *Entry) table() table {
 	return slices.AppendSeq(table{}, slices.Chunk(values, len(columns)))
 }
 
+func (e *Entry) isSecretColumn(name string) bool {
+	opts := e.conn.opts
+	return opts.Secrets.Named(name) || opts.RedactColumn != nil && opts.RedactColumn(e.sql, name)
+}
+
 func (e *Entry) cellText(c cell) string {
 	text, length := c.start, c.length
 	switch c.form {
 	case column.AsIs:
 		return "{unrenderable value}"
 	case column.Blob:
-		text, length = string(textcodec.AppendBytea(nil, []byte(text))), len(`\x`)+2*length
+		text = string(textcodec.AppendBytea(nil, []byte(text)))
+		length = len(`\x`) + 2*length
 	}
-	if secret.In(text) || e.repeatsHidden(text, len(text) < length) {
+	if e.conn.opts.Secrets.In(text) || slices.ContainsFunc(secret.Readings(text), e.repeatsHidden) {
 		return secret.Mark
 	}
 	text, mark := cut(text, length, e.conn.opts.TextLimit)
@@ -114,10 +122,12 @@ func (e *Entry) cellText(c cell) string {
 	return text + mark
 }
 
-// repeatsHidden reports whether a cell gives a hidden argument or literal back, as RETURNING and set_config can.
-func (e *Entry) repeatsHidden(text string, isCut bool) bool {
+// repeatsHidden reports whether a cell gives back a hidden argument or literal, or a part of one, as RETURNING,
+// set_config and unnest can.
+func (e *Entry) repeatsHidden(text string) bool {
 	const distinctive = 6 // a shorter text, such as an ID, is part of many others by chance
+	isPart := func(part, whole string) bool { return len(part) >= distinctive && strings.Contains(whole, part) }
 	return slices.ContainsFunc(e.hidden, func(hidden string) bool {
-		return text == hidden || isCut && strings.HasPrefix(hidden, text) || len(hidden) >= distinctive && strings.Contains(text, hidden)
+		return text == hidden || isPart(hidden, text) || isPart(text, hidden)
 	})
 }

@@ -1,7 +1,5 @@
 package querylog
 
-import "github.com/pgtext/pgtext/internal/sqltext/secret"
-
 // A statement is all that a record takes from the SQL alone. Programs run the same few again and again, so a
 // connection remembers some.
 type statement struct {
@@ -9,8 +7,6 @@ type statement struct {
 	sensitive bool      // it has a secret name
 	shown     string    // the application's SQL, without what must be hidden
 	template  *template // made when a replay is first wanted
-	hasRun    bool
-	leader    leader
 }
 
 type statementKey struct {
@@ -20,32 +16,44 @@ type statementKey struct {
 }
 
 // These keep SQL that never repeats from filling memory.
-const mostRemembered, longestRemembered = 128, 4 << 10
+const (
+	mostRemembered    = 128
+	longestRemembered = 4 << 10
+)
 
 // findStatement returns what the entry's SQL tells.
 func (e *Entry) findStatement() *statement {
-	key := statementKey{e.sql, e.sent.SQL, e.sent.Backslashes}
-	s := e.conn.statements[e.sql]
-	if s == nil || s.statementKey != key {
-		s = &statement{statementKey: key, shown: key.sql, sensitive: secret.Sensitive(key.sql) || key.sent != key.sql && secret.Sensitive(key.sent)}
-		if s.sensitive || !e.conn.opts.Args { // literals hold values as arguments do
-			s.shown = secret.HideLiterals(key.sql)
-		}
-		if len(e.conn.statements) == mostRemembered {
-			clear(e.conn.statements)
-		}
-		if len(key.sql) <= longestRemembered {
-			e.conn.statements[e.sql] = s
-		}
+	key := statementKey{sql: e.sql, sent: e.sent.SQL, backslashes: e.sent.Backslashes}
+	remembered := e.conn.statements
+	if s := remembered[key.sql]; s != nil && s.statementKey == key {
+		return s
+	}
+	s := newStatement(key, e.conn.opts)
+	if len(remembered) == mostRemembered {
+		clear(remembered)
+	}
+	if len(key.sql) <= longestRemembered {
+		remembered[key.sql] = s
 	}
 	return s
 }
 
-func (s *statement) replayTemplate() *template {
+func newStatement(key statementKey, opts *Options) *statement {
+	s := &statement{statementKey: key, shown: key.sql}
+	s.sensitive = opts.Secrets.Sensitive(key.sql) || key.sent != key.sql && opts.Secrets.Sensitive(key.sent)
+	if s.sensitive || !opts.Args { // literals hold values as arguments do
+		s.shown = opts.Secrets.HideLiterals(key.sql)
+	}
+	return s
+}
+
+// replayTemplate returns the statement as it was sent, with gaps for the arguments.
+func (e *Entry) replayTemplate() *template {
+	s := e.statement
 	if s.template == nil {
 		sql := s.sent
 		if s.sensitive {
-			sql = secret.HideLiterals(sql)
+			sql = e.conn.opts.Secrets.HideLiterals(sql)
 		}
 		s.template = newTemplate(sql, s.backslashes)
 	}

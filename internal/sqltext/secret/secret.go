@@ -11,7 +11,8 @@
 //   - after the first colon in a URL's host part, even with no @, since the server cuts names to 63 bytes.
 //     Only a plain port is let through, and not in a postgres URL;
 //   - at a URL's user, if there is no colon, since that is where access tokens go;
-//   - after -W.
+//   - after -W;
+//   - at a bytea in hex whose bytes hold a secret.
 //
 // A statement is sensitive if it has a secret name or a secret, even in a literal, or a secret in a comment. There is no
 // telling which value goes where, so all its quoted literals and all its arguments count as secrets.
@@ -21,6 +22,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 var (
@@ -31,8 +33,7 @@ var (
 	nameWords = []string{"pass", "pw", "crypt", "encrypt", "decrypt"}
 )
 
-// Named reports whether text, such as a column's name, has a secret name in it.
-func Named(text string) bool {
+func hasSecretName(text string) bool {
 	lower := strings.ToLower(text)
 	if strings.Contains(lower, "tokens") {
 		lower = strings.ToLower(tokensName.ReplaceAllStringFunc(text, withoutCounts))
@@ -58,8 +59,11 @@ var (
 func withoutCounts(name string) string {
 	m := tokensWord.FindStringSubmatchIndex(name)
 	before, after := strings.ToLower(name[m[2]:m[3]]), strings.ToLower(name[m[6]:m[7]])
-	if slices.Contains(countsBefore, before) || after == "count" || after == "total" ||
-		before == "" && (slices.Contains(countsBefore, after) || slices.Contains(countsAfter, after)) {
+	isCount := slices.Contains(countsBefore, before) || after == "count" || after == "total"
+	if before == "" && (slices.Contains(countsBefore, after) || slices.Contains(countsAfter, after)) {
+		isCount = true
+	}
+	if isCount {
 		return name[:m[4]] + "_" + name[m[5]:]
 	}
 	return name
@@ -77,8 +81,11 @@ func byteAt(s string, i int) byte {
 	return s[i]
 }
 
-func isDigit(c byte) bool    { return c-'0' <= 9 }
-func isNameByte(c byte) bool { return c|0x20-'a' < 26 || isDigit(c) || c == '_' || c >= 0x80 }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isNameByte(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || isDigit(c) || c == '_' || c >= utf8.RuneSelf
+}
 
 const spaces = " \t\r\n\f\v"
 

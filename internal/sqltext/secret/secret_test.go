@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"encoding/hex"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -21,6 +23,8 @@ func TestHide(t *testing.T) {
 		`https://x@h/d`:                                          `https://***`,
 		`u:x@h/d`:                                                `u:***`,
 		`{"user": "u", "api_key": "x"}`:                          `{"user": "u", "api_key": "***"}`,
+		`bad integer: "\x7077643d78" here`:                       `bad integer: "\x***" here`,
+		`{"\\x00","\\xFF7077643D78FF"} is no integer`:            `{"\\x00","\\x***`,
 		`alter role r password'x'`:                               `alter role r password***`,
 	} {
 		if got := Hide(message); got != want {
@@ -36,7 +40,7 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 	for _, text := range []string{
 		"", `password authentication failed for user "u"`, `column "password": invalid byte`, "must start with postgres:// or postgresql://",
 		"https://example.com:8080/a?b=c", "https://example.com/@name", `{"email":"a@example.com"}`, "12:30:00 a@example.com",
-		"-W is not supported", "North-West", "passenger=1 bypass=2", "SELECT a::jsonb@>b",
+		"-W is not supported", "North-West", "passenger=1 bypass=2", "SELECT a::jsonb@>b", `\x`, `\x7`, `\x68656c6c6f`, `c:\xyz`,
 	} {
 		if got := Hide(text); got != text || In(text) {
 			t.Errorf("%s: Hide gives %s, and In gives %t", text, got, In(text))
@@ -61,8 +65,8 @@ func TestStatements(t *testing.T) {
 		`UPDATE u SET "password" = "new"."password" WHERE a = $1`: `UPDATE u SET "password" = "new"."password" WHERE a = $1`,
 	} {
 		got := sql
-		if Sensitive(sql) {
-			got = strings.ReplaceAll(HideLiterals(sql), Mark, "?")
+		if new(Rules).Sensitive(sql) {
+			got = strings.ReplaceAll(new(Rules).HideLiterals(sql), Mark, "?")
 		}
 		if got != want {
 			t.Errorf("%s became %s, want %s", sql, got, want)
@@ -89,7 +93,7 @@ func TestWhichStatementsAreSensitive(t *testing.T) {
 		},
 	} {
 		for _, sql := range statements {
-			if got := Sensitive("SELECT " + sql); got != want {
+			if got := new(Rules).Sensitive("SELECT " + sql); got != want {
 				t.Errorf("Sensitive(%q) = %t", sql, got)
 			}
 		}
@@ -112,7 +116,7 @@ func TestLiteralsAreHiddenInEverySpelling(t *testing.T) {
 		`f(1, "a, 'x', "b")`:                        "f(1, ?",
 		"f(1 /* a, 'x')":                            "f(1 ?",
 	} {
-		if got := strings.ReplaceAll(HideLiterals(sql), Mark, "?"); got != want {
+		if got := strings.ReplaceAll(new(Rules).HideLiterals(sql), Mark, "?"); got != want {
 			t.Errorf("%s became %s, want %s", sql, got, want)
 		}
 	}
@@ -120,9 +124,9 @@ func TestLiteralsAreHiddenInEverySpelling(t *testing.T) {
 
 // A search that started again for each piece would not finish on these.
 func TestLongTexts(t *testing.T) {
-	for _, piece := range []string{"a:", "a://", ` "pwd=`, "a ", `a\`, "-W"} {
+	for _, piece := range []string{"a:", "a://", ` "pwd=`, "a ", `a\`, "-W", `\x5c78`} {
 		text := strings.Repeat(piece, 1<<18) + ` @ pwd=x"`
-		if strings.Contains(Hide(text), "x") {
+		if strings.Contains(Hide(text), "=x") {
 			t.Errorf("the secret after many of %q is not hidden", piece)
 		}
 	}
@@ -140,4 +144,45 @@ func FuzzHide(f *testing.F) {
 			t.Errorf("the password is in %q", got)
 		}
 	})
+}
+
+func TestHarmlessNames(t *testing.T) {
+	var rules Rules
+	rules.Allow("secretary_id", "Secret Santa", "e", "")
+	for sql, want := range map[string]bool{
+		"UPDATE t SET secretary_id = $1":               false,
+		`SELECT t.SECRETARY_ID, "secret santa" = 'x'`:  false,
+		`SELECT '{"secretary_id": "7"}'`:               false,
+		"SELECT secretary_id, password":                true,
+		"SELECT secretary_id2":                         true,
+		"SELECT old_secretary_id":                      true,
+		"SELECT secretary_id$key":                      true,
+		"SELECT secret":                                true,
+		"SELECT 'secretary_id:x@host'":                 true,
+		`SELECT E'\' -- ', 'secretary_id=1&token=abc'`: true,
+	} {
+		if got := rules.Sensitive(sql); got != want {
+			t.Errorf("Sensitive(%q) = %t", sql, got)
+		}
+	}
+	const message = "secretary_id=7 pwd=x"
+	if got, want := rules.Hide(message), "secretary_id=7 pwd=***"; got != want {
+		t.Errorf("Hide(%s) = %s, want %s", message, got, want)
+	}
+}
+
+// Hashes, images and the like must stay in the log, or their statements could not be replayed.
+func TestRandomBytesRarelyLookSecret(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	blob := make([]byte, 1024)
+	hidden := 0
+	for range 1000 {
+		_, _ = random.Read(blob) // it never fails
+		if In(`\x` + hex.EncodeToString(blob)) {
+			hidden++
+		}
+	}
+	if hidden > 20 {
+		t.Errorf("%d of 1000 random values of 1 kB look secret", hidden)
+	}
 }

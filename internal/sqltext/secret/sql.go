@@ -12,14 +12,14 @@ import (
 const Mark = "{redacted}"
 
 // Sensitive reports whether a statement's literals and arguments count as secrets.
-func Sensitive(sql string) bool {
+func (r Rules) Sensitive(sql string) bool {
 	code := sqlscan.WithoutComments(sql)
-	if Named(code) || In(code) {
+	if r.Named(code) || r.In(code) {
 		return true
 	}
 	if code != sql {
 		for t := range sqlscan.Tokens(sql) {
-			if t.IsComment() && inComment(t.Text) {
+			if t.IsComment() && r.inComment(t.Text) {
 				return true
 			}
 		}
@@ -31,15 +31,15 @@ func Sensitive(sql string) bool {
 // such as route='/token'.
 var opensNothing = regexp.MustCompile(`\b'(s\s|,|\s*\*/|$)`)
 
-// inComment is [In] for a comment, where "token: x" is a secret too.
-func inComment(comment string) bool {
+// inComment is In for a comment, where "token: x" is a secret too.
+func (r Rules) inComment(comment string) bool {
 	comment = strings.ReplaceAll(comment, ": ", "= ")
-	return In(comment) && In(opensNothing.ReplaceAllString(comment, "$1"))
+	return r.In(comment) && r.In(opensNothing.ReplaceAllString(comment, "$1"))
 }
 
 // HideLiterals replaces with [Mark] all string literals, the comments that hold a secret, and a number or quoted
 // name that stands where a password would. Where it cannot tell what is quoted, it leaves out the rest.
-func HideLiterals(sql string) string {
+func (r Rules) HideLiterals(sql string) string {
 	var shown []byte
 	var last, beforeLast sqlscan.Token // leaving out blanks
 	end, firstQuote := 0, math.MaxInt  // in sql, and in shown
@@ -48,18 +48,19 @@ func HideLiterals(sql string) string {
 		if t.Kind == sqlscan.String || t.Kind == sqlscan.Name {
 			firstQuote = min(firstQuote, len(shown))
 		}
-		switch end += len(t.Text); {
+		end += len(t.Text)
+		switch {
 		case end == len(sql) && strings.Trim(t.Text, spaces) != "": // any quote may be the one without its pair
 			return string(shown[:min(firstQuote, len(shown))]) + Mark
 		case t.Kind == sqlscan.String && (endIsUnsure(last, t, sql[end-len(t.Text):]) || isNameByte(sql[end])),
-			t.Kind != sqlscan.String && t.Kind != sqlscan.Blank && In(t.Text):
+			t.Kind != sqlscan.String && t.Kind != sqlscan.Blank && r.In(t.Text):
 			// Where this value ends depends on the server's settings, or its author forgot to double a quote.
 			return string(shown) + Mark
 		case t.Kind == sqlscan.String,
 			t.Kind == sqlscan.Name && last.Is("password"),
-			t.Kind == sqlscan.Word && isDigit(t.Text[0]) && (last.Is("password") || last.Is("=") && Named(beforeLast.Text)):
+			t.Kind == sqlscan.Word && isDigit(t.Text[0]) && (last.Is("password") || last.Is("=") && r.Named(beforeLast.Text)):
 			shown = append(shown, Mark...)
-		case t.IsComment() && inComment(t.Text):
+		case t.IsComment() && r.inComment(t.Text):
 			shown = append(shown, "/* "+Mark+" */"...)
 		default:
 			shown = append(shown, t.Text...)

@@ -2,28 +2,36 @@ package secret
 
 import "strings"
 
+// In is [Rules.In] with no harmless names.
+func In(text string) bool { return Rules{}.In(text) }
+
+// Hide is [Rules.Hide] with no harmless names.
+func Hide(message string) string { return Rules{}.Hide(message) }
+
 // In reports whether free text, such as an argument or a cell, holds a secret.
-func In(text string) (found bool) {
-	for i := range len(text) {
-		if announces[text[i]] {
-			find(text, func(int, int) bool { found = true; return false })
-			break
-		}
+func (r Rules) In(text string) bool {
+	if !strings.ContainsAny(text, signs) {
+		return false
 	}
+	found := false
+	r.find(text, func(int, int) bool {
+		found = true
+		return false
+	})
 	return found
 }
 
-// announces has a byte of each sign of a secret that find knows. Most values have none of them.
-var announces = [256]bool{'=': true, '%': true, '\'': true, '"': true, '$': true, '@': true, '/': true, 'W': true}
+// signs has a byte of each pattern that find knows. Most values have none of them, and need no search.
+const signs = `=%'"$@/W\`
 
 // Hide replaces the secrets in a message with ***. A password can hold any character, so it is taken to run to the
 // end of the message or, if it stands in double quotes or backquotes, to the message's last quote of that kind.
-func Hide(message string) string {
+func (r Rules) Hide(message string) string {
 	lastQuote := map[byte]int{'"': strings.LastIndexByte(message, '"'), '`': strings.LastIndexByte(message, '`')}
 	var b strings.Builder
 	done := 0            // message[:done] has been copied or hidden
 	seen, quote := 0, -1 // the last quote in message[:seen]
-	find(message, func(word, start int) bool {
+	r.find(message, func(word, start int) bool {
 		if i := strings.LastIndexAny(message[seen:word], "\"`"); i >= 0 {
 			quote = seen + i
 		}
@@ -45,7 +53,8 @@ func opensQuote(s string, i int) bool { return i == 0 || i > 0 && s[i-1] == ' ' 
 
 // find calls found for each secret until it returns false. It gives the positions of the word that announces the
 // secret, and of the secret itself.
-func find(text string, found func(word, start int) bool) {
+func (r Rules) find(text string, found func(word, start int) bool) {
+	text = r.withoutHarmless(text)
 	lastAt := strings.LastIndexByte(text, '@')
 	runEnd := 0 // the first space, quote or @ after the last colon, kept so that many colons cost one search
 	for word := 0; word < len(text); word++ {
@@ -59,6 +68,8 @@ func find(text string, found func(word, start int) bool) {
 		name, rest := text[word:end], text[end:]
 		start := -1
 		switch {
+		case name[0] == 'x' && byteAt(text, word-1) == '\\' && r.inBytes(decodeHex(name[1:])):
+			start = word + 1
 		case name[0] == 'W' && byteAt(text, word-1) == '-' && !isNameByte(byteAt(text, word-2)) && byteAt(text, word+1) > ' ':
 			start = word + 1
 		case strings.HasPrefix(rest, "://"):
@@ -74,7 +85,7 @@ func find(text string, found func(word, start int) bool) {
 				start = end + 1
 			}
 		}
-		if n := valueAfterName(rest); start < 0 && n >= 0 && Named(name) {
+		if n := valueAfterName(rest); start < 0 && n >= 0 && hasSecretName(name) {
 			start = end + n
 		}
 		if start >= 0 && !found(word, start) {

@@ -189,6 +189,58 @@ func TestTracerKnowsAPreparedStatementByItsName(t *testing.T) {
 	}
 }
 
+func TestTracerFollowsANameThatIsReused(t *testing.T) {
+	t.Parallel()
+	for _, mode := range execModes {
+		conn, l := openTraced(t, pgtest.With(pgtest.ServerDSN(), "default_query_exec_mode="+mode), pgtext.LogArgs())
+		prepare := func(name, sql string) {
+			_, err := conn.Prepare(ctx, name, sql)
+			check(t, err)
+		}
+		expect := func(name, want string) {
+			t.Helper()
+			_, _ = conn.Exec(ctx, name, 0) // the record is all that counts
+			pgtest.Equal(t, mode+": "+name, l.last().SQL, want)
+		}
+
+		prepare("n", "SELECT 1 + $1")
+		expect("n", "SELECT 1 + $1")
+		check(t, conn.Deallocate(ctx, "n"))
+		prepare("n", "SELECT 2 / $1")
+		expect("n", "SELECT 2 / $1")
+
+		// Neither a Prepare that is refused nor an error of pgx's own makes it forget the statement.
+		_, err := conn.Prepare(ctx, "n", "SELECT 3 + $1")
+		pgtest.Fails(t, err, "already exists")
+		_, err = conn.Exec(ctx, "n")
+		pgtest.Fails(t, err, "argument")
+		expect("n", "SELECT 2 / $1")
+
+		check(t, conn.Deallocate(ctx, "n"))
+		_, err = conn.Prepare(ctx, "n", "nonsense")
+		pgtest.Fails(t, err, "syntax error")
+		expect("n", "n")
+
+		prepare("n", "SELECT 4 + $1")
+		check(t, conn.DeallocateAll(ctx))
+		var batch pgx.Batch
+		batch.Queue("SELECT 1")
+		batch.Queue("n", 0)
+		if err := conn.SendBatch(ctx, &batch).Close(); err == nil {
+			t.Errorf("%s: a statement ran after DeallocateAll", mode)
+		}
+		pgtest.Equal(t, mode+": the batch's record has the old SQL", l.last().SQL == "SELECT 4 + $1", false)
+
+		for _, name := range []string{"SELECT 5 + $1", "stmtcache_mine", "commit"} {
+			prepare(name, "SELECT 6 + $1")
+			expect(name, "SELECT 6 + $1")
+			check(t, conn.Deallocate(ctx, name))
+		}
+		prepare("SELECT 5 + $1", "SELECT 5 + $1")
+		expect("SELECT 5 + $1", "SELECT 5 + $1")
+	}
+}
+
 // A ticket is a Valuer that gives a new number each time.
 type ticket struct{ n int64 }
 
