@@ -49,3 +49,13 @@ jobs:
       - run: go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run ./...
       - run: go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
       - run: bash .ci/api-check apidiff 862c41a
+
+  vulnerabilities:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.27"
+          check-latest: true # an older patch release would be reported itself
+      - run: go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...

@@ -17,14 +17,17 @@ func TestVariablesAsInPsql(t *testing.T) {
 		"-v", "n=1", "--set", "n=2", "--variable", "text=it's a \\ \"b\"\n:n; --", "-v", "sum=:n + :n", "-v", "int=wrong", "-v", "é=3",
 		"-v", "gone=1", "-v", "gone", "-v", "day=2026-01-31", "-v", "setup=SET geqo = off;", "-v", "e=a=b",
 	}
-	for _, script := range []string{
+	scripts := []string{
 		`SELECT :n AS n, :'text' AS :"text", :sum AS sum, :é AS e, :'e' AS f`,
 		`SELECT ':n' AS ":n", $$:n$$ AS d, E'\':n' AS e, '1'::int AS i /* :text */ -- :text`,
 		`SELECT (ARRAY[1,2,3])[1:n] AS a, (ARRAY[1,2,3])[1:gone] AS b, make_interval(days:=:n) AS c FROM (SELECT 3 AS gone) g`,
 		`SELECT :{?n} AS a, :{?gone} AS b, date:'day' AS c, :'n'::int+:n::int AS d, text:'text' AS e`,
 		":setup SELECT current_setting('geqo');",
-		"SET standard_conforming_strings = off; SET escape_string_warning = off; SELECT :'text' AS t",
-	} {
+	}
+	if pgtest.HasBackslashEscapes(t) {
+		scripts = append(scripts, "SET standard_conforming_strings = off; SET escape_string_warning = off; SELECT :'text' AS t")
+	}
+	for _, script := range scripts {
 		s.write("q.sql", script)
 		want := s.psql(append(vars, "--csv", "-f", "q.sql")...)
 		for _, driver := range drivers {
@@ -82,6 +85,7 @@ func TestNothingGetsAroundReadOnly(t *testing.T) {
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t AS SELECT 1 AS n")
 	const write = "; DELETE FROM t RETURNING n"
+	// A server that cannot turn the setting off fails this at its first statement.
 	const hidden = `SET standard_conforming_strings = off; SET escape_string_warning = off; SELECT '\''; COMMIT` + write + "; --'"
 	for script, code := range map[string]int{
 		"/* c */ end" + write: exitUsage, "ROLLBACK AND CHAIN" + write: exitUsage, "PREPARE TRANSACTION 'x'" + write: exitUsage,

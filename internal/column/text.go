@@ -35,6 +35,7 @@ func init() {
 		{"regclass", 2205, 2210}, {"regcollation", 4191, 4192}, {"regconfig", 3734, 3735}, {"regdictionary", 3769, 3770},
 		{"regnamespace", 4089, 4090}, {"regoper", 2203, 2208}, {"regoperator", 2204, 2209}, {"regproc", 24, 1008},
 		{"regprocedure", 2202, 2207}, {"regrole", 4096, 4097}, {"regtype", 2206, 2211},
+		{"oid8", 6437, 6442}, {"regdatabase", 6490, 6491}, // from PostgreSQL 19 on
 		{"pg_node_tree", 194, 0}, {"pg_ndistinct", 3361, 0}, {"pg_dependencies", 3402, 0}, {"pg_mcv_list", 5017, 0},
 		{"pg_brin_bloom_summary", 4600, 0}, {"pg_brin_minmax_multi_summary", 4601, 0},
 	} {

@@ -95,8 +95,12 @@ func TestRandomSchemasArriveEqual(t *testing.T) {
 	admin.Run("CREATE DATABASE " + database + " TEMPLATE template0")
 	t.Cleanup(func() { admin.Run("DROP DATABASE " + database + " (FORCE)") })
 	for _, setting := range []string{"DateStyle = 'SQL, DMY'", "IntervalStyle = sql_standard", "TimeZone = 'Asia/Tokyo'", "extra_float_digits = -3",
-		"array_nulls = off", "standard_conforming_strings = off", "escape_string_warning = off", "client_encoding = LATIN1", "default_transaction_isolation = serializable"} {
+		"array_nulls = off", "client_encoding = LATIN1", "default_transaction_isolation = serializable"} {
 		admin.Run("ALTER DATABASE " + database + " SET " + setting)
+	}
+	if pgtest.HasBackslashEscapes(t) {
+		admin.Run("ALTER DATABASE " + database + " SET standard_conforming_strings = off")
+		admin.Run("ALTER DATABASE " + database + " SET escape_string_warning = off")
 	}
 	const plain = `SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = UTC; SET extra_float_digits = 3;
 		SET standard_conforming_strings = on; SET client_encoding = UTF8`

@@ -59,8 +59,8 @@ func (t *table) Write(block format.Block) error {
 
 // add holds the text of one value, and makes room for it in its column.
 func (t *table) add(c *tableColumn, from *column.Column, value []byte) (err error) {
-	const xid8OID = 5069
-	if typ := from.Type; typ.IsNumber() || typ == column.Money || typ.OID == xid8OID {
+	const xid8OID, oid8OID = 5069, 6437
+	if typ := from.Type; typ.IsNumber() || typ == column.Money || typ.OID == xid8OID || typ.OID == oid8OID {
 		c.hasNumbers = true
 	} else if value != nil {
 		c.hasText = true

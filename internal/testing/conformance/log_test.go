@@ -116,6 +116,9 @@ func TestDefaultLogShowsNoLiteral(t *testing.T) {
 	t.Parallel()
 	eachDriver(t, func(t *testing.T, driver string) {
 		for _, conforming := range []string{"on", "off"} {
+			if conforming == "off" && !pgtest.HasBackslashEscapes(t) {
+				continue
+			}
 			l := openLogged(t, driver, pgtest.With(pgtest.ServerDSN(), "standard_conforming_strings="+conforming))
 			r, ran := rand.New(rand.NewPCG(16, 16)), 0
 			for range 300 {

@@ -313,6 +313,9 @@ func TestReplayWithBackslashEscapes(t *testing.T) {
 			{"off", `SELECT 'a\'$1' || $1 || text'\\' || 'b'` + "\n" + `'\t'`},
 			{"on", `SELECT 'a\' || $1 || '$1' || E'b'` + "\n" + `'\'$1'`},
 		} {
+			if c.setting == "off" && !pgtest.HasBackslashEscapes(t) {
+				continue
+			}
 			dsn := pgtest.DSN(t)
 			l := openLogged(t, driver, pgtest.With(dsn, "standard_conforming_strings="+c.setting), pgtext.LogArgs())
 			want := pgtest.Value[string](t, l, c.query, `it's c:\d`)
