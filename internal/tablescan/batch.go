@@ -17,26 +17,63 @@ type batch struct {
 	claimed    atomic.Int64
 }
 
-// maxBatchLocks is how many locks on tables and indexes a batch may need, unless it is one table.
-const maxBatchLocks = 256
+const (
+	// maxBatchLocks is how many locks on tables and indexes a batch may need, unless it is one table.
+	maxBatchLocks = 256
+	// queryLocks is how many a named query is assumed to need at least.
+	queryLocks = 8
+)
 
 // makeBatches puts first the tables that only the leader may read, then the queries, which may be of any size, and then
-// the largest. A query has a batch to itself, whose end undoes any set_config in it.
-func makeBatches(tables []*Table, inOrder bool) (batches []*batch) {
+// the largest.
+func makeBatches(tables []*Table, inOrder bool) []*batch {
 	tables = slices.Clone(tables)
-	urgency := func(t *Table) int { return 2*min(1, len(t.whyAlone)) + min(1, len(t.spec.Query)) }
 	if !inOrder {
-		slices.SortStableFunc(tables, func(a, b *Table) int { return cmp.Or(urgency(b)-urgency(a), cmp.Compare(b.pages, a.pages)) })
+		slices.SortStableFunc(tables, func(a, b *Table) int {
+			return cmp.Or(b.urgency()-a.urgency(), cmp.Compare(b.pages, a.pages))
+		})
 	}
+	var batches []*batch
 	var b *batch
 	for _, t := range tables {
-		if b == nil || b.locks+t.locks > maxBatchLocks || t.IsQuery() || urgency(b.tables[0]) != urgency(t) || b.piped != t.mayBePiped() {
+		if b == nil || !b.hasRoomFor(t) {
 			b = &batch{leaderOnly: t.whyAlone != "", piped: t.mayBePiped()}
 			batches = append(batches, b)
 		}
-		b.tables, b.locks, b.tasks = append(b.tables, t), b.locks+t.locks, b.tasks+int64(t.Tasks)
+		b.tables = append(b.tables, t)
+		b.locks += t.expectedLocks()
+		b.tasks += int64(t.Tasks)
 	}
 	return batches
+}
+
+// hasRoomFor reports whether t may be added to the batch. A query that may change a setting is the last of its batch,
+// whose end undoes that.
+func (b *batch) hasRoomFor(t *Table) bool {
+	last := b.tables[len(b.tables)-1]
+	if last.IsQuery() && last.maySetConfig {
+		return false
+	}
+	return b.locks+t.expectedLocks() <= maxBatchLocks && last.urgency() == t.urgency() && b.piped == t.mayBePiped()
+}
+
+// urgency is higher for a table that should be started sooner.
+func (t *Table) urgency() int {
+	urgency := 0
+	if t.whyAlone != "" {
+		urgency += 2
+	}
+	if t.IsQuery() {
+		urgency++
+	}
+	return urgency
+}
+
+func (t *Table) expectedLocks() int {
+	if t.IsQuery() {
+		return max(t.locks, queryLocks)
+	}
+	return t.locks
 }
 
 func (b *batch) isClaimed() bool { return b.claimed.Load() >= b.tasks }

@@ -1,8 +1,10 @@
 package tablescan
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +28,7 @@ const (
 var (
 	clockWords = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday|current_(date|time|timestamp)|localtime(stamp)?|` +
 		`(transaction|statement|clock)_timestamp|timeofday|execute)\b|\bage"?\s*\(`)
+	settingWords      = regexp.MustCompile(`(?i)\b(set|reset|set_config|execute)\b`)
 	queryWords        = regexp.MustCompile(`(?i)\b(select|table|function|execute)\b`)
 	wordsAndOperators = regexp.MustCompile(`[\w$[:^ascii:]]+|[-+*/<>=~!@#%^&|?]+`)
 )
@@ -50,16 +53,51 @@ const definitionsQuery = `
 		UNION ALL SELECT typname, castfunc FROM pg_catalog.pg_cast JOIN pg_catalog.pg_type t ON t.oid = casttarget
 	) calls(name, code) JOIN pg_catalog.pg_proc p ON p.oid = code WHERE name IN (TABLE names) AND p.oid >= 16384 AND provolatile <> 'i'`
 
-// findDependences sets dependsOn and hasSubquery in each of the tables.
-func (tx *Tx) findDependences(ctx context.Context, tables []*Table) error {
-	tables = slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool { return t.ownSQL() == "" })
-	if len(tables) == 0 {
+// findDependences sets dependsOn, hasSubquery and maySetConfig in each of the tables.
+func (s *Scan) findDependences(ctx context.Context) error {
+	// The tables of a schema share their filter and its arguments, which may be long, so each is searched once.
+	bySQL := map[string][]*Table{}
+	for _, t := range s.Tables {
+		if sql := t.ownSQL(); sql != "" {
+			bySQL[sql] = append(bySQL[sql], t)
+		}
+	}
+	if len(bySQL) == 0 {
 		return nil
 	}
+	definitions, err := s.leader.readDefinitions(ctx, slices.Sorted(maps.Keys(bySQL)))
+	unknown := err != nil
+	if unknown && !s.mayDoWithoutDefinitions(err) {
+		return err
+	}
+
+	args := argSearch{}
+	for sql, tables := range bySQL {
+		texts, _ := follow([]string{sql}, definitions)
+		mentions := func(words *regexp.Regexp) bool { return unknown || slices.ContainsFunc(texts, words.MatchString) }
+		hasSubquery, maySetConfig, readsClock := mentions(queryWords), mentions(settingWords), mentions(clockWords)
+		for _, t := range tables {
+			t.hasSubquery = hasSubquery
+			t.maySetConfig = maySetConfig
+			mayBeShared := s.opts.Jobs > 1 || s.wantsSplit(t)
+			switch {
+			case readsClock, mayBeShared && args.mentionClock(t.spec.Args):
+				t.dependsOn = onClock
+			case len(texts) > 1:
+				t.dependsOn = onSession
+			}
+		}
+	}
+	return nil
+}
+
+// readDefinitions returns the SQL behind the names in texts, and behind the names in that, by name.
+func (tx *Tx) readDefinitions(ctx context.Context, texts []string) (map[string][]string, error) {
 	definitions := map[string][]string{}
 	err := tx.briefly(ctx, func() error { // printing a view locks its tables
-		for asked := 0; ; {
-			_, names := follow(collect(tables, (*Table).ownSQL), definitions)
+		asked := 0
+		for {
+			_, names := follow(texts, definitions)
 			if len(names) <= asked {
 				return nil
 			}
@@ -67,32 +105,47 @@ func (tx *Tx) findDependences(ctx context.Context, tables []*Table) error {
 			if err != nil {
 				return err
 			}
-			asked, definitions = len(names), map[string][]string{}
+			asked = len(names)
+			clear(definitions)
 			for _, row := range rows {
 				definitions[row[0]] = append(definitions[row[0]], row[1])
 			}
 		}
 	})
-	// A hardened server may hide pg_proc, or a view may just have been dropped. Shards must all get the same answer.
+	return definitions, err
+}
+
+// mayDoWithoutDefinitions reports whether the Scan can go on, and assume the worst, after this error from
+// readDefinitions. A hardened server may hide pg_proc, or a view may just have been dropped. Shards must all get the
+// same answer, so for them only the first will do.
+func (s *Scan) mayDoWithoutDefinitions(err error) bool {
 	state := source.SQLState(err)
-	hidden := state == insufficientPrivilege || state != "" && !slices.ContainsFunc(tables, func(t *Table) bool { return t.spec.Shards > 1 })
-	if err != nil && !hidden {
-		return err
+	sharded := slices.ContainsFunc(s.Tables, func(t *Table) bool { return t.spec.Shards > 1 && t.ownSQL() != "" })
+	return state == insufficientPrivilege || state != "" && !sharded
+}
+
+// An argSearch remembers which lists of arguments mention the clock. Specs that were copied from one another share
+// their list.
+type argSearch map[argList]bool
+
+type argList struct {
+	first  *any
+	length int
+}
+
+// mentionClock reports whether an argument has a string such as "today", also behind a pointer or in a slice.
+func (known argSearch) mentionClock(args []any) bool {
+	if len(args) == 0 {
+		return false
 	}
-	for _, t := range tables {
-		texts, _ := follow([]string{t.ownSQL()}, definitions)
-		if t.hasSubquery = hidden || slices.ContainsFunc(texts, queryWords.MatchString); len(texts) > 1 {
-			t.dependsOn = onSession
-		}
-		for _, arg := range t.spec.Args {
-			text, _ := json.Marshal(arg) // only to find a string such as "today", also behind a pointer or in a slice
-			texts = append(texts, string(text))
-		}
-		if hidden || slices.ContainsFunc(texts, clockWords.MatchString) {
-			t.dependsOn = onClock
-		}
+	list := argList{&args[0], len(args)}
+	if _, ok := known[list]; !ok {
+		known[list] = slices.ContainsFunc(args, func(arg any) bool {
+			text, _ := json.Marshal(arg) // what JSON cannot hold has no such string
+			return bytes.ContainsRune(text, '"') && clockWords.Match(text)
+		})
 	}
-	return nil
+	return known[list]
 }
 
 // ownSQL is where the search for a table's dependence starts. It is empty if nothing but its pages is read.
@@ -108,6 +161,7 @@ func (t *Table) ownSQL() string {
 
 // follow adds to texts the definitions of the names in them, and so on. It also returns all those names.
 func follow(texts []string, definitions map[string][]string) (_, names []string) {
+	texts = slices.Clone(texts)
 	seen := map[string]bool{}
 	for i := 0; i < len(texts); i++ {
 		// What lies between any two double quotes may be a name too.

@@ -110,8 +110,10 @@ func (h *helper) join(ctx context.Context, cancel context.CancelFunc) bool {
 // For other locks it then waits as long as the leader would. That is safe, since the leader never waits for it.
 func (h *helper) tryLock(ctx context.Context, tables []*Table) error {
 	err := h.tx.exec(ctx, "SET LOCAL lock_timeout = '50ms';"+lockStatements(tables))
-	if t := tables[0]; err == nil && t.IsQuery() { // which has a batch to itself
-		_, err = h.tx.ask(ctx, t.noRows(), t.spec.Args...)
+	for _, t := range tables {
+		if err == nil && t.IsQuery() {
+			_, err = h.tx.ask(ctx, t.noRows(), t.spec.Args...)
+		}
 	}
 	if err == nil {
 		return h.tx.exec(ctx, "SET LOCAL lock_timeout = "+sqlscan.QuoteLiteral(h.settings["lock_timeout"]))

@@ -89,7 +89,6 @@ func TestManifestSaysWhatATableHasAndLacks(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.Run(family + `CREATE TABLE grandchild () INHERITS (child); CREATE TABLE g (a int, b int, c int GENERATED ALWAYS AS (a) STORED);
 			CREATE TABLE p (id int) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE p2 PARTITION OF p DEFAULT`)
-		type specs = []export.TableSpec
 		for _, c := range []struct {
 			specs specs
 			want  string // of the first table: whether it is masked, its children and its omitted partitions

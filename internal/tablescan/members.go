@@ -76,13 +76,13 @@ func (s *Scan) measure(ctx context.Context) error {
 		case m.replacedBy == nil || t.IsQuery():
 			t.addMember(m, false, map[*member]bool{})
 		case t.IsNamed():
-			return fmt.Errorf("export: %s has rows of %s, whose place a query takes", t.Name, m.replacedBy.Name)
+			return refusef("%s has rows of %s, whose place a query takes", t.Name, m.replacedBy.Name)
 		case m.replacedBy.kind != partitionedTable:
 			s.notices = append(s.notices, t.Name+" is left out, since a query takes the place of its parent "+m.replacedBy.Name)
 		}
 	}
 	s.Tables = dropRepeats(slices.DeleteFunc(s.Tables, func(t *Table) bool { return len(t.members) == 0 }))
-	return s.checkMasks()
+	return s.checkMasks(ctx)
 }
 
 func (m *member) replaceBy(query *Table) {
@@ -101,7 +101,7 @@ func (t *Table) addMember(m *member, leftOut bool, seen map[*member]bool) {
 		return
 	}
 	seen[m] = true
-	if leftOut = leftOut || t.excluded[m.oid] || m.replacedBy != nil && !t.IsQuery(); leftOut {
+	if leftOut = leftOut || t.exclusion.matches[m.oid] || m.replacedBy != nil && !t.IsQuery(); leftOut {
 		t.leftOut = append(t.leftOut, m)
 	} else {
 		t.members, t.pages, t.locks = append(t.members, m), t.pages+m.pages, t.locks+m.locks

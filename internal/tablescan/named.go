@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/source"
@@ -23,16 +22,22 @@ func (t *Table) replacesTable() bool { return t.IsQuery() && t.oid != noOID }
 
 var bareName = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([^".\s]+))\s*$`)
 
-// findBare returns the Table for a query whose name has no schema, or nil for any other Spec.
-func (tx *Tx) findBare(ctx context.Context, spec *Spec) (*Table, error) {
-	parts := bareName.FindStringSubmatch(spec.Name)
-	if spec.Query == "" || parts == nil {
-		return nil, nil
+// nameQueries makes a Table for each of the queries, whose names have no schema.
+func (tx *Tx) nameQueries(ctx context.Context, specs []*Spec, found map[*Spec][]*Table) error {
+	if len(specs) == 0 {
+		return nil
 	}
-	name := strings.ReplaceAll(parts[1], `""`, `"`) + sqlscan.Fold(parts[2])
-	quoted, err := tx.askValue(ctx, "SELECT pg_catalog.quote_ident($1::text)", name)
-	m := &member{oid: noOID, qualifiedName: qualifiedName{table: name}}
-	return &Table{Name: quoted, spec: spec, relation: relation{oid: noOID}, members: []*member{m}}, err
+	names := collect(specs, func(spec *Spec) string {
+		parts := bareName.FindStringSubmatch(spec.Name)
+		return strings.ReplaceAll(parts[1], `""`, `"`) + sqlscan.Fold(parts[2])
+	})
+	rows, err := tx.ask(ctx, `
+		SELECT pg_catalog.quote_ident(name) FROM pg_catalog.unnest($1::text::text[]) WITH ORDINALITY q(name, place) ORDER BY place`, array(names))
+	for i, row := range rows {
+		m := &member{oid: noOID, qualifiedName: qualifiedName{table: names[i]}}
+		found[specs[i]] = []*Table{{Name: row[0], spec: specs[i], relation: relation{oid: noOID}, members: []*member{m}}}
+	}
+	return err
 }
 
 const noOID = "0"
@@ -75,27 +80,4 @@ func (tx *Tx) describe(ctx context.Context, t *Table) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", t.Name, t.whereError(t.noRows(), err))
-}
-
-// checkMasks refuses what would let the real rows of a table out beside a query that was meant to take its place.
-func (s *Scan) checkMasks() error {
-	var selected []*member
-	for _, t := range s.Tables {
-		if t.oid != noOID {
-			selected = append(selected, t.members...)
-		}
-	}
-	for _, q := range s.Tables {
-		if q.oid != noOID {
-			continue
-		}
-		name := q.members[0].table
-		if i := slices.IndexFunc(selected, func(m *member) bool {
-			return strings.EqualFold(name, m.table) || strings.EqualFold(name, m.schema+"."+m.table)
-		}); i >= 0 {
-			return fmt.Errorf("export: the query %s would be written beside the table %[2]s: name it %[2]s to take the table's place, "+
-				"or give it another name", q.Name, selected[i].name)
-		}
-	}
-	return nil
 }

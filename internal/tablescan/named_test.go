@@ -31,7 +31,6 @@ func TestMaskingFailsClosed(t *testing.T) {
 			INSERT INTO people VALUES (1, 's'); INSERT INTO staff VALUES (2, 's', 9);
 			CREATE TABLE visits (id int, ip text) PARTITION BY LIST (id); CREATE TABLE v1 PARTITION OF visits FOR VALUES IN (1);
 			CREATE TABLE v2 PARTITION OF visits FOR VALUES IN (2); INSERT INTO visits VALUES (1, 'a'), (2, 'b')`)
-		type specs = []export.TableSpec
 		schema, s := export.TableSpec{Schema: w.schema}, w.schema+"."
 		without := func(spec export.TableSpec, patterns ...string) export.TableSpec {
 			spec.ExcludeColumns = patterns
@@ -42,7 +41,7 @@ func TestMaskingFailsClosed(t *testing.T) {
 		const people, staff, visits = "people[id secret] [1,s]", "staff[id secret pay] [2,s,9]", "visits[id ip] [1,a 2,b]"
 		for _, c := range []struct {
 			specs specs
-			want  string // the tables, or a part of the error
+			want  string
 		}{
 			{specs{query(`"Top 1"`, "SELECT 1 AS n; -- the end"), table("v1"), query("Per-Day", "VALUES (2)")}, `"Top 1"[n] [1] v1[id ip] [1,a] "per-day"[column1] [2]`},
 			{specs{schema, query(s+"people", "SELECT id FROM people")}, "people[id] [1 2] " + visits},
@@ -54,10 +53,16 @@ func TestMaskingFailsClosed(t *testing.T) {
 			{specs{without(schema, "staff.secret")}, people + " staff[id pay] [2,9] " + visits},
 			{specs{table("people"), without(table("v1"), "staff.secret", "visits.ip")}, "people[id] [1 2] v1[id] [1]"},
 			{specs{without(query(s+"people", "SELECT id FROM people"), "*.secret")}, "people[id] [1 2]"},
-
-			{specs{without(schema, "ip", "*.secert")}, "no column of the selected tables matches *.secert"},
-			{specs{without(table("visits"), "secret")}, "no column of the selected tables matches secret"},
-			{specs{without(schema, "a.b.c.d")}, "too many dotted names"},
+		} {
+			w.writes(c.want, c.specs...)
+		}
+		for _, c := range []struct {
+			specs specs
+			cause string
+		}{
+			{specs{without(schema, "ip", "*.secert")}, "*.secert"},
+			{specs{without(table("visits"), "secret")}, "matches secret"},
+			{specs{without(schema, "a.b.c.d")}, "a.b.c.d"},
 			{specs{without(schema, "secret"), query("report", "TABLE people")}, "the query report returns the column secret"},
 			{specs{without(schema, "people.secret"), query(s+"staff", "TABLE staff")}, "returns the column secret, which people.secret excludes"},
 			{specs{schema, query(s+"poeple", "SELECT 1")}, "no table " + s + "poeple for the query"},
@@ -69,16 +74,13 @@ func TestMaskingFailsClosed(t *testing.T) {
 			{specs{query("q", "SELECT 1; TABLE people")}, "must be one SELECT"},
 			{specs{query("q", "DELETE FROM people RETURNING *")}, "must be one SELECT"},
 			{specs{query("q", " ")}, "must be one SELECT"},
-			{specs{query("q", "WITH d AS (DELETE FROM people RETURNING *) TABLE d")}, "top level"},
 			{specs{query("q", "SELECT $1")}, "takes 1 parameters"},
 			{specs{{Name: "q", Query: "SELECT 1", Where: "true"}}, "its own columns and filter"},
 		} {
-			if f, err := w.tryTables(w.TempDir(), export.Options{}, c.specs...); err != nil {
-				pgtest.Fails(w.T, err, c.want)
-			} else {
-				pgtest.Equal(w.T, fmt.Sprint(c.specs), w.contents(f), c.want)
-			}
+			w.refusesSpecs(c.cause, c.specs...)
 		}
+		_, err := w.tryTables(w.TempDir(), export.Options{}, query("q", "WITH d AS (DELETE FROM people RETURNING *) TABLE d"))
+		pgtest.Fails(w.T, err, "top level")
 		w.says("Notice", w.tables(export.Options{}, schema, query(s+"people", "SELECT 1")).Stats.Notice, s+"staff is left out")
 		w.gives("1\n2\n", without(table("people"), "secret"), nil)
 	})
@@ -103,7 +105,9 @@ func TestQueriesShareTheSnapshotAndTheConnections(t *testing.T) {
 		w.Run("SELECT pg_advisory_unlock_all()")
 		check(w.T, <-done)
 		pgtest.Equal(w.T, "the rows", w.contents(f), "a[n n] [1.5,1] b[n n] [1.5,2]")
-		pgtest.Equal(w.T, "the columns", fmt.Sprint(f.Tables[0].Columns), "[{n numeric(4,1) <nil>} {n integer <nil>}]")
+		columns := f.Tables[0].Columns
+		pgtest.Equal(w.T, "the types", columns[0].Type+" "+columns[1].Type, "numeric(4,1) integer")
+		pgtest.Equal(w.T, "a query's column may be NULL", columns[0].Nullable, nil)
 		pgtest.Same(w.T, "shards", w.shards(export.TableSpec{Name: "q", Query: "TABLE t", Snapshot: id}, nil), "1.5\n")
 
 		f = w.tables(export.Options{}, export.TableSpec{Name: "a", Query: "SELECT set_config('extra_float_digits', '-14', true)"},

@@ -63,7 +63,7 @@ func Hold(ctx context.Context, db *sql.DB, specs ...Spec) (tx *Tx, id string, er
 		if _, err := s.leader.shareableSnapshot(ctx); err != nil {
 			return err
 		}
-		changes, err := s.leader.findChanges(ctx, s.Tables, s.Tables, nil)
+		changes, err := s.findAllChanges(ctx)
 		if err != nil {
 			return err
 		}
@@ -147,7 +147,7 @@ func (s *Scan) find(ctx context.Context, lockViews bool) (first string, err erro
 	// its one query takes its own snapshot, with the locks already held.
 	t := s.Tables[0]
 	oneQuery := !tx.imported && !s.holding && !s.opts.Describe && len(s.specs) == 1 && t.IsNamed() && !t.IsQuery() &&
-		len(t.excluded)+len(s.opts.ExcludeColumns) == 0 && !t.isLockable() && (t.kind != materializedView || !s.wantsSplit(t))
+		len(t.exclusion.matches)+len(s.opts.ExcludeColumns) == 0 && !t.isLockable() && (t.kind != materializedView || !s.wantsSplit(t))
 	if oneQuery != s.oneQuery {
 		s.oneQuery = oneQuery
 		return "", errStartOver

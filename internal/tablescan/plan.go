@@ -25,7 +25,7 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 			whyAlone = standbyReason
 		}
 	}
-	if err := tx.findDependences(ctx, s.Tables); err != nil {
+	if err := s.findDependences(ctx); err != nil {
 		return err
 	}
 
@@ -52,7 +52,7 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 	}
 	var changes []*change
 	if !s.oneQuery {
-		if changes, err = tx.findChanges(ctx, s.Tables, s.Tables, nil); err != nil {
+		if changes, err = s.findAllChanges(ctx); err != nil {
 			return err
 		}
 	}
@@ -68,6 +68,9 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 		if err := s.describe(ctx); err != nil {
 			return err
 		}
+	}
+	if err := s.noteLargeObjects(ctx); err != nil {
+		return err
 	}
 	s.noteLeftOutChildren()
 	return s.planHelpers(ctx, whyAlone)
@@ -138,7 +141,7 @@ func (s *Scan) planTable(t *Table, changes []*change, whyAlone string) error {
 		}
 	}
 	if !t.plain && !t.only && len(t.leftOut) > 0 {
-		return fmt.Errorf("export: cannot exclude %s.%s, which is read through its parent: %s", t.leftOut[0].schema, t.leftOut[0].table, why)
+		return refusef("cannot exclude %s.%s, which is read through its parent: %s", t.leftOut[0].schema, t.leftOut[0].table, why)
 	}
 
 	if t.readable && !t.IsQuery() && (t.plain || t.hasNamesake) {
@@ -170,7 +173,7 @@ func (s *Scan) noteLeftOutChildren() {
 		read[oid] = true
 	}
 	for _, t := range s.Tables {
-		if t.only && slices.ContainsFunc(t.leftOut, func(m *member) bool { return !read[m.oid] && !t.excluded[m.oid] }) {
+		if t.only && slices.ContainsFunc(t.leftOut, func(m *member) bool { return !read[m.oid] && !t.exclusion.matches[m.oid] }) {
 			s.notices = append(s.notices, t.Name+" has children in other schemas, whose rows are not exported")
 		}
 	}

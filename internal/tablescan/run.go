@@ -37,6 +37,7 @@ type run struct {
 	*Scan
 	reader      Reader
 	batches     []*batch
+	memberOIDs  []string        // of all the tables
 	drained     context.Context // ends when no Task is left to claim, or the run has failed
 	markDrained context.CancelFunc
 	rangeDone   func(*Table)
@@ -52,17 +53,26 @@ type run struct {
 func (s *Scan) Run(r Reader) error {
 	drained, markDrained := context.WithCancel(s.ctx)
 	defer markDrained()
-	run := &run{Scan: s, reader: r, batches: makeBatches(s.Tables, s.opts.InOrder), drained: drained, markDrained: markDrained, rangeDone: s.progress(r.Progress)}
+	run := &run{
+		Scan:        s,
+		reader:      r,
+		batches:     makeBatches(s.Tables, s.opts.InOrder),
+		memberOIDs:  memberOIDs(s.Tables),
+		drained:     drained,
+		markDrained: markDrained,
+		rangeDone:   s.progress(r.Progress),
+	}
 
 	var group sync.WaitGroup
 	helpers := make([]*helper, s.helpers)
 	for i := range helpers {
-		helpers[i] = &helper{worker: worker{run: run}}
+		helpers[i] = &helper{worker: run.newWorker(nil)}
 		group.Go(func() { run.guard(helpers[i].help) })
 	}
 	group.Go(func() {
 		defer s.leader.Close() // at once, since a statement that waits for its locks keeps all other readers waiting
-		run.guard((&worker{run: run, tx: s.leader}).lead)
+		leader := run.newWorker(s.leader)
+		run.guard(leader.lead)
 	})
 	group.Wait()
 
@@ -74,6 +84,8 @@ func (s *Scan) Run(r Reader) error {
 	}
 	return run.err
 }
+
+func (r *run) newWorker(tx *Tx) worker { return worker{run: r, tx: tx, unchecked: r.memberOIDs} }
 
 // guard calls work, and stops the run if that fails in any way.
 func (r *run) guard(work func() error) {

@@ -2,7 +2,6 @@ package tablescan
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"strconv"
 )
@@ -16,6 +15,7 @@ func (tx *Tx) findInSchemas(ctx context.Context, specs []*Spec, found map[*Spec]
 	if len(specs) == 0 {
 		return nil
 	}
+	patterns := collect(specs, func(spec *Spec) string { return spec.Schema })
 	rows, err := tx.ask(ctx, `
 		WITH RECURSIVE schemas AS (
 			SELECT place, oid, nspname FROM pg_catalog.unnest($1::text::text[]) WITH ORDINALITY patterns(expression, place)
@@ -34,9 +34,9 @@ func (tx *Tx) findInSchemas(ctx context.Context, specs []*Spec, found map[*Spec]
 		FROM schemas n LEFT JOIN pg_catalog.pg_class c
 				ON c.relnamespace = n.oid AND c.relkind IN ('r', 'p', 'S') AND c.oid NOT IN (TABLE partitions UNION TABLE extensions)
 			LEFT JOIN configuration ON configuration.oid = c.oid
-		ORDER BY place, n.nspname, c.relname`, array(collect(specs, func(spec *Spec) string { return mustParse(spec.Schema, 1)[0] })))
+		ORDER BY place, n.nspname, c.relname`, array(expressionsOf(patterns, schemaParts)[0]))
 	if err != nil {
-		return fmt.Errorf("export: cannot list the schemas' tables: %w", err)
+		return patternError(patterns, err)
 	}
 	matched := map[*Spec]bool{}
 	for _, row := range rows {
@@ -49,37 +49,10 @@ func (tx *Tx) findInSchemas(ctx context.Context, specs []*Spec, found map[*Spec]
 	}
 	for _, spec := range specs {
 		if !matched[spec] {
-			return fmt.Errorf("export: no schema matches %s (as in SQL, capitals need double quotes)", spec.Schema)
+			return refusef("no schema matches %s (as in SQL, capitals need double quotes)", spec.Schema)
 		}
 	}
 	return nil
 }
 
 var leadingWhere = regexp.MustCompile(`(?i)^\s*(where\b)?`)
-
-// findMatches returns the OIDs of the relations that match any of the patterns. A plain name that matches none is
-// taken for a slip, which would export the table that was to be kept out.
-func (s *Scan) findMatches(ctx context.Context, patterns []string) (map[string]bool, error) {
-	part := func(i int) string {
-		return array(collect(patterns, func(text string) string { return mustParse(text, 2)[i] }))
-	}
-	rows, err := s.leader.ask(ctx, `
-		SELECT text, c.oid FROM (SELECT pg_catalog.unnest($1::text::text[]), pg_catalog.unnest($2::text::text[]), pg_catalog.unnest($3::text::text[])
-			) patterns(text, schema, name) LEFT JOIN (pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace)
-			ON nspname ~ schema COLLATE "default" AND relname ~ name COLLATE "default"`, array(patterns), part(0), part(1))
-	if err != nil {
-		return nil, fmt.Errorf("export: cannot match the patterns %q: %w", patterns, err)
-	}
-	matches := make(map[string]bool, len(rows))
-	for _, row := range rows {
-		switch {
-		case row[1] != "":
-			matches[row[1]] = true
-		case plainName.MatchString(row[0]):
-			return nil, fmt.Errorf("export: there is no table %[1]s to exclude: for one that may be absent, write %[1]s*", row[0])
-		default:
-			s.notices = append(s.notices, "no table matches the exclusion "+row[0])
-		}
-	}
-	return matches, nil
-}

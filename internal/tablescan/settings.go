@@ -48,9 +48,17 @@ func (tx *Tx) set(ctx context.Context, settings map[string]string) error {
 		calls = append(calls, fmt.Sprintf("pg_catalog.set_config($%d, $%d, true)", len(args)-1, len(args)))
 	}
 	if _, err := tx.ask(ctx, "SELECT "+strings.Join(calls, ", "), args...); err != nil {
+		if isInvalidSetting(source.SQLState(err)) {
+			return refusef("cannot apply the settings: %w", err)
+		}
 		return fmt.Errorf("export: cannot apply the settings: %w", err)
 	}
 	return nil
+}
+
+// isInvalidSetting reports whether an error's code says that no session could have a setting's name or value.
+func isInvalidSetting(state string) bool {
+	return slices.Contains([]string{undefinedObject, invalidName, invalidParameterValue, cannotChangeSetting}, state)
 }
 
 // readSettings returns, by name, all that must be the same on each connection of a Scan, and what is needed to plan

@@ -45,12 +45,13 @@ type Table struct {
 	PrimaryKey, References []string
 
 	relation
-	spec       *Spec
-	excluded   map[string]bool      // the OIDs that the spec's Exclude matches
-	columns    map[string]attribute // by name
-	selected   []string             // the columns to read; nil for *
-	queryTypes []string
-	loadsAfter []*Table
+	spec            *Spec
+	exclusion       exclusion            // its spec's
+	otherExclusions []exclusion          // those of the specs whose selection of the table does not count
+	columns         map[string]attribute // by name
+	selected        []string             // the columns to read; nil for *
+	queryTypes      []string
+	loadsAfter      []*Table
 
 	inSchema bool      // a Spec has selected its schema, so no policy may filter it unasked
 	only     bool      // its children are left out
@@ -59,16 +60,17 @@ type Table struct {
 	pages    int64     // in all the members
 	locks    int       // how many a query on it takes
 
-	explanation *explanation // nil if the server was not asked
-	hasNamesake bool         // a member of the Scan in another schema has its name
-	plain       bool         // the server's plan for it has been seen to be plain scans of local tables
-	direct      bool         // its queries name each member, rather than read through the table
-	guarded     string       // the server's start time, if its queries check that they have found the right table
-	dependsOn   dependence
-	hasSubquery bool   // its filter, policy or view leads to a query or to a user's function
-	whyAlone    string // why only the leader may read it, or ""
-	ranges      pageRanges
-	hands       [][]*member // if set, range i is these whole partitions
+	explanation  *explanation // nil if the server was not asked
+	hasNamesake  bool         // a member of the Scan in another schema has its name
+	plain        bool         // the server's plan for it has been seen to be plain scans of local tables
+	direct       bool         // its queries name each member, rather than read through the table
+	guarded      string       // the server's start time, if its queries check that they have found the right table
+	dependsOn    dependence
+	hasSubquery  bool   // its filter, policy or view leads to a query or to a user's function
+	maySetConfig bool   // its SQL leads to code that may change a setting
+	whyAlone     string // why only the leader may read it, or ""
+	ranges       pageRanges
+	hands        [][]*member // if set, range i is these whole partitions
 }
 
 // IsNamed reports whether a Spec has named the table, rather than its schema.

@@ -2,6 +2,7 @@ package tablescan_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -107,11 +108,10 @@ func TestWhichTables(t *testing.T) {
 		other := w.newSchema()
 		w.Run(parted + family + `CREATE TABLE "Tmp.1" (); CREATE TABLE tmp_2 (); CREATE VIEW v AS TABLE child;
 			CREATE TABLE ` + other + `.away PARTITION OF parted DEFAULT; CREATE TABLE ` + other + `.stray () INHERITS (child)`)
-		type specs = []export.TableSpec
 		without := func(patterns ...string) specs { return specs{{Schema: w.schema, Exclude: patterns}} }
 		for _, c := range []struct {
 			specs specs
-			want  string // the tables, or a part of the error
+			want  string
 		}{
 			{without(), `"Tmp.1":0 child:2 parent:1 parted:5400 tmp_2:0`},
 			{without("TMP*", "par(ent|ted)"), `"Tmp.1":0 child:2`},
@@ -121,15 +121,21 @@ func TestWhichTables(t *testing.T) {
 			{append(without("*mp*"), export.TableSpec{Name: "parent"}, export.TableSpec{Name: "parted", Where: "id < $1", Args: []any{3}}), "parent:3 parted:2"},
 			{specs{{Schema: strings.ToUpper(other[:20]) + "*"}}, other + ".away:0 " + other + ".stray:0"},
 			{append(without("*mp*", "parent", "child"), export.TableSpec{Schema: other}), "parted:5400 " + other + ".stray:0"},
-
+		} {
+			pgtest.Equal(t, fmt.Sprint(c.specs), w.counts(w.tables(export.Options{}, c.specs...)), c.want)
+		}
+		for _, c := range []struct {
+			specs specs
+			cause string
+		}{
 			{nil, "no table is named"},
 			{without("*"), "no table is left"},
-			{without("chlid"), "no table chlid to exclude: for one that may be absent, write chlid*"},
+			{without("chlid"), "write chlid*"},
 			{without(`"Tmp*"`), `no table "Tmp*" to exclude`},
 			{without(other + ".parent"), "to exclude"},
-			{without("a.b.c"), "too many dotted names"},
+			{without("a.b.c"), "a.b.c"},
 			{without(`"a`), "not closed"},
-			{without("("), "cannot match the patterns"},
+			{without("("), `["("]`},
 			{specs{{Schema: "no_such'; --"}}, "no schema matches no_such'; --"},
 			{specs{{Name: "v"}, {Name: `no"such`}}, `no"such`},
 			{specs{{Name: "v", Schema: other}}, "not both"},
@@ -138,15 +144,12 @@ func TestWhichTables(t *testing.T) {
 			{specs{{Name: "v", Settings: map[string]string{"a.b": "1"}}, {Name: "low", Settings: map[string]string{"A.b": "2"}}}, "two values"},
 			{specs{{Name: "v"}, {Name: "low", Columns: []string{"more"}}}, w.schema + ".low: "},
 		} {
-			if f, err := w.tryTables(t.TempDir(), export.Options{}, c.specs...); err != nil {
-				pgtest.Fails(t, err, c.want)
-			} else {
-				pgtest.Equal(t, fmt.Sprint(c.specs), w.counts(f), c.want)
-			}
+			w.refusesSpecs(c.cause, c.specs...)
 		}
 		w.says("Notice", w.tables(export.Options{}, without()...).Stats.Notice, "child has children in other schemas")
 		w.says("Notice", w.tables(export.Options{}, without("chlid*", "ch(li)d")...).Stats.Notice, "exclusion chlid*; no table matches the exclusion ch(li)d")
-		w.refuses("only for Tables", without()[0])
+		_, _, err := w.try(without()[0], nil)
+		pgtest.Equal(t, "Table refuses a schema", errors.Is(err, export.ErrOptions), true)
 	})
 }
 
@@ -204,16 +207,17 @@ func TestFailIfEmpty(t *testing.T) {
 		check(t, err)
 		w.Run("UPDATE filled SET n = 2")
 		_, err = w.tryTables(dir, opts, export.TableSpec{Name: "filled"}, export.TableSpec{Name: "empty"})
-		pgtest.Fails(t, err, "no rows in "+w.schema+".empty")
+		pgtest.Equal(t, "the error is ErrEmpty", errors.Is(err, export.ErrEmpty), true)
+		pgtest.Fails(t, err, w.schema+".empty")
 		_, err = w.tryTables(dir, opts, export.TableSpec{Schema: w.schema, Where: "false"})
-		pgtest.Fails(t, err, "no rows")
+		pgtest.Equal(t, "the error is ErrEmpty", errors.Is(err, export.ErrEmpty), true)
 		check(t, os.Remove(dir+"/manifest.json")) // or it would protect the file
 		_, err = export.TableFiles(ctx, []string{filepath.Join(dir, good.Tables[1].Files[0].Path)}, w.db, opts, export.TableSpec{Name: "empty"})
-		pgtest.Fails(t, err, "no rows")
+		pgtest.Equal(t, "the error is ErrEmpty", errors.Is(err, export.ErrEmpty), true)
 		pgtest.Equal(t, "the old file", w.read(good, good.Tables[1]), "n\n1\n")
 
 		stats, err := export.Table(ctx, io.Discard, w.db, opts, export.TableSpec{Name: "empty", Jobs: 2})
-		pgtest.Fails(t, err, "no rows")
+		pgtest.Equal(t, "the error is ErrEmpty", errors.Is(err, export.ErrEmpty), true)
 		pgtest.Equal(t, "bytes written", stats.Bytes, 0)
 	})
 }

@@ -198,14 +198,17 @@ func array(elements []string) string {
 
 // The server's error codes that this package acts on.
 const (
-	invalidParameterValue = "22023"
-	invalidText           = "22P02"
-	invalidSchemaName     = "3F000"
-	deadlockDetected      = "40P01"
-	insufficientPrivilege = "42501"
-	syntaxError           = "42601"
-	invalidName           = "42602"
-	undefinedObject       = "42704"
-	undefinedTable        = "42P01"
-	lockNotAvailable      = "55P03"
+	featureNotSupported      = "0A000"
+	invalidRegularExpression = "2201B"
+	invalidParameterValue    = "22023"
+	invalidText              = "22P02"
+	invalidSchemaName        = "3F000"
+	deadlockDetected         = "40P01"
+	insufficientPrivilege    = "42501"
+	syntaxError              = "42601"
+	invalidName              = "42602"
+	undefinedObject          = "42704"
+	undefinedTable           = "42P01"
+	cannotChangeSetting      = "55P02"
+	lockNotAvailable         = "55P03"
 )

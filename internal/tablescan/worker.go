@@ -13,11 +13,22 @@ type worker struct {
 	*run
 	tx     *Tx
 	worked bool
+	// unchecked has the relations that the check after each batch passes over.
+	unchecked []string
 }
 
 // lead does all the Tasks that no helper has claimed, so it never waits for one. It holds its locks until then, and
 // a helper claims only what it has locked itself.
 func (w *worker) lead() error {
+	// The leader keeps the locks that it took while planning, among them those on all that the named queries read.
+	// To check all those relations after each batch would take time with the square of their number. One check
+	// after the last batch sees the same changes.
+	checksLast := len(w.batches) > 1 && slices.ContainsFunc(w.Tables, func(t *Table) bool { return t.hasSubquery })
+	if checksLast {
+		if err := w.skipUsedRelations(); err != nil {
+			return err
+		}
+	}
 	for _, b := range w.batches {
 		if b.isClaimed() {
 			continue
@@ -26,7 +37,22 @@ func (w *worker) lead() error {
 			return err
 		}
 	}
+	if checksLast {
+		w.unchecked = w.memberOIDs
+		return w.check(w.ctx, w.Tables)
+	}
 	return w.tx.Ping(w.ctx) // shows that it has held its locks for the helpers
+}
+
+// skipUsedRelations adds all that the transaction uses by now to the unchecked relations.
+func (w *worker) skipUsedRelations() error {
+	query, _, err := w.tx.usedRelations(w.ctx)
+	if err != nil {
+		return err
+	}
+	rows, err := w.tx.ask(w.ctx, query)
+	w.unchecked = slices.Concat(w.memberOIDs, slices.Concat(rows...))
+	return err
 }
 
 // work does what it can claim of a batch, and then checks it.
@@ -56,11 +82,11 @@ func (w *worker) check(ctx context.Context, tables []*Table) error {
 			return err
 		}
 	}
-	var unsure []*Table
+	s := suspects{skipped: w.unchecked}
 	if len(w.Tables) > 1 && slices.ContainsFunc(tables, func(t *Table) bool { return t.hasSubquery || t.hasNamesake && t.guarded == "" }) {
-		unsure = w.Tables
+		s.membersIfMoved = w.memberOIDs
 	}
-	changes, err := w.tx.findChanges(ctx, w.Tables, nil, unsure)
+	changes, err := w.tx.findChanges(ctx, s)
 	if err != nil {
 		return err
 	}
