@@ -206,7 +206,7 @@ func (r *Row) logValue(i int) slog.Value {
 	switch {
 	case text == nil:
 		return slog.AnyValue(nil)
-	case secret.Named(r.cells[i].source.Name) || secret.In(string(text)):
+	case secret.Rules{}.Named(r.cells[i].source.Name) || secret.In(string(text)):
 		return slog.StringValue(secret.Mark)
 	}
 	return slog.StringValue(string(text))
