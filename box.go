@@ -1,164 +1,95 @@
 package pgtext
 
 import (
-	"bytes"
 	"database/sql/driver"
-	"reflect"
-
-	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/column"
+	"strings"
+	"unsafe"
 )
 
-// Putting a string or a slice into an interface such as driver.Value, which is called boxing, allocates.
-// A boxer does it for a row's cells with as few allocations as it can.
-type boxer struct {
-	columns []byteBoxes
-
-	// Short texts wait here, to be boxed together.
-	waiting int
-	joined  []byte
-	texts   [groupSize]struct{ column, length int }
+// A stringMaker makes the strings that Scan hands over, with far less than one allocation for each.
+//
+// Short strings are cut from a shared block. Putting a string into an interface, which is called boxing, allocates
+// its header, so the headers come from a shared block too. No part of a block is ever written twice.
+type stringMaker struct {
+	text    strings.Builder
+	headers []string
 }
 
-// The texts of a group share memory, so an application that keeps one keeps them all. These bound how much that is.
+// An application that keeps one short string keeps its whole block alive. These limits bound how much that is.
 const (
-	groupSize    = 8
-	maxShortText = 64
+	maxSharedText   = 64
+	textBlockSize   = 512
+	headerBlockSize = 32
+
+	// The first blocks are smaller, since most queries return one row.
+	firstTextBlockSize   = maxSharedText
+	firstHeaderBlockSize = 4
 )
 
-// fillStrings fills dest with the current row, as strings that the application may keep.
-func (r *rows) fillStrings(dest []driver.Value) (err error) {
-	b, source := &r.boxer, r.source
-	for i := range dest {
-		form, text := column.AsIs, []byte(nil)
-		if r.converts(i) {
-			form, text, err = source.Text(i)
-		}
-		if err == nil && form == column.Text && len(text) <= maxShortText {
-			b.joined = append(b.joined, text...)
-			b.texts[b.waiting].column, b.texts[b.waiting].length = i, len(text)
-			if b.waiting++; b.waiting == groupSize {
-				b.boxGroup(dest)
-			}
-		} else if err == nil {
-			dest[i], err = ownValue(source, i, form, text)
-		}
-		if err != nil {
-			return err
-		}
+// make returns a copy of cell.
+func (m *stringMaker) make(cell []byte) string {
+	if len(cell) > maxSharedText {
+		return string(cell)
 	}
-	b.boxGroup(dest)
-	return nil
+	if len(cell) > m.text.Cap()-m.text.Len() {
+		m.newTextBlock()
+	}
+	start := m.text.Len()
+	m.text.Write(cell)
+	return m.text.String()[start:]
 }
 
-// boxGroup makes two allocations in place of two for each text. The texts are parts of one string. And an array in
-// an interface cannot change, so reflect hands out its elements as interfaces without copying them.
-func (b *boxer) boxGroup(dest []driver.Value) {
-	texts, joined := b.texts[:b.waiting], string(b.joined)
-	b.waiting, b.joined = 0, b.joined[:0]
-	var group [groupSize]string
-	for n, t := range texts {
-		group[n], joined = joined[:t.length], joined[t.length:]
-	}
-	if len(texts) <= 2 { // too few to pay for the array
-		for n, t := range texts {
-			dest[t.column] = group[n]
-		}
-		return
-	}
-	boxed := reflect.ValueOf(group)
-	for n, t := range texts {
-		dest[t.column] = boxed.Index(n).Interface()
-	}
+func (m *stringMaker) newTextBlock() {
+	size := min(max(firstTextBlockSize, 2*m.text.Cap()), textBlockSize)
+	m.text.Reset()
+	m.text.Grow(size)
 }
 
-// ownValue returns the cell of column i as a value that the application may keep: text as a string.
-func ownValue(source backend.Rows, i int, form column.Form, cell []byte) (driver.Value, error) {
-	switch form {
-	case column.Null:
-		return nil, nil
-	case column.Text:
-		return string(cell), nil
-	case column.Blob:
-		return bytes.Clone(cell), nil
+// box returns a copy of cell, as a string in an interface.
+func (m *stringMaker) box(cell []byte) driver.Value {
+	switch {
+	case len(cell) == 1:
+		return oneByteStrings[cell[0]]
+	case len(cell) > maxSharedText || !canBoxInPlace:
+		return m.make(cell)
+	case len(m.headers) == cap(m.headers):
+		m.headers = make([]string, 0, min(max(firstHeaderBlockSize, 2*cap(m.headers)), headerBlockSize))
 	}
-	return source.Value(i)
+	m.headers = append(m.headers, m.make(cell))
+	return boxInPlace(&m.headers[len(m.headers)-1])
 }
 
-// fillBytes fills dest with the current row, as bytes that last until the next row.
-func (r *rows) fillBytes(dest []driver.Value) (err error) {
-	for i := 0; i < len(dest) && err == nil; i++ {
-		if !r.converts(i) {
-			dest[i], err = r.source.Value(i)
-			continue
-		}
-		form, cell, textErr := r.source.Text(i)
-		if textErr != nil {
-			return textErr
-		}
-		dest[i], err = r.boxer.byteValue(r.source, i, form, cell)
+// oneByteStrings has a boxed string for each byte. It serves booleans and digits.
+var oneByteStrings = func() (boxed [256]driver.Value) {
+	for c := range boxed {
+		boxed[c] = string([]byte{byte(c)})
 	}
-	return err
+	return boxed
+}()
+
+// interfaceWords is how Go lays out an interface that has no methods.
+type interfaceWords struct {
+	typ  unsafe.Pointer
+	data *string
 }
 
-// byteValue returns the cell of column i as bytes that last until that column's next value.
-func (b *boxer) byteValue(source backend.Rows, i int, form column.Form, cell []byte) (driver.Value, error) {
-	var text string
-	if form != column.Text && form != column.Blob {
-		value, err := ownValue(source, i, form, cell)
-		var ok bool
-		if text, ok = value.(string); !ok {
-			return value, err
-		}
-	}
-	n := len(text) + len(cell) // one of the two is empty
-	if n > maxBoxedLength {
-		if form == column.AsIs {
-			return []byte(text), nil
-		}
-		return cell, nil
-	}
-	for len(b.columns) <= i {
-		b.columns = append(b.columns, byteBoxes{})
-	}
-	boxes := &b.columns[i]
-	box := boxes.ofLength(n)
-	copy(boxes.buf, text)
-	copy(boxes.buf, cell)
-	return box, nil
+// boxInPlace returns an interface that holds *s, without copying it. *s must never change afterwards.
+// It may be called only if canBoxInPlace is true.
+func boxInPlace(s *string) driver.Value {
+	var boxed driver.Value = ""
+	(*interfaceWords)(unsafe.Pointer(&boxed)).data = s
+	return boxed
 }
 
-// byteBoxes avoids the allocation that putting a slice into an interface costs.
-// It keeps one boxed slice for each length, all over the same buffer.
-type byteBoxes struct {
-	buf   []byte
-	short []driver.Value // by length
-	long  map[int]driver.Value
-}
-
-const (
-	shortBoxes     = 256
-	maxBoxedLength = 64 << 10
-)
-
-func (b *byteBoxes) ofLength(n int) driver.Value {
-	if n >= len(b.buf) {
-		size := max(32, 2*n)
-		*b = byteBoxes{buf: make([]byte, size), short: make([]driver.Value, min(size, shortBoxes))}
+// canBoxInPlace proves the layout that boxInPlace relies on, which the language does not promise: two interfaces that
+// hold strings have the same first word, and each has a pointer to its string as the second.
+// Without it each string is boxed in the ordinary way.
+var canBoxInPlace = func() bool {
+	var first, second driver.Value = "first", "second"
+	if unsafe.Sizeof(first) != unsafe.Sizeof(interfaceWords{}) {
+		return false
 	}
-	if n < len(b.short) {
-		if b.short[n] == nil {
-			b.short[n] = b.buf[:n:n]
-		}
-		return b.short[n]
-	}
-	if b.long == nil {
-		b.long = map[int]driver.Value{}
-	}
-	box, ok := b.long[n]
-	if !ok {
-		box = b.buf[:n:n]
-		b.long[n] = box
-	}
-	return box
-}
+	a := (*interfaceWords)(unsafe.Pointer(&first))
+	b := (*interfaceWords)(unsafe.Pointer(&second))
+	return a.typ == b.typ && a.data != b.data && *a.data == "first" && *b.data == "second"
+}()

@@ -18,7 +18,7 @@ var (
 
 // ColumnTypeScanType returns the type that a destination of type any gets.
 func (r *rows) ColumnTypeScanType(i int) reflect.Type {
-	if r.mode == Text && r.converts(i) {
+	if r.scope.includesAny() && r.converts(i) {
 		if r.byteValues || r.source.Type(i) == column.Bytea {
 			return reflect.TypeFor[[]byte]()
 		}

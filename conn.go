@@ -35,6 +35,7 @@ type conn struct {
 	handle  *source.Handle
 	log     *querylog.Conn // nil if nothing is logged
 
+	inTx   bool
 	txDone <-chan struct{} // the Done of the open transaction's context
 }
 
@@ -68,7 +69,7 @@ func wrapConn(ctx context.Context, inner driver.Conn, opts []Option) (driver.Con
 		*c = *w.wrapper() // wrapping twice only adds options
 	}
 	c.config = c.with(opts)
-	err := c.mode.check()
+	err := c.check()
 	if err == nil && c.session == nil {
 		c.session, err = backend.Open(ctx, inner)
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"strconv"
-
-	"github.com/pgtext/pgtext/internal/backend"
 )
 
 // A Mode says which Scan destinations get PostgreSQL's text. A bytea is its bytes in every mode.
@@ -54,27 +52,9 @@ func (m Mode) check() error {
 // say. The context that executes a statement counts, not the one that prepared it.
 func ContextWithMode(ctx context.Context, m Mode) context.Context {
 	r := requestOf(ctx)
-	r.mode, r.hasMode = m, true
+	r.mode = m
+	r.hasMode = true
 	return context.WithValue(ctx, requestKey{}, &r)
-}
-
-// A conversion says what Scan gets.
-type conversion struct {
-	mode       Mode
-	namesText  bool // the program asked for Text, so Scanners get text on Go 1.27 too
-	byteValues bool
-	untouched  backend.Types // the columns that WithTextFor leaves out
-}
-
-// conversionFor returns the conversion for a statement, given what its context asks.
-func (c *config) conversionFor(r request) conversion {
-	v := c.conversion
-	if r.hasMode {
-		v.mode, v.namesText = r.mode, r.mode == Text
-	} else if v.mode == Native && v.untouched != 0 {
-		v.mode = Text
-	}
-	return v
 }
 
 // A request is all that a context asks of the wrapper, so that a statement looks it up once.

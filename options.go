@@ -1,11 +1,13 @@
 package pgtext
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/querylog"
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 )
@@ -14,14 +16,21 @@ import (
 type Option func(*config)
 
 type config struct {
-	conversion
+	mode       Mode
+	hasMode    bool // the program has given a mode
+	byteValues bool
+	untouched  backend.Types // the columns that WithTextFor leaves out
+	textFor    backend.Types // the types that it was given
 	serverText bool
 	logOptions *querylog.Options // nil if nothing is logged
 }
 
 // WithMode sets the [Mode]. In a connection string it is pgtext_mode=text|auto|native.
 func WithMode(m Mode) Option {
-	return func(c *config) { c.mode, c.namesText = m, m == Text }
+	return func(c *config) {
+		c.mode = m
+		c.hasMode = true
+	}
 }
 
 // WithByteValues makes [Text] mode hand text over as []byte, not as string, so that any and Scanners see bytes.
@@ -48,6 +57,15 @@ func (c config) with(opts []Option) config {
 		}
 	}
 	return c
+}
+
+// check refuses options that could not take effect.
+func (c config) check() error {
+	const allTypes = backend.Types(Times | Integers | Floats | Bools)
+	if c.textFor&^allTypes != 0 {
+		return errors.New("pgtext: WithTextFor was given unknown types: want Times, Integers, Floats or Bools, joined with |")
+	}
+	return c.mode.check()
 }
 
 // dsnKeys has the function that reads each key's value.
@@ -85,7 +103,7 @@ func withDSN(opts []Option, name string) ([]Option, string, error) {
 		}
 		opts = append(opts, opt)
 	}
-	return opts, rest, config{}.with(opts).mode.check()
+	return opts, rest, config{}.with(opts).check()
 }
 
 // leadingWord quotes s up to its first punctuation. After a slip such as a missing separator, the rest can be a password.

@@ -12,8 +12,10 @@ var _ driver.RowsNextResultSet = (*rows)(nil)
 // rows hands a result to database/sql, as text or as the driver's values, and reports its end to the watcher.
 type rows struct {
 	conversion
-	source backend.Rows
-	boxer  boxer
+	source  backend.Rows
+	strings stringMaker
+	bytes   byteBoxer
+	batcher *batcher // set while export.Rows reads these rows
 
 	watcher watcher
 	count   int64
@@ -25,16 +27,16 @@ func (r *rows) Columns() []string { return r.source.Driver().Columns() }
 
 // Next is how Go 1.26 reads a row. It cannot see the destinations, so Text mode gives text for every column.
 func (r *rows) Next(dest []driver.Value) error {
+	if r.batcher != nil {
+		return r.fillBatch()
+	}
 	if err := r.advance(); err != nil {
 		return err
 	}
-	if r.mode != Text {
-		return r.note(r.source.Values(dest))
+	if r.scope.includesAny() {
+		return r.note(r.fillText(dest))
 	}
-	if r.byteValues {
-		return r.note(r.fillBytes(dest))
-	}
-	return r.note(r.fillStrings(dest))
+	return r.note(r.source.Values(dest))
 }
 
 // converts reports whether column i may be given as text.
@@ -43,7 +45,8 @@ func (r *rows) converts(i int) bool { return r.untouched == 0 || !r.untouched.Ha
 func (r *rows) advance() error {
 	r.watcher.entry.Resume()
 	err := r.source.Advance()
-	if r.watcher.entry.Pause(); err != nil {
+	r.watcher.entry.Pause()
+	if err != nil {
 		r.atEnd = true
 		return r.note(err)
 	}
@@ -68,7 +71,8 @@ func (r *rows) HasNextResultSet() bool {
 }
 
 func (r *rows) NextResultSet() error {
-	r.boxer, r.atEnd = boxer{}, false
+	r.bytes = byteBoxer{}
+	r.atEnd = false
 	r.watcher.entry.StopRows()
 	r.watcher.entry.Resume()
 	defer r.watcher.entry.Pause()
@@ -85,6 +89,6 @@ func (r *rows) Close() error {
 	if r.watcher.active() {
 		r.watcher.finish(r.source.Tag(), r.count, r.err)
 	}
-	r.boxer = boxer{}
+	r.bytes = byteBoxer{} // its buffers may be large
 	return err
 }

@@ -11,6 +11,7 @@ import (
 // query runs every query, direct or prepared.
 func (c *conn) query(ctx context.Context, call backend.Call) (driver.Rows, error) {
 	if request := source.RequestIn(ctx); request != nil {
+		call.InTx = c.inTx
 		return c.serve(ctx, call, request)
 	}
 	return c.queryToScan(ctx, call)
@@ -20,14 +21,15 @@ func (c *conn) queryToScan(ctx context.Context, call backend.Call) (driver.Rows,
 	req := requestOf(ctx)
 	w := c.watch(ctx, call.SQL, req.tags)
 	conversion := c.conversionFor(req)
-	mode := conversion.mode
-	if mode == Native && !w.active() {
+	call.Native = conversion.scope == textForNone
+	// A mock's rows always go through the Session, which takes their tag off them.
+	if call.Native && !w.active() && !c.handle.Mock {
 		return backend.Query(ctx, c.inner, call)
 	}
-	call.Native, call.ServerText = mode == Native, mode != Native && c.serverText
+	call.ServerText = !call.Native && c.serverText
 	call.Untouched = conversion.untouched
 	call.LogsRows = w.entry != nil && c.log.LogsRows()
-	call, err := prepareCall(ctx, call, mode, &w)
+	call, err := prepareCall(ctx, call, req.mode, &w)
 	var result backend.Rows
 	if err == nil {
 		result, err = c.session.Query(ctx, call)
@@ -47,10 +49,13 @@ func (c *conn) queryToScan(ctx context.Context, call backend.Call) (driver.Rows,
 func (c *conn) exec(ctx context.Context, call backend.Call) (driver.Result, error) {
 	req := requestOf(ctx)
 	w := c.watch(ctx, call.SQL, req.tags)
-	call, err := prepareCall(ctx, call, c.conversionFor(req).mode, &w)
+	call, err := prepareCall(ctx, call, req.mode, &w)
 	if err != nil {
 		w.finish("", 0, err)
 		return nil, err
+	}
+	if !c.session.HasTags() { // a driver of which nothing is known does not tell of a transaction either
+		c.inTx = backend.InTxAfter(call.SQL, c.inTx)
 	}
 	if !w.active() {
 		return backend.Exec(ctx, c.inner, call)
@@ -64,7 +69,7 @@ func (c *conn) exec(ctx context.Context, call backend.Call) (driver.Result, erro
 	return result, err
 }
 
-// prepareCall checks the mode and shows the arguments to the log. It returns the call to run.
+// prepareCall checks the context's mode and shows the arguments to the log. It returns the call to run.
 func prepareCall(ctx context.Context, call backend.Call, mode Mode, w *watcher) (backend.Call, error) {
 	if err := mode.check(); err != nil {
 		return call, err

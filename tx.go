@@ -32,13 +32,14 @@ func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, e
 		c.log.EndTx()
 		return nil, err
 	}
+	c.inTx = true
 	c.txDone = ctx.Done()
 	return &tx{ctx: ctx, conn: c, inner: inner}, nil
 }
 
 func (c *conn) begin(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
 	v := c.conversionFor(requestOf(ctx))
-	printsTimes := v.mode != Native && v.untouched&backend.Times == 0
+	printsTimes := v.scope != textForNone && v.untouched&backend.Times == 0
 	if printsTimes && !c.serverText || !printsTimes && c.log.LogsRows() { // the client will be making text
 		if err := c.session.BeforeBegin(ctx); err != nil {
 			return nil, err
@@ -71,6 +72,7 @@ func (t *tx) end(command string, end func() error) error {
 	err := end()
 	entry.Finish(c.endOf(command, err))
 	c.log.EndTx()
+	c.inTx = false
 	c.txDone = nil
 	return err
 }

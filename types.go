@@ -24,7 +24,10 @@ const (
 // The mode still says which destinations get the text. A database in [Native] mode converts these types as it would
 // with no mode given, and a context that names Native converts nothing. Exports and the log are not affected.
 func WithTextFor(types Types) Option {
-	return func(c *config) { c.untouched = ^backend.Types(types) | backend.OtherTypes }
+	return func(c *config) {
+		c.textFor = backend.Types(types)
+		c.untouched = ^c.textFor
+	}
 }
 
 var typeNames = map[string]Types{"times": Times, "integers": Integers, "floats": Floats, "bools": Bools}

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"io"
@@ -10,11 +11,13 @@ import (
 )
 
 // Rows writes the rest of the current result of rows to w. The rows may come from any driver, wrapped or not.
-// It closes them unless it succeeds and they have a further result.
+// It closes them, unless it has written the whole result and they have a further one.
 //
-// Prefer [Query] where there is a choice. Rows cannot cancel the query, so after a failed write it waits for the
-// driver to read what is left. Outside Text mode it cannot know pgx's session zone: a timestamptz is printed in
-// [Options.Location], or else in the value's own zone.
+// Prefer [Query] where there is a choice. Rows cannot cancel the query, so after a failed write, or at the Limit, it
+// waits for the driver to read what is left.
+//
+// A timestamptz is printed in [Options.Location], in every mode. Without one it is as Scan gives it: in the session's
+// zone as text, and in its own zone as a time.Time.
 func Rows(w io.Writer, rows *sql.Rows, opts Options) (Stats, error) {
 	whole := false
 	defer func() {
@@ -30,8 +33,13 @@ func Rows(w io.Writer, rows *sql.Rows, opts Options) (Stats, error) {
 	if err != nil {
 		return Stats{}, err
 	}
+	defer scanned.Close()
 	out := format.NewOutput(context.Background(), j.format, j.meter, w)
-	if err = j.copy(out, scanned); err == nil {
+	err = j.copy(out, scanned)
+	if err == nil && j.stats().Truncated {
+		err = cmp.Or(rows.Close(), rows.Err()) // the statement may still fail
+	}
+	if err == nil {
 		err = j.finish(out, scanned.Result())
 	}
 	whole = err == nil

@@ -10,6 +10,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/DATA-DOG/go-sqlmock"
 
@@ -18,13 +19,32 @@ import (
 )
 
 // New is sqlmock.New with the database wrapped. Each call makes a mock of its own, so tests may run in parallel.
+//
+// The mock takes slices, as arguments and in the rows of its own NewRows method, where a slice gets an array's text.
+// The function sqlmock.NewRows knows no mock, and panics on one.
 func New(opts ...pgtext.Option) (*sql.DB, sqlmock.Sqlmock, error) {
-	bare, mock, err := sqlmock.New()
+	bare, mock, err := sqlmock.New(sqlmock.ValueConverterOption(sliceConverter{}))
 	if err != nil {
 		return nil, nil, err
 	}
 	db, err := Wrap(bare, mock, opts...)
 	return db, mock, err
+}
+
+// A sliceConverter is database/sql's own converter, except that it lets slices pass.
+type sliceConverter struct{}
+
+func (sliceConverter) ConvertValue(v any) (driver.Value, error) {
+	value, err := driver.DefaultParameterConverter.ConvertValue(v)
+	_, isValuer := v.(driver.Valuer)
+	list := reflect.ValueOf(v)
+	switch {
+	case err == nil, isValuer, list.Kind() != reflect.Slice:
+		return value, err
+	case list.IsNil():
+		return nil, nil // as pgx sends it
+	}
+	return v, nil
 }
 
 // Wrap is [New] for a mock that was made with sqlmock's own options. It closes bare, and returns the database to use
@@ -61,4 +81,10 @@ func NewResult(tag string) driver.Result {
 	var parsed pgtext.Tag
 	_ = parsed.UnmarshalText([]byte(tag)) // it never fails
 	return backend.TaggedResult{Result: driver.RowsAffected(parsed.RowsAffected()), Tag: tag}
+}
+
+// WithTag gives rows a command tag, such as "DELETE 2", and returns them for WillReturnRows. [pgtext.CaptureTag], the
+// log and an export's Stats get the tag. It takes the place of the rows' CloseError, since a query that fails has no tag.
+func WithTag(rows *sqlmock.Rows, tag string) *sqlmock.Rows {
+	return rows.CloseError(backend.RowsTag(tag))
 }

@@ -57,6 +57,8 @@ func TestMockSeesOnlyTheApplicationsPingAndClose(t *testing.T) {
 func TestBadArgumentsAreErrors(t *testing.T) {
 	_, _, err := mocktext.New(pgtext.WithMode(7))
 	pgtest.Fails(t, err, "unknown Mode(7)")
+	_, _, err = mocktext.New(pgtext.WithTextFor(1 << 4))
+	pgtest.Fails(t, err, "unknown types")
 	_, err = mocktext.Wrap(nil, nil)
 	pgtest.Fails(t, err, "that sqlmock.New returned")
 }

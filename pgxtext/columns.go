@@ -42,7 +42,7 @@ func (r *rows) ColumnTypeLength(i int) (length int64, ok bool) {
 
 func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
 	modifier := int64(r.fields[i].TypeModifier)
-	switch r.encoders[i].Type {
+	switch r.printers[i].Type {
 	case column.Numeric:
 		if modifier != -1 {
 			modifier -= lengthHeader
@@ -73,7 +73,7 @@ var scanTypes = map[*column.Type]reflect.Type{
 }
 
 func (r *rows) ColumnTypeScanType(i int) reflect.Type {
-	if t, ok := scanTypes[r.encoders[i].Type]; ok {
+	if t, ok := scanTypes[r.printers[i].Type]; ok {
 		return t
 	}
 	return reflect.TypeFor[string]()

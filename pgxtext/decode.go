@@ -116,7 +116,7 @@ func (r *rows) Value(i int) (driver.Value, error) {
 // explain adds the cure to pgx's error for a time that came as text only because pgtext asked for that.
 // pgx reads the ISO style alone. The others have no offset, and do not show which number is the month.
 func (r *rows) explain(i int, err error) error {
-	if e := &r.encoders[i]; err != nil && r.plan.unreadableTimes && !e.Binary && e.Type.Class == column.DateTime {
+	if e := &r.printers[i]; err != nil && r.plan.unreadableTimes && !e.Binary && e.Type.Class == column.DateTime {
 		return fmt.Errorf("pgtext: this %s came as the server's text; to scan it as a time, "+
 			"set DateStyle to ISO or use Native mode: %w", e.Type.Name, err)
 	}

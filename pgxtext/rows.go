@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -15,7 +16,10 @@ import (
 	"github.com/pgtext/pgtext/internal/source/pgxwire"
 )
 
-var _ backend.Rows = (*rows)(nil)
+var (
+	_ backend.Rows     = (*rows)(nil)
+	_ backend.WireRows = (*rows)(nil)
+)
 
 var errColumnCount = errors.New("pgtext: a row does not have the columns that the statement was described with")
 
@@ -27,7 +31,7 @@ type rows struct {
 
 	fields   []pgconn.FieldDescription
 	names    []string
-	encoders []column.Encoder
+	printers []printer
 	decoders []decoder // made as they are needed
 
 	pending bool // the first row has been read, and not yet handed over
@@ -38,12 +42,28 @@ type rows struct {
 	err     error          // why the result is not to be trusted, once it has ended
 }
 
-func newRows(ctx context.Context, s *session, result pgx.Rows, p scanPlan, pending bool) *rows {
-	r := &rows{ctx: ctx, session: s, result: result, plan: p, pending: pending, fields: result.FieldDescriptions()}
+// A printer makes the text of one column's values.
+type printer struct {
+	column.Encoder
+	// appendText is set if the values come in binary, and their cells are text.
+	appendText column.AppendFunc
+	// needs are the settings that the client follows to print them.
+	needs column.Setting
+	// buf has room for the text of any type that Scan asks for in binary.
+	buf [48]byte
+}
+
+func newRows(ctx context.Context, s *session, result pgx.Rows, plan scanPlan, pending bool) *rows {
+	r := &rows{ctx: ctx, session: s, result: result, plan: plan, pending: pending, fields: result.FieldDescriptions()}
 	r.names = pgxwire.ColumnNames(r.fields)
-	r.encoders = make([]column.Encoder, len(r.fields))
+	r.printers = make([]printer, len(r.fields))
 	for i, f := range r.fields {
-		r.encoders[i] = p.Encoder(column.TypeOfOID(f.DataTypeOID), f.Format == pgx.BinaryFormatCode)
+		p := &r.printers[i]
+		p.Encoder = plan.Encoder(column.TypeOfOID(f.DataTypeOID), f.Format == pgx.BinaryFormatCode)
+		if p.Binary && p.Type != column.Bytea {
+			p.appendText = p.TextFunc()
+			p.needs = p.Type.Needs
+		}
 	}
 	return r
 }
@@ -52,7 +72,7 @@ func (r *rows) Driver() driver.Rows { return r }
 
 func (r *rows) Columns() []string { return r.names }
 
-func (r *rows) Type(i int) *column.Type { return r.encoders[i].Type }
+func (r *rows) Type(i int) *column.Type { return r.printers[i].Type }
 
 func (r *rows) Advance() error {
 	r.scratch.Reset()
@@ -61,7 +81,8 @@ func (r *rows) Advance() error {
 	} else if !r.result.Next() {
 		return cmp.Or(r.Close(), io.EOF)
 	}
-	if r.raw = r.result.RawValues(); len(r.raw) != len(r.encoders) {
+	r.raw = r.result.RawValues()
+	if len(r.raw) != len(r.printers) {
 		return errColumnCount
 	}
 	return nil
@@ -75,15 +96,27 @@ func (r *rows) Next(dest []driver.Value) error {
 }
 
 func (r *rows) Cell(i int) (column.Form, []byte, error) {
-	return r.encoders[i].Cell(&r.scratch, r.raw[i])
+	return r.printers[i].Cell(&r.scratch, r.raw[i])
 }
 
 func (r *rows) Text(i int) (column.Form, []byte, error) {
-	e := &r.encoders[i]
-	if e.Binary && r.raw[i] != nil {
-		r.printed |= e.Type.Needs
+	p, raw := &r.printers[i], r.raw[i]
+	if p.appendText == nil || raw == nil {
+		return p.Cell(&r.scratch, raw)
 	}
-	return e.Cell(&r.scratch, r.raw[i])
+	r.printed |= p.needs
+	text, err := p.appendText(&p.Encoder, p.buf[:0], raw)
+	return column.Text, slices.Clip(text), err
+}
+
+func (r *rows) Encoder(i int) column.Encoder { return r.printers[i].Encoder }
+
+func (r *rows) Wire(i int) []byte {
+	raw := r.raw[i]
+	if raw != nil {
+		r.printed |= r.printers[i].needs
+	}
+	return raw
 }
 
 // NextResultSet finds none: pgx gives the first result alone.
@@ -95,7 +128,9 @@ func (r *rows) Close() error {
 	r.err = cmp.Or(r.result.Err(), r.err, r.session.checkPrinted(r.ctx, &r.plan, r.printed))
 	// The connection keeps this slice, and through it the buffer of the last row, however large.
 	clear(r.raw)
-	r.raw, r.scratch, r.printed = nil, nil, 0
+	r.raw = nil
+	r.scratch = nil
+	r.printed = 0
 	return r.err
 }
 

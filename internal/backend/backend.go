@@ -18,6 +18,8 @@ type Call struct {
 	SQL  string
 	Args []driver.NamedValue
 	Stmt driver.Stmt // the driver's own, if the statement was prepared
+	// InTx says that the application has begun a transaction. It is for a Session that cannot ask its driver.
+	InTx bool
 
 	Native     bool  // Scan will ask no text of the rows
 	LogsRows   bool  // the log will, even if Scan does not

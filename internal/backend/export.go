@@ -12,13 +12,16 @@ import (
 
 // Export serves an export from the Go values of any driver. It sends nothing but the query.
 func (g generic) Export(ctx context.Context, call Call, _ source.Query) (source.DriverRows, error) {
+	if err := checkReadOnly(call); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	inner, err := Query(ctx, g.conn, call)
 	if err != nil {
 		cancel()
 		return nil, err
 	}
-	r := &exportRows{rows: ValueRows{Inner: inner}, cancel: cancel}
+	r := &exportRows{rows: genericRows{ValueRows: ValueRows{Inner: inner}}, cancel: cancel}
 	r.result.Columns = r.rows.values().Columns
 	if sizes, ok := inner.(driver.RowsColumnTypePrecisionScale); ok {
 		for i := range r.result.Columns {
@@ -29,7 +32,7 @@ func (g generic) Export(ctx context.Context, call Call, _ source.Query) (source.
 }
 
 type exportRows struct {
-	rows    ValueRows
+	rows    genericRows
 	result  source.Result
 	cancel  context.CancelFunc
 	anyRows bool
@@ -45,12 +48,15 @@ func (r *exportRows) Next() (*column.Batch, error) {
 			return nil, source.ErrSeveralResults
 		}
 		r.result.NoResult = len(r.result.Columns) == 0 && !r.anyRows
-		return nil, cmp.Or(r.closeInner(), err)
+		closeErr := r.closeInner()
+		r.result.Tag = r.rows.Tag()
+		return nil, cmp.Or(closeErr, err)
 	}
 	values := r.rows.values()
 	for i := 0; i < len(values.Columns) && err == nil; i++ {
 		var value driver.Value
-		if value, err = r.rows.Value(i); err == nil {
+		value, err = r.rows.Value(i)
+		if err == nil {
 			err = values.Copy(i, value)
 		}
 	}
@@ -72,7 +78,7 @@ func (r *exportRows) closeInner() error {
 		return nil
 	}
 	r.closed = true
-	return r.rows.Inner.Close()
+	return r.rows.Close()
 }
 
 func (r *exportRows) Close() {}

@@ -14,9 +14,6 @@ type Values struct {
 	Columns []Column
 	Raw     [][]byte
 
-	// Location, if set, is the zone in which a timestamptz is printed.
-	Location *time.Location
-
 	named   []*Type // the type that the driver names for each column, or nil if it gives no name
 	scratch Scratch
 	batch   Batch
@@ -70,13 +67,11 @@ func (v *Values) Cell(i int, value driver.Value) (Form, []byte) {
 		}
 		return Text, x
 	case time.Time:
-		if as := e.Type; v.Location != nil && as != Date && as != Time && as != TimeTZ && as != Timestamp {
-			x = x.In(v.Location)
-		}
 		grown = appendGoTime(v.scratch.Buffer(), x, e.Type)
 	default:
 		var ok bool
-		if grown, ok = AppendValue(v.scratch.Buffer(), value, e.Type); !ok {
+		grown, ok = AppendValue(v.scratch.Buffer(), value, e.Type)
+		if !ok {
 			return AsIs, nil
 		}
 	}
@@ -108,10 +103,12 @@ func (v *Values) Copy(i int, value driver.Value) error {
 func (v *Values) CopyCell(i int, form Form, cell []byte) {
 	// Without a type name, bytes are a bytea only if they cannot be text: lib/pq has no name for an enum.
 	e := &v.Columns[i]
-	if e.Binary = form == Blob && (v.named[i] != nil || !IsText(cell)); e.Binary {
+	e.Binary = form == Blob && (v.named[i] != nil || !IsText(cell))
+	if e.Binary {
 		e.Type = Bytea
 	}
-	if v.Raw[i] = nil; form != Null {
+	v.Raw[i] = nil
+	if form != Null {
 		v.Raw[i] = v.scratch.Keep(append(v.scratch.Buffer(), cell...))
 	}
 }
