@@ -29,6 +29,9 @@ type Manifest struct {
 	// Sequences are those of the exported schemas, and those that the tables own or draw on, as far as the role may
 	// read them.
 	Sequences []ManifestSequence `json:"sequences,omitempty"`
+	// Types has the parts of each column's type that a user has made of other types, by its name: "numeric(12,2)" for a
+	// domain over that, or "text, date" for a composite type. They tell a load whether a type of the same name differs.
+	Types map[string]string `json:"types,omitempty"`
 
 	// Stats are those of the whole run. They are not stored.
 	Stats Stats `json:"-"`

@@ -99,6 +99,7 @@ func (j *tableJob) read(outputOf func(tablescan.Task) *format.Output, done func(
 func (j *tableJob) describe(m *Manifest) {
 	m.Snapshot = j.scan.Snapshot
 	m.Database = new(ManifestDatabase(j.scan.Database))
+	m.Types = j.scan.Types
 	for _, sequence := range j.scan.Sequences {
 		m.Sequences = append(m.Sequences, ManifestSequence(sequence))
 	}

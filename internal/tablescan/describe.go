@@ -22,6 +22,9 @@ func (s *Scan) describe(ctx context.Context) error {
 	if err := s.readKeys(ctx); err != nil {
 		return err
 	}
+	if err := s.readTypes(ctx); err != nil {
+		return err
+	}
 	return s.readSequences(ctx)
 }
 

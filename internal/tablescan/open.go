@@ -15,10 +15,11 @@ import (
 // A Scan is some tables, locked and planned under one snapshot.
 type Scan struct {
 	Tables []*Table
-	// Snapshot is for pg_visible_in_snapshot. It, the Database and the Sequences are set if the Options ask for them.
+	// Snapshot is for pg_visible_in_snapshot. It and the next three are set if the Options ask for them.
 	Snapshot  string
 	Database  Database
 	Sequences []Sequence
+	Types     map[string]string // as TypesQuery returns them
 
 	db     *sql.DB
 	opts   Options
