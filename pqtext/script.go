@@ -12,6 +12,8 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/pgtext/pgtext/internal/backend"
+	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // A script stands in for a socket. It gives lib/pq messages from memory, and discards what lib/pq sends.
@@ -55,6 +57,27 @@ func (s *script) connect(messages ...[]byte) (driver.Conn, error) {
 
 // ready returns a ReadyForQuery.
 func ready(status byte) []byte { return []byte{readyForQuery, 0, 0, 0, 5, status} }
+
+// describeRows returns a RowDescription. Only the fields' types and formats are in it.
+func describeRows(fields []source.Field) []byte {
+	body := be.AppendUint16(nil, uint16(len(fields)))
+	for _, f := range fields {
+		body = append(body, make([]byte, 1+4+2)...) // no name, table or column
+		body = be.AppendUint32(body, f.OID)
+		body = append(body, make([]byte, 2+4)...) // no size or modifier
+		body = appendFormat(body, f.Binary)
+	}
+	return appendMessage(nil, rowDescription, string(body))
+}
+
+// dataRowOf returns a DataRow.
+func dataRowOf(values ...string) []byte {
+	body := column.Row(be.AppendUint16(nil, uint16(len(values))))
+	for _, value := range values {
+		body = body.Append([]byte(value))
+	}
+	return appendMessage(nil, dataRow, string(body))
+}
 
 // serverError returns the error that lib/pq makes of an ErrorResponse to sql. Only lib/pq can make one whose text has
 // the position in the SQL.

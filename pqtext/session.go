@@ -110,7 +110,12 @@ func (s *pqSession) Query(ctx context.Context, call backend.Call) (backend.Rows,
 	if err != nil {
 		return nil, err
 	}
-	return &rows{backend.ValueRows{Inner: inner, BytesAreText: true, Restore: s.restore}}, nil
+	if !call.Native {
+		if access, ok := provenRowLayout().access(s.conn, inner); ok {
+			return newRawRows(inner, access), nil
+		}
+	}
+	return &parsedRows{backend.ValueRows{Inner: inner, BytesAreText: true, Restore: s.restore}}, nil
 }
 
 // Exec runs the statement as a query, since lib/pq's Exec drops the tag.
@@ -149,11 +154,15 @@ func tagOf(done finished) string {
 	return string(textcodec.AppendTag(buf[:0], command, uint64(count)))
 }
 
-type rows struct{ backend.ValueRows }
-
-func (r *rows) Tag() string {
-	if done, ok := r.Inner.(finished); ok {
+func tagOfRows(rows driver.Rows) string {
+	if done, ok := rows.(finished); ok {
 		return tagOf(done)
 	}
 	return ""
 }
+
+// parsedRows have lib/pq parse every cell, and make any text from its Go values. They serve Native mode, and a lib/pq
+// on which rawRows do not work.
+type parsedRows struct{ backend.ValueRows }
+
+func (r *parsedRows) Tag() string { return tagOfRows(r.Inner) }

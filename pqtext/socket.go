@@ -95,8 +95,8 @@ func (s *socket) withScript(messages []byte, call func()) {
 
 // The stand-in has no columns. lib/pq returns from a call when it has read a row.
 var (
-	emptyRow     = appendMessage(nil, dataRow, "\x00\x00")
-	standInStart = append(appendMessage(nil, rowDescription, "\x00\x00"), emptyRow...)
+	emptyRow     = dataRowOf()
+	standInStart = append(describeRows(nil), emptyRow...)
 )
 
 // borrow starts the stand-in query. Until giveBack or giveUp, lib/pq leaves the socket to the caller.
