@@ -99,6 +99,9 @@ func (p *Plan) Choose(ctx context.Context, conn session.Conn, zones *session.Zon
 		c := &p.Columns[i]
 		if binary && p.takesValue(c) {
 			c.Encoder = p.Followed.Encoder(c.Type, true)
+			if p.Query.NeedsText {
+				p.Watched |= c.Type.Needs & timeSettings
+			}
 		} else if c.Encoder = p.Followed.Encoder(c.Type, prints && p.Followed.WantsBinary(c.Type)); c.Binary {
 			p.Watched |= c.Type.Needs
 		} else if p.Query.JSON && c.HasJSON() {
@@ -169,16 +172,29 @@ func (p *Plan) NestForJSON() error {
 	}
 	columns := make([]nest.Column, len(p.fields))
 	for i, f := range p.fields {
-		c := &p.Columns[i]
-		columns[i] = nest.Column{Name: f.Name, OID: f.OID, ToJSON: !c.HasJSON()}
-		if columns[i].ToJSON {
-			c.Encoder = column.Encoder{Type: column.JSON}
+		toJSON := !p.Columns[i].HasJSON()
+		columns[i] = nest.Column{Name: f.Name, OID: f.OID, ToJSON: toJSON, Twice: toJSON && p.Query.NeedsText}
+		if columns[i].Twice {
+			p.addTwin(i)
+		}
+		if toJSON {
+			p.Columns[i].Encoder = column.Encoder{Type: column.JSON}
 			p.fields[i].OID = 0 // the SQL checks it
 		}
 	}
 	p.Query.SQL = statement.Select(columns)
 	p.nested = &statement
 	return nil
+}
+
+// addTwin has column i come once more, since its text cannot be made of its JSON.
+func (p *Plan) addTwin(i int) {
+	if p.result.Twins == nil {
+		p.result.Twins = map[int]int{}
+	}
+	p.result.Twins[i] = len(p.Columns)
+	p.Columns = append(p.Columns, p.Columns[i])
+	p.fields = append(p.fields, p.fields[i])
 }
 
 // Statement returns the statement, if it can stand inside a SELECT.
@@ -209,7 +225,7 @@ func (p *Plan) SetColumns(fields []Field) error {
 
 // CheckJSON refuses a result with a column that neither the client nor the server makes JSON of.
 func (p *Plan) CheckJSON() error {
-	for i := range p.Columns {
+	for i := range len(p.Columns) - len(p.result.Twins) {
 		if c := &p.Columns[i]; p.Query.JSON && !c.HasJSON() {
 			return fmt.Errorf("export: only the server can print column %q as JSON, and this statement cannot be put inside a SELECT "+
 				"that asks it to: write to_json(…) around the column", c.Name)

@@ -15,9 +15,15 @@ import (
 
 func (p *Plan) isTyped(c *column.Column) bool { return p.Query.Typed != nil && p.Query.Typed(c.Name) }
 
+// timeSettings are those without which the client cannot print a time.
+const timeSettings = column.DateStyle | column.TimeZone
+
 // takesValue reports whether the format wants the column's binary form, on which no setting has any effect.
-// A bool's text is as good.
+// A bool's text is as good. If the program may ask for a time's text, and the client cannot print it, it comes as text.
 func (p *Plan) takesValue(c *column.Column) bool {
+	if p.Query.NeedsText && c.Type.Needs&timeSettings&^p.Followed.Known != 0 {
+		return false
+	}
 	return p.isTyped(c) && c.Type.IsTyped() && c.Type.HasBinary() && c.Type != column.Bool
 }
 

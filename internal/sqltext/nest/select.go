@@ -16,6 +16,7 @@ type Column struct {
 	Name   string
 	OID    uint32
 	ToJSON bool // the SELECT is to give its JSON
+	Twice  bool // the SELECT is to give it once more, as it is, after all the statement's columns
 }
 
 // Select returns SQL for the statement's rows, in their order.
@@ -32,6 +33,9 @@ func (s Statement) Select(columns []Column) string {
 	list := make([]string, len(columns))
 	for i, c := range columns {
 		list[i] = rows + "." + names[i]
+		if c.Twice {
+			list = append(list, list[i])
+		}
 		if c.ToJSON {
 			list[i] = "pg_catalog.to_json(" + list[i] + ")"
 		}
