@@ -9,13 +9,15 @@ import (
 
 // A chunk is one column's part of the open row group. Its pages stay in memory until the row group ends.
 //
-// Its first page decides whether it has a dictionary. If that fills up, the later pages are plain.
+// Its first page decides whether it has a dictionary, and how hard zstd works on it. If the dictionary fills up, the
+// later pages are plain.
 type chunk struct {
 	layout
 	maxDictionaryBytes int
 
 	dictionary *dictionary // nil if no page refers to one
 	indexed    int         // how many pages refer to it; they are the first
+	effort     effort      // for its plain pages
 	pages      []dataPage
 	// pagesSize is the most that the pages take in the file, with their entries in the page index.
 	pagesSize int64
@@ -44,9 +46,6 @@ func (c *chunk) addPage(m *pageMaker, v *vector, rows int64) (err error) {
 	levels := len(v.definitions)
 	nulls := levels - bytes.Count(v.definitions, []byte{c.maxDefinition()})
 	p := dataPage{rows: rows, levels: int64(levels), nulls: int64(nulls)}
-	if p.hasValues() {
-		p.least, p.greatest = c.bounds(v.values)
-	}
 	if err := m.setLevels(c.layout, v); err != nil {
 		return err
 	}
@@ -61,39 +60,62 @@ func (c *chunk) addPage(m *pageMaker, v *vector, rows int64) (err error) {
 		c.indexed++
 		p.page, err = m.indexPage(header)
 	default:
-		p.page, err = m.plainPage(header, c.storage, v.values)
+		p.page, err = m.plainPage(header, c.storage, v.values, c.effort)
 	}
 	if err != nil {
 		return err
+	}
+	if p.hasValues() {
+		values := v.values
+		if c.indexed > len(c.pages) && c.physical == metadata.ByteArray { // comparing strings is slow, so each is compared once
+			m.values = c.dictionary.appendDistinct(m.values[:0], m.indexes)
+			values = m.values
+		}
+		p.least, p.greatest = c.bounds(values)
 	}
 	c.pages = append(c.pages, p)
 	c.pagesSize += p.size() + int64(len(p.least)+len(p.greatest)) + indexCost
 	return nil
 }
 
-// firstPage gives the chunk a dictionary if that is likely to hold the column, and makes this page smaller.
-// It does not for sorted IDs that repeat a few times, which zstd packs better than their indexes.
+// firstPage tries the ways to store the chunk, keeps the best, and returns the page that it gives.
 func (c *chunk) firstPage(m *pageMaker, header metadata.DataPageHeader, values []byte) (*page, error) {
-	const minValueBytes = 1 << 10 // below this, the dictionary's own page would take what it saves
-	plain, err := m.plainPage(header, c.storage, values)
-	if err != nil || c.physical == metadata.Boolean || len(values) < minValueBytes {
+	const minTrialBytes = 1 << 10 // below this, a dictionary's own page would take what it saves
+	plain, err := m.plainPage(header, c.storage, values, fast)
+	if err != nil || c.physical == metadata.Boolean || len(values) < minTrialBytes || len(values) > maxUsualPage {
 		return plain, err
 	}
+
+	// Sorted IDs that repeat a few times would fit a dictionary, but zstd packs them better than their indexes.
 	c.dictionary = newDictionary(c.storage, c.maxDictionaryBytes)
 	if c.findIndexes(m, values) && c.dictionary.willHoldColumn(len(m.indexes)) {
 		indexed, err := m.indexPage(header)
-		if err != nil || indexed.size() < plain.size() {
+		if err != nil {
+			return nil, err
+		}
+		if indexed.size() < plain.size() {
 			c.indexed++
-			return indexed, err
+			return indexed, nil
 		}
 	}
 	c.dictionary = nil
-	return plain, nil
+
+	// The time is well spent if it saves a tenth, as it does for timestamps that are evenly spaced.
+	smaller, err := m.plainPage(header, c.storage, values, thorough)
+	if err != nil || smaller.size() > plain.size()-plain.size()/10 {
+		return plain, err
+	}
+	c.effort = thorough
+	return smaller, nil
 }
+
+// A page of more than maxUsualPage bytes has a large row. It is only compressed, so that its memory is not needed again
+// for indexes or for trials.
+const maxUsualPage = 2 * maxPageBytes
 
 // findIndexes sets m.indexes for a page's values. It reports false if the page must be plain.
 func (c *chunk) findIndexes(m *pageMaker, values []byte) (ok bool) {
-	if len(values) > 2*maxPageBytes { // the indexes of a large array would take as much memory again
+	if len(values) > maxUsualPage {
 		return false
 	}
 	m.indexes, ok = c.dictionary.appendIndexes(m.indexes[:0], values)

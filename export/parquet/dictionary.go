@@ -15,9 +15,9 @@ type dictionary struct {
 	// maxBytes is the most that values may take.
 	maxBytes int
 
-	// keys has a key for each value. That of a number is its bits, and that of a longer value is its hash.
+	// keys has the keyOf each value.
 	keys []uint64
-	// starts has where each value lies in values, unless the values are numbers.
+	// starts has where each value lies in values, if their sizes vary.
 	starts []int32
 	// slots is a hash table with open addressing. A slot has a value's index plus 1, or 0 if it is free.
 	slots []int32
@@ -46,45 +46,93 @@ func (d *dictionary) len() int { return len(d.keys) }
 // If they do not fit, it reports false. The dictionary then has the values that it had before, and can take no more.
 func (d *dictionary) appendIndexes(indexes []int32, values []byte) (_ []int32, ok bool) {
 	entriesBefore, bytesBefore := len(d.keys), len(d.values)
-	isNumber := d.size == 4 || d.size == 8
 	for len(values) > 0 {
-		var value []byte
+		size := d.sizeOfFirst(values)
 		var key uint64
-		switch d.size {
-		case 4:
-			value = values[:4]
-			key = uint64(le.Uint32(value))
-		case 8:
-			value = values[:8]
-			key = le.Uint64(value)
+		switch {
+		case size == 4:
+			key = uint64(le.Uint32(values))
+		case d.size == 8:
+			key = le.Uint64(values)
+		case size <= 8 && len(values) >= 8:
+			key = le.Uint64(values) & (1<<(8*size) - 1)
 		default:
-			value = values[:d.sizeOfFirst(values)]
-			key = maphash.Bytes(hashSeed, value)
+			key = keyOf(values[:size])
 		}
-		values = values[len(value):]
 
-		slot := d.slotOf(key)
-		index := d.slots[slot] - 1
-		// A byte array starts with its length, so it is equal to any value of which it is the start.
-		for index >= 0 && (d.keys[index] != key || !isNumber && !bytes.HasPrefix(d.values[d.starts[index]:], value)) {
-			slot = (slot + 1) & (len(d.slots) - 1)
-			index = d.slots[slot] - 1
+		// Most values are short, known, and in their first slot.
+		index := d.slots[d.slotOf(key)] - 1
+		if index < 0 || d.keys[index] != key || size > 8 {
+			index = d.find(key, values[:size])
 		}
 		if index < 0 {
-			if len(d.keys) == maxEntries || len(d.values)+len(value) > d.maxBytes {
-				d.keys = d.keys[:entriesBefore]
-				d.values = d.values[:bytesBefore]
-				d.slots = nil
-				return indexes, false
-			}
-			if !isNumber {
-				d.starts = append(d.starts, int32(len(d.values)))
-			}
-			index = d.add(slot, key, value)
+			d.keys = d.keys[:entriesBefore]
+			d.values = d.values[:bytesBefore]
+			d.slots = nil
+			return indexes, false
 		}
 		indexes = append(indexes, index)
+		values = values[size:]
 	}
 	return indexes, true
+}
+
+// keyOf returns the key of any value. That of a value of up to 8 bytes is the value itself.
+func keyOf(value []byte) uint64 {
+	if len(value) > 8 {
+		// The key of a short byte array starts with its length, which is never this.
+		return maphash.Bytes(hashSeed, value) | 0xff
+	}
+	var padded [8]byte
+	copy(padded[:], value)
+	return le.Uint64(padded[:])
+}
+
+// find returns the index of a value, which it adds if that is new. It returns -1 if there is no room for that.
+func (d *dictionary) find(key uint64, value []byte) int32 {
+	slot := d.slotOf(key)
+	for d.slots[slot] != 0 {
+		index := d.slots[slot] - 1
+		if d.keys[index] == key && (len(value) <= 8 || bytes.Equal(d.value(int(index)), value)) {
+			return index
+		}
+		slot = (slot + 1) & (len(d.slots) - 1)
+	}
+	if len(d.keys) == maxEntries || len(d.values)+len(value) > d.maxBytes {
+		return -1
+	}
+	if d.size == 0 {
+		d.starts = append(d.starts, int32(len(d.values)))
+	}
+	d.keys = append(d.keys, key)
+	d.values = append(d.values, value...)
+	d.slots[slot] = int32(len(d.keys))
+	if len(d.keys) > len(d.slots)/4 { // in a table this empty, most searches end at their first slot
+		d.resize(2 * len(d.slots))
+	}
+	return int32(len(d.keys) - 1)
+}
+
+func (d *dictionary) value(index int) []byte {
+	start := index * d.size
+	if d.size == 0 {
+		start = int(d.starts[index])
+	}
+	return d.values[start : start+d.sizeOfFirst(d.values[start:])]
+}
+
+// appendDistinct appends each of the values that have these indexes once.
+func (d *dictionary) appendDistinct(dst []byte, indexes []int32) []byte {
+	used := make([]bool, d.len())
+	for _, index := range indexes {
+		used[index] = true
+	}
+	for index := range used {
+		if used[index] {
+			dst = append(dst, d.value(index)...)
+		}
+	}
+	return dst
 }
 
 // slotOf returns the first slot in which to look for a key. One multiplication alone can leave keys that are evenly
@@ -93,17 +141,6 @@ func (d *dictionary) slotOf(key uint64) int {
 	const goldenRatio = 0x9e3779b97f4a7c15
 	hash := key * hashMultiplier
 	return int((hash ^ hash>>32) * goldenRatio >> (d.shift & 63))
-}
-
-// add puts a value into a free slot, and returns its index.
-func (d *dictionary) add(slot int, key uint64, value []byte) int32 {
-	d.keys = append(d.keys, key)
-	d.values = append(d.values, value...)
-	d.slots[slot] = int32(len(d.keys))
-	if len(d.keys) > len(d.slots)/4 { // in a table this empty, most searches end at their first slot
-		d.resize(2 * len(d.slots))
-	}
-	return int32(len(d.keys) - 1)
 }
 
 // resize makes a table of so many slots, which must be a power of two.

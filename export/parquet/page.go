@@ -46,20 +46,23 @@ func (p *page) writeTo(w io.Writer) error {
 	return nil
 }
 
+// An effort says how hard zstd works.
+type effort int
+
+const (
+	fast     effort = iota
+	thorough        // about half as fast
+)
+
 // A pageMaker has what one goroutine needs to make pages.
 type pageMaker struct {
-	zstd    *zstd.Encoder
+	zstd    [thorough + 1]*zstd.Encoder // each is made when it is first needed
 	indexes []int32
 	// levels and values are the two parts of the page that is being made. runs is for encoding levels.
 	levels, values, runs []byte
 }
 
-var pageMakers = sync.Pool{New: func() any {
-	// The options are valid, so there is no error. A page has a checksum of its own.
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
-	return &pageMaker{zstd: encoder}
-}}
+var pageMakers = sync.Pool{New: func() any { return new(pageMaker) }}
 
 func getPageMaker() *pageMaker {
 	m, _ := pageMakers.Get().(*pageMaker)
@@ -68,7 +71,6 @@ func getPageMaker() *pageMaker {
 
 // release keeps the pageMaker for another use, unless a large row has made it large.
 func (m *pageMaker) release() {
-	m.zstd.Reset(nil) // which lets go of the last page
 	if cap(m.levels)+cap(m.values)+cap(m.runs) <= maxPageBytes {
 		pageMakers.Put(m)
 	}
@@ -93,13 +95,13 @@ func (m *pageMaker) appendLevels(levels []byte, maxLevel byte) (err error) {
 }
 
 // plainPage returns a data page with a vector's values. header has the counts.
-func (m *pageMaker) plainPage(header metadata.DataPageHeader, s storage, values []byte) (*page, error) {
+func (m *pageMaker) plainPage(header metadata.DataPageHeader, s storage, values []byte, e effort) (*page, error) {
 	if s.physical == metadata.Boolean {
 		m.values = appendBits(m.values[:0], values)
 		values = m.values
 	}
 	header.Encoding = metadata.Plain
-	return m.compress(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, m.levels, values)
+	return m.compress(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, e, m.levels, values)
 }
 
 // appendBits packs eight booleans into each byte, from its lowest bit.
@@ -121,18 +123,18 @@ func (m *pageMaker) indexPage(header metadata.DataPageHeader) (_ *page, err erro
 		return nil, err
 	}
 	header.Encoding = metadata.RLEDictionary
-	return m.compress(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, m.levels, m.values)
+	return m.compress(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, fast, m.levels, m.values)
 }
 
 func (m *pageMaker) dictionaryPage(d *dictionary) (*page, error) {
 	header := metadata.DictionaryPageHeader{NumValues: int32(d.len()), Encoding: metadata.Plain}
-	return m.compress(metadata.PageHeader{Type: metadata.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, d.values)
+	return m.compress(metadata.PageHeader{Type: metadata.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, fast, d.values)
 }
 
 var errPageSize = errors.New("a value is too large for Parquet, whose pages hold 2 GB")
 
 // compress makes a page of some parts, and completes its header.
-func (m *pageMaker) compress(header metadata.PageHeader, parts ...[]byte) (_ *page, err error) {
+func (m *pageMaker) compress(header metadata.PageHeader, e effort, parts ...[]byte) (_ *page, err error) {
 	p := new(page)
 	for _, part := range parts {
 		p.rawSize += len(part)
@@ -140,13 +142,15 @@ func (m *pageMaker) compress(header metadata.PageHeader, parts ...[]byte) (_ *pa
 	if p.rawSize > math.MaxInt32-math.MaxInt32/100 { // zstd can add a little
 		return nil, errPageSize
 	}
-	m.zstd.ResetContentSize(p, int64(p.rawSize))
+	encoder := m.encoder(e)
+	encoder.ResetContentSize(p, int64(p.rawSize))
+	defer encoder.Reset(nil) // or the pool would keep the page
 	for _, part := range parts {
-		if _, err := m.zstd.Write(part); err != nil {
+		if _, err := encoder.Write(part); err != nil {
 			return nil, err
 		}
 	}
-	if err := m.zstd.Close(); err != nil {
+	if err := encoder.Close(); err != nil {
 		return nil, err
 	}
 
@@ -159,6 +163,19 @@ func (m *pageMaker) compress(header metadata.PageHeader, parts ...[]byte) (_ *pa
 	header.CompressedPageSize = int32(p.bodySize)
 	p.header, err = marshal(&header)
 	return p, err
+}
+
+func (m *pageMaker) encoder(e effort) *zstd.Encoder {
+	if m.zstd[e] == nil {
+		level := zstd.SpeedFastest
+		if e == thorough {
+			level = zstd.SpeedDefault
+		}
+		// The options are valid, so there is no error. A page has a checksum of its own.
+		m.zstd[e], _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
+			zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
+	}
+	return m.zstd[e]
 }
 
 // marshal encodes one of the structures of Parquet's metadata.

@@ -20,7 +20,7 @@ const lengthSize = 4
 func (l layout) maxDefinition() byte { return byte(2*l.lists + 1) }
 
 // sizeOfFirst returns how many bytes the first of some values takes.
-func (s storage) sizeOfFirst(values []byte) int {
+func (s *storage) sizeOfFirst(values []byte) int {
 	if s.size > 0 {
 		return s.size
 	}
