@@ -7,13 +7,15 @@ import (
 	"github.com/pgtext/pgtext/internal/source"
 )
 
-// takeColumns checks a result's columns against the options, and gives them their headers.
-func (j *job) takeColumns(result *source.Result) error {
+// takeColumns checks a result's columns against the options, gives them their headers, and marks those
+// that are written as text. table is "" for a query that has no name.
+func (j *job) takeColumns(table string, result *source.Result) error {
 	columns := result.Visible()
-	if err := j.checkColumns(column.Names(columns)); err != nil {
+	if err := j.checkColumns(table, column.Names(columns)); err != nil {
 		return err
 	}
 	for i := range columns {
+		columns[i].AsText = j.isText(table, columns[i].Name)
 		if header, ok := j.opts.Headers[columns[i].Name]; ok {
 			columns[i].Rename(header)
 		}
@@ -25,12 +27,11 @@ func (j *job) takeColumns(result *source.Result) error {
 }
 
 // checkColumns refuses a result with these column names.
-func (j *job) checkColumns(names []string) error {
+func (j *job) checkColumns(table string, names []string) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	isSeen := func(name string) bool { return slices.Contains(names, name) }
-	j.unseenAsText = slices.DeleteFunc(j.unseenAsText, isSeen)
-	j.unseenHeaders = slices.DeleteFunc(j.unseenHeaders, isSeen)
+	j.unseenAsText = slices.DeleteFunc(j.unseenAsText, func(r textRule) bool { return r.matchesAny(table, names) })
+	j.unseenHeaders = slices.DeleteFunc(j.unseenHeaders, func(name string) bool { return slices.Contains(names, name) })
 	if check := j.traits.CheckColumns; check != nil {
 		if err := check(names); err != nil {
 			return refuse(err)
@@ -63,7 +64,7 @@ func (j *job) headersOf(names []string) []string {
 // checkAllSeen comes after the last result's columns. An option for a misspelled name would do nothing without a word.
 func (j *job) checkAllSeen() error {
 	if len(j.unseenAsText) > 0 {
-		return refusef("column %q is to be written as text, but the export has no such column", j.unseenAsText[0])
+		return refusef("column %q is to be written as text, but the export has no such column", j.unseenAsText[0].text)
 	}
 	if len(j.unseenHeaders) > 0 {
 		return refusef("column %q is given a header, but the export has no such column", j.unseenHeaders[0])

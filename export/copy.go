@@ -13,7 +13,7 @@ var errNoResult = errors.New("export: the statement ran, but it returns no rows:
 // copy is the loop of every export from a source: it gives the format the columns of rows, and then each batch.
 func (j *job) copy(out *format.Output, rows source.Rows) error {
 	result := rows.Result()
-	if err := j.takeColumns(result); err != nil {
+	if err := j.takeColumns(out.Table, result); err != nil {
 		return err
 	}
 	copyRows := j.copyBatches

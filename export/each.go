@@ -33,7 +33,7 @@ func Each(ctx context.Context, db Queryer, opts Options, f func(*Row) error, que
 	if f == nil {
 		return Result{}, refusef("Each needs a function to call")
 	}
-	q := j.query(query, args)
+	q := j.forTable(j.query(query, args), "")
 	q.Limit = j.tallyOf("").wanted()
 	rows, err := source.Of(db).Query(ctx, q)
 	if err != nil {
@@ -84,7 +84,7 @@ func firstSetField(opts Options) string {
 // visit gives f the rows that Edit and Limit let through, and returns their columns.
 func (j *job) visit(rows source.Rows, f func(*Row) error) ([]Column, error) {
 	result := rows.Result()
-	if err := j.takeColumns(result); err != nil {
+	if err := j.takeColumns("", result); err != nil {
 		return nil, err
 	}
 	row := j.newRow("", result)

@@ -97,10 +97,14 @@ func (o Options) format() (format.Format, error) {
 	opts := format.Options{
 		Header: o.Header, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape, Null: o.Null,
 		ForceQuote: o.ForceQuote, ForceQuoteAll: o.ForceQuoteAll, DecimalComma: o.DecimalComma, NumbersAsStrings: o.NumbersAsStrings,
-		CRLF: o.CRLF, AsText: o.AsText,
+		CRLF: o.CRLF, AsText: len(o.AsText) > 0 || len(o.AsTextPatterns) > 0,
+		UUIDAndTimeTypes: o.UUIDAndTimeTypes, DecimalPrecision: o.DecimalPrecision, DecimalScale: o.DecimalScale,
 	}
 	if err := format.WithID(int(o.Format)).Check(opts); err != nil {
 		return nil, refusef("%w", err)
+	}
+	if _, err := o.textRules(); err != nil {
+		return nil, err
 	}
 	f, err := construct(opts)
 	if err != nil {

@@ -23,11 +23,13 @@ type job struct {
 	// severalResults says that a name in AsText or Headers may be that of a later result's column.
 	severalResults bool
 	notice         string // for Stats
+	textRules      []textRule
 
 	mu sync.Mutex
-	// These are the names in AsText and in Headers that no result has had yet.
-	unseenAsText, unseenHeaders []string
-	tallies                     map[string]*tally // by table
+	// These are the text rules and the names in Headers that no result's column has matched yet.
+	unseenAsText  []textRule
+	unseenHeaders []string
+	tallies       map[string]*tally // by table
 }
 
 // newJob is for the functions that run the query themselves. w is where the export goes, or nil for a set of files.
@@ -52,6 +54,11 @@ func newFormatJob(opts Options, w io.Writer) (*job, error) {
 		return nil, err
 	}
 	j := makeJob(opts, f, f.Traits())
+	j.textRules, err = opts.textRules()
+	if err != nil {
+		return nil, err
+	}
+	j.unseenAsText = slices.Clone(j.textRules)
 	if declarer, ok := w.(format.Declarer); ok {
 		promised, err := declarer.Declare(j.traits, opts.AnyFileName)
 		if err != nil {
@@ -64,7 +71,6 @@ func newFormatJob(opts Options, w io.Writer) (*job, error) {
 
 func makeJob(opts Options, f format.Format, traits format.Traits) *job {
 	j := &job{opts: opts, format: f, traits: traits, meter: new(format.Meter), utf8: traits.UTF8}
-	j.unseenAsText = slices.Clone(opts.AsText)
 	j.unseenHeaders = slices.Sorted(maps.Keys(opts.Headers))
 	if opts.Progress != nil {
 		j.meter.Report = func(rows, bytes int64, fraction float64) { opts.Progress(Progress{rows, bytes, fraction}) }
@@ -80,14 +86,21 @@ func (j *job) query(sql string, args []any) source.Query {
 		Args:          args,
 		Verbatim:      !givesRows && (j.traits.Kind == format.CSV || j.traits.Kind == format.Text),
 		JSON:          j.traits.JSON,
-		Typed:         j.traits.Typed,
 		NeedsText:     givesRows,
-		Describe:      givesRows || j.traits.Typed != nil,
+		Describe:      givesRows || j.traits.Typed,
 		Settings:      j.opts.Settings,
 		MaySkip:       j.opts.Edit != nil,
 		CheckEncoding: j.checkEncoding,
-		CheckColumns:  j.checkColumns,
 	}
+}
+
+// forTable adds to a query what depends on the name of its table, which is "" for a query that has none.
+func (j *job) forTable(q source.Query, table string) source.Query {
+	q.CheckColumns = func(names []string) error { return j.checkColumns(table, names) }
+	if j.traits.Typed {
+		q.Typed = func(column string) bool { return !j.isText(table, column) }
+	}
+	return q
 }
 
 // run runs one query into out, which it does not finish.
@@ -99,7 +112,7 @@ func (j *job) run(ctx context.Context, out *format.Output, src source.Source, q 
 		}
 		q.Limit = t.wanted()
 	}
-	rows, err := src.Query(ctx, q)
+	rows, err := src.Query(ctx, j.forTable(q, out.Table))
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,16 @@ type Options struct {
 	// AsText names columns that a workbook or Parquet gets as PostgreSQL's text, whatever their type. The names are
 	// exact, not SQL. One that no table or query of the export has is an error.
 	AsText []string
+	// AsTextPatterns chooses more such columns, by patterns of the form [[schema.]table.]column, which are written as
+	// those of [TableSpec.ExcludeColumns] are. One that matches no column is an error.
+	AsTextPatterns []string
+
+	// UUIDAndTimeTypes writes uuid and time with Parquet's UUID and TIME types, which Spark cannot open, and not as
+	// STRINGs. It is only for Parquet.
+	UUIDAndTimeTypes bool
+	// DecimalPrecision and DecimalScale give a DECIMAL to every numeric that has no precision, or more than 38 digits,
+	// and that would otherwise be a STRING. A value that does not fit exactly is an error. They are only for Parquet.
+	DecimalPrecision, DecimalScale int
 
 	// DecimalComma writes floats and numerics with a comma. It is only for Spreadsheet.
 	DecimalComma bool

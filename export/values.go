@@ -63,7 +63,7 @@ func resultOf(columns []Column) (*source.Result, error) {
 
 // copyValues is copy for rows of Go values: each is a row of NULLs in which every cell is set.
 func (j *job) copyValues(out *format.Output, result *source.Result, rows iter.Seq2[[]any, error]) error {
-	if err := j.takeColumns(result); err != nil {
+	if err := j.takeColumns("", result); err != nil {
 		return err
 	}
 	w, err := newRowWriter(out, result.Columns, true)

@@ -32,6 +32,9 @@ type exportFlags struct {
 	format, delimiter, quote, escape, null                 string
 	forceQuote, asText                                     []string
 	header, noHeader, crlf, decimalComma, numbersAsStrings bool
+
+	numericAsDecimal string
+	uuidAndTimeTypes bool
 }
 
 func (f *exportFlags) add(cmd *cobra.Command) {
@@ -77,7 +80,9 @@ func (f *exportFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.crlf, "crlf", false, "in CSV, end each row with CR LF, as RFC 4180 does")
 	flags.BoolVar(&f.decimalComma, "decimal-comma", false, "in a spreadsheet, write 1,5 for 1.5 and ; between fields")
 	flags.BoolVar(&f.numbersAsStrings, "numbers-as-strings", false, "in JSON, put bigint and numeric values in quotes")
-	flags.StringArrayVar(&f.asText, "as-text", nil, "in Parquet or a workbook, write these `columns` as PostgreSQL's text")
+	flags.StringArrayVar(&f.asText, "as-text", nil, "in Parquet or a workbook, write these `columns` as PostgreSQL's text; each is a [[schema.]table.]column pattern")
+	flags.StringVar(&f.numericAsDecimal, "numeric-as-decimal", "", "in Parquet, make each numeric without a precision a DECIMAL of this `precision,scale`")
+	flags.BoolVar(&f.uuidAndTimeTypes, "uuid-and-time-types", false, "in Parquet, use the UUID and TIME types, which Spark cannot open")
 
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "set" { // psql has both spellings

@@ -51,8 +51,7 @@ func (f *exportFlags) options() (opts export.Options, err error) {
 	if err := f.setQuoting(&opts); err != nil {
 		return opts, err
 	}
-	opts.AsText, err = parseNameLists("as-text", f.asText)
-	if err != nil {
+	if err := f.setTypes(&opts); err != nil {
 		return opts, err
 	}
 	return opts, opts.Validate()

@@ -88,6 +88,7 @@ func say(format string, args ...any) {
 // asFlags turns the library's advice into what a user of the command can type.
 var asFlags = strings.NewReplacer(
 	"--as-text or Options.AsText", "--as-text", "--as-text, Options.AsText", "--as-text", "Options.AsText", "--as-text",
+	"--numeric-as-decimal, Options.DecimalPrecision", "--numeric-as-decimal",
 	"give the setting ", "add --setting ",
 )
 

@@ -18,7 +18,6 @@ package parquet
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/export"
@@ -33,7 +32,6 @@ func init() { format.Linked[format.Parquet.ID] = newFormat }
 
 // A parquetFormat is the format.Format of one export.
 type parquetFormat struct {
-	asText           []string
 	uuidAndTimeTypes bool
 	// otherNumerics is the type for numerics that have no DECIMAL of their own.
 	otherNumerics *leaf
@@ -41,7 +39,7 @@ type parquetFormat struct {
 }
 
 func newFormat(o format.Options) (format.Format, error) {
-	f := &parquetFormat{asText: o.AsText, uuidAndTimeTypes: o.UUIDAndTimeTypes, otherNumerics: stringLeaf}
+	f := &parquetFormat{uuidAndTimeTypes: o.UUIDAndTimeTypes, otherNumerics: stringLeaf}
 	precision, scale := o.DecimalPrecision, o.DecimalScale
 	if precision == 0 && scale == 0 {
 		return f, nil
@@ -56,10 +54,8 @@ func newFormat(o format.Options) (format.Format, error) {
 
 // Traits implements format.Format.
 func (f *parquetFormat) Traits() format.Traits {
-	return format.Traits{Kind: format.Parquet, CheckHeaders: checkNames, UTF8: true, Parts: true, Typed: f.isTyped}
+	return format.Traits{Kind: format.Parquet, CheckHeaders: checkNames, UTF8: true, Parts: true, Typed: true}
 }
-
-func (f *parquetFormat) isTyped(column string) bool { return !slices.Contains(f.asText, column) }
 
 // checkNames refuses names that are equal, or that differ only in case. Spark cannot read a file with either.
 func checkNames(names []string) error {

@@ -113,7 +113,7 @@ type layout struct {
 }
 
 func (f *parquetFormat) layoutOf(c *column.Column) layout {
-	if !f.isTyped(c.Name) {
+	if c.AsText {
 		return layout{leaf: stringLeaf}
 	}
 	scalar, lists := *c, 0

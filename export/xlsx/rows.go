@@ -57,7 +57,6 @@ type encoder struct {
 	format   *workbookFormat
 	out      *format.Output
 	columns  []column.Column
-	asText   []bool    // for each column
 	outcomes []outcome // for each column
 	text     []byte    // printed from a binary value
 }
@@ -65,9 +64,6 @@ type encoder struct {
 // NewEncoder implements format.Format.
 func (f *workbookFormat) NewEncoder(columns []column.Column, out *format.Output) format.Encoder {
 	e := &encoder{block: block{widths: make([]int, len(columns))}, format: f, out: out, columns: columns, outcomes: make([]outcome, len(columns))}
-	for i := range columns {
-		e.asText = append(e.asText, slices.Contains(f.asText, columns[i].Name))
-	}
 	return e
 }
 
@@ -115,7 +111,7 @@ func (e *encoder) addValue(i int, raw []byte) (width int, err error) {
 	}
 	var dropped bool
 	switch t := c.Type; {
-	case e.asText[i]:
+	case c.AsText:
 		return e.addText(text, textStyle)
 	case t.IsNumber():
 		width, dropped = e.addNumber(text, t.Class == column.Float)

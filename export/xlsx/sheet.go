@@ -23,7 +23,7 @@ func (b *workbook) Begin(name string, columns []column.Column) error {
 	}
 	return b.header.addRow(func(i int) (int, error) {
 		const filterButton = 2
-		width, err := b.header.addText([]byte(columns[i].Name), headerStyle)
+		width, err := b.header.addText([]byte(columns[i].Header()), headerStyle)
 		return width + filterButton, err
 	})
 }

@@ -37,7 +37,6 @@ const (
 // A workbookFormat is the format.Format of one export.
 type workbookFormat struct {
 	header     bool
-	asText     []string
 	sheetLimit format.Limit
 	styles     styles
 	findings
@@ -47,12 +46,12 @@ func newFormat(o format.Options) (format.Format, error) {
 	if o.Null != nil && *o.Null != "" {
 		return nil, errors.New("a NULL marker is not for the xlsx format, where NULL is an empty cell")
 	}
-	return &workbookFormat{header: o.Header, asText: o.AsText, sheetLimit: format.Limit{Rows: maxRows, Bytes: maxBytes}}, nil
+	return &workbookFormat{header: o.Header, sheetLimit: format.Limit{Rows: maxRows, Bytes: maxBytes}}, nil
 }
 
 // Traits implements format.Format.
 func (f *workbookFormat) Traits() format.Traits {
-	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, CheckColumns: f.checkColumns, UTF8: true, Sheets: true}
+	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, CheckHeaders: f.checkColumns, UTF8: true, Sheets: true}
 }
 
 func (f *workbookFormat) checkColumns(names []string) error {

@@ -14,6 +14,8 @@ type Column struct {
 	// TypeName is the type as SQL spells it, such as numeric(10,2). It is "" unless the query asked for it, and the
 	// driver tells it.
 	TypeName string
+	// AsText says that a format with types of its own is to write the column's text all the same.
+	AsText bool
 
 	header *string // nil unless Rename has been called
 }

@@ -42,8 +42,8 @@ type Traits struct {
 	UTF8 bool
 	// JSON says that the source must have the server's to_json print each column for which HasJSON is false.
 	JSON bool
-	// Typed is set by a format that stores values, and not their text. It reports whether that holds for a column.
-	Typed func(column string) bool
+	// Typed says that the format stores values, and not their text, except in the columns that are AsText.
+	Typed bool
 	// Parts says that a File heeds its Limit, so that a result can be cut into parts.
 	Parts bool
 	// Sheets says that a File can hold several results.

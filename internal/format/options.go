@@ -16,7 +16,7 @@ type Options struct {
 	ForceQuote               []string
 	ForceQuoteAll            bool
 	CRLF                     bool
-	AsText                   []string // a result need not have them all
+	AsText                   bool // some columns are to be written as text; each Column says whether it is
 	DecimalComma             bool
 	NumbersAsStrings         bool
 	UUIDAndTimeTypes         bool
@@ -53,7 +53,7 @@ func (k *Kind) Check(o Options) error {
 		{crlf, o.CRLF, "CR LF line ends are"},
 		{decimalComma, o.DecimalComma, "a decimal comma is"},
 		{numbersAsStrings, o.NumbersAsStrings, "writing numbers as strings is"},
-		{asText, len(o.AsText) > 0, "writing columns as text is"},
+		{asText, o.AsText, "writing columns as text is"},
 		{parquetTypes, o.UUIDAndTimeTypes, "the UUID and TIME types are"},
 		{parquetTypes, o.DecimalPrecision != 0 || o.DecimalScale != 0, "a DECIMAL for numerics is"},
 	} {
