@@ -17,8 +17,10 @@ var _ source.WrapperRows = (*rows)(nil)
 type batcher struct {
 	batch  *column.Batch
 	wire   backend.WireRows
-	binary []bool   // the columns that go into the batch as they came from the server, in binary
-	values [][]byte // the current row
+	binary []bool // the columns that go into the batch as they came from the server, in binary
+
+	values  [][]byte // the current row
+	scratch column.Scratch
 }
 
 // StartExport implements source.WrapperRows.
@@ -77,6 +79,7 @@ func (r *rows) fillBatch() error {
 // readValues sets the batcher's values to those of the current row.
 func (r *rows) readValues() error {
 	b := r.batcher
+	b.scratch.Reset()
 	for i, binary := range b.binary {
 		if binary {
 			b.values[i] = b.wire.Wire(i)
@@ -104,5 +107,6 @@ func (r *rows) stringCell(i int) ([]byte, error) {
 	if !ok {
 		return nil, fmt.Errorf("pgtext: a value of Go type %T has no PostgreSQL text", value)
 	}
-	return []byte(text), nil
+	scratch := &r.batcher.scratch
+	return scratch.Keep(append(scratch.Buffer(), text...)), nil
 }
