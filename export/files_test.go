@@ -40,7 +40,11 @@ func TestQueryFiles(t *testing.T) {
 				got, bytes = got+rows, bytes+len(text)
 			}
 			pgtest.Same(t, extension, got, want)
-			pgtest.Equal(t, "the table", fmt.Sprint(table.Name, table.Columns, table.Rows), "query[{id bigint <nil>} {total numeric(12,2) <nil>} {note text <nil>}] 5000")
+			columns, err := json.Marshal(table.Columns)
+			pgtest.Check(t, err)
+			pgtest.Equal(t, "the columns", string(columns),
+				`[{"name":"id","type":"bigint"},{"name":"total","type":"numeric(12,2)"},{"name":"note","type":"text"}]`)
+			pgtest.Equal(t, "the table", fmt.Sprintln(table.Name, table.Rows), "query 5000\n")
 			pgtest.Equal(t, "stats", fmt.Sprint(m.Stats.Tag, m.Stats.Rows, m.Stats.Bytes), fmt.Sprint("SELECT 5000 5000 ", bytes))
 			pgtest.Equal(t, "format", fmt.Sprint(m.Format, m.Options), `csvmap[delimiter:, escape:" header:true null: quote:"]`)
 			pgtest.Equal(t, "the zone", m.Settings["TimeZone"], pgtest.Value[string](t, db, "SHOW TimeZone"))
@@ -58,24 +62,8 @@ func TestQueryFiles(t *testing.T) {
 	})
 }
 
-func TestEachJSONPartIsAWholeArray(t *testing.T) {
-	t.Parallel()
-	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
-	for limit := int64(20); limit < 45; limit++ {
-		dir := t.TempDir()
-		files := export.Files{Pattern: dir + "/{part}.json", MaxBytes: limit}
-		m, err := export.QueryFiles(t.Context(), files, db, export.Options{Format: export.JSON}, "SELECT generate_series(7, 12) AS n")
-		pgtest.Check(t, err)
-		var all []struct{ N int }
-		for _, file := range m.Tables[0].Files {
-			var rows []struct{ N int }
-			pgtest.Check(t, json.Unmarshal([]byte(readFile(t, filepath.Join(dir, file.Path))), &rows))
-			pgtest.Equal(t, fmt.Sprint(file.Path, " is over ", limit), file.Bytes > limit, false)
-			all = append(all, rows...)
-		}
-		pgtest.Equal(t, "rows", fmt.Sprint(all), "[{7} {8} {9} {10} {11} {12}]")
-	}
-}
+// failsLate fails once it has given more rows than any buffer holds.
+const failsLate = "SELECT md5(g::text), 1 / (60000 - g) FROM generate_series(1, 60000) g"
 
 func TestFailedQueryFilesKeepTheLastRun(t *testing.T) {
 	t.Parallel()
@@ -90,10 +78,10 @@ func TestFailedQueryFilesKeepTheLastRun(t *testing.T) {
 
 	const counted = "SELECT nextval('runs')"
 	pgtest.Fails(t, run(files, export.Options{}, failsLate), "division by zero")
-	pgtest.Fails(t, run(files, export.Options{FailIfEmpty: true}, "SELECT 1 WHERE false"), "no rows")
-	pgtest.Fails(t, run(files, export.Options{Format: export.Aligned}, counted), "cannot be cut")
-	pgtest.Fails(t, files.Validate(export.Options{Format: export.Aligned}), "cannot be cut")
-	pgtest.Fails(t, run(export.Files{Pattern: dir + "/{table}.csv"}, export.Options{}, counted), "no name to put for {table}")
+	pgtest.Wraps(t, "no rows", run(files, export.Options{FailIfEmpty: true}, "SELECT 1 WHERE false"), export.ErrEmpty)
+	pgtest.Wraps(t, "parts of a table", run(files, export.Options{Format: export.Aligned}, counted), export.ErrOptions)
+	pgtest.Wraps(t, "Validate", files.Validate(export.Options{Format: export.Aligned}), export.ErrOptions)
+	pgtest.Wraps(t, "{table}", run(export.Files{Pattern: dir + "/{table}.csv"}, export.Options{}, counted), export.ErrOptions)
 	pgtest.Fails(t, run(export.Files{Pattern: files.Manifest + "/x.csv"}, export.Options{}, counted), "not a directory")
 	pgtest.Equal(t, "the folder", listDir(t, dir), "m.json q-0001.csv")
 	pgtest.Equal(t, "the old file", readFile(t, dir+"/q-0001.csv"), "old\n")

@@ -1,7 +1,9 @@
-package export_test
+package jsontext_test
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,7 +22,8 @@ func TestJSONRefusesCOPYOptions(t *testing.T) {
 		for i, opts := range []export.Options{
 			{Delimiter: ','}, {Null: new("")}, {Quote: '"'}, {Escape: '"'}, {ForceQuote: []string{"a"}}, {ForceQuoteAll: true}, {DecimalComma: true},
 		} {
-			if opts.Format = format; opts.Validate() == nil {
+			opts.Format = format
+			if !errors.Is(opts.Validate(), export.ErrOptions) {
 				t.Errorf("format %d accepts options %d", format, i)
 			}
 		}
@@ -84,4 +87,25 @@ func TestEachPartIsAJSONArray(t *testing.T) {
 		}
 	}
 	pgtest.Equal(t, "rows in all parts", last, rows)
+}
+
+func TestEachJSONPartIsAWholeArray(t *testing.T) {
+	t.Parallel()
+	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
+	for limit := int64(20); limit < 45; limit++ {
+		dir := t.TempDir()
+		files := export.Files{Pattern: dir + "/{part}.json", MaxBytes: limit}
+		m, err := export.QueryFiles(t.Context(), files, db, export.Options{Format: export.JSON}, "SELECT generate_series(7, 12) AS n")
+		pgtest.Check(t, err)
+		var all []struct{ N int }
+		for _, file := range m.Tables[0].Files {
+			var rows []struct{ N int }
+			text, err := os.ReadFile(filepath.Join(dir, file.Path))
+			pgtest.Check(t, err)
+			pgtest.Check(t, json.Unmarshal(text, &rows))
+			pgtest.Equal(t, fmt.Sprint(file.Path, " is over ", limit), file.Bytes > limit, false)
+			all = append(all, rows...)
+		}
+		pgtest.Equal(t, "rows", fmt.Sprint(all), "[{7} {8} {9} {10} {11} {12}]")
+	}
 }

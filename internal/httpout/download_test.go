@@ -1,4 +1,4 @@
-package export_test
+package httpout_test
 
 import (
 	"context"
@@ -38,7 +38,8 @@ func newSite(t *testing.T, db *sql.DB, kind string) *site {
 			http.Error(w, "no", http.StatusTeapot)
 		}
 	}))
-	if s.EnableHTTP2 = kind == "HTTP/2"; kind == "HTTP/2" || kind == "TLS" {
+	s.EnableHTTP2 = kind == "HTTP/2"
+	if s.EnableHTTP2 || kind == "TLS" {
 		s.StartTLS()
 	} else {
 		s.Start()
@@ -140,7 +141,8 @@ func TestServeReturnsWhileTheClientReadsNothing(t *testing.T) {
 				})
 				pgtest.Equal(t, "an endless download fails", err != nil, true)
 			}))
-			if server.EnableHTTP2 = kind == "HTTP/2"; server.EnableHTTP2 {
+			server.EnableHTTP2 = kind == "HTTP/2"
+			if server.EnableHTTP2 {
 				server.StartTLS()
 			} else {
 				server.Start()

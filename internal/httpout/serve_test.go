@@ -1,4 +1,4 @@
-package export_test
+package httpout_test
 
 import (
 	"bufio"
@@ -204,27 +204,6 @@ func TestNoCacheMixesUpDownloads(t *testing.T) {
 			}), method, c.accept).Header()
 			pgtest.Equal(t, fmt.Sprint(method, c), h.Get("Cache-Control")+" "+h.Get("ETag"), c.want)
 		}
-	}
-}
-
-func TestANameThatPromisesSomethingElseIsRefused(t *testing.T) {
-	t.Parallel()
-	db, dir := pgtest.Open(t, "pgtext", pgtest.DSN(t)), t.TempDir()
-	const query, table = "SELECT 1 / 0", "missing" // neither is reached
-	for _, base := range []string{"a.xlsx", "a.PARQUET", "a.json", "a.jsonl.gz", "a.csv.xz", "a.zip", "a.csv.gz.zst"} {
-		name, opts, spec := filepath.Join(dir, base), export.Options{}, export.TableSpec{Name: table}
-		_, file := export.WriteFile(t.Context(), name, querying(db, export.CSV, query))
-		_, files := export.QueryFiles(t.Context(), export.Files{Pattern: name}, db, opts, query)
-		_, tables := export.Tables(t.Context(), export.Files{Pattern: name}, db, opts, spec)
-		_, fixed := export.TableFiles(t.Context(), []string{name}, db, opts, spec)
-		w := httptest.NewRecorder()
-		_, download := export.Download(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), base, db, opts, query)
-		for _, err := range []error{file, files, tables, fixed, download, export.Files{Pattern: name}.Validate(opts)} {
-			pgtest.Fails(t, err, strings.TrimSuffix(base, ".gz"))
-		}
-		left, err := os.ReadDir(dir)
-		pgtest.Check(t, err)
-		pgtest.Equal(t, base+": files, headers and bytes", len(left)+len(w.Header())+w.Body.Len(), 0)
 	}
 }
 

@@ -1,0 +1,62 @@
+//go:build unix
+
+package export_test
+
+import (
+	"database/sql"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
+)
+
+func TestATxIsCommittedBetweenTheDiskAndTheName(t *testing.T) {
+	const drain = "DELETE FROM queue RETURNING n"
+	exports := map[string]func(files export.Files, tx *sql.Tx, query string) error{
+		"Write": func(files export.Files, tx *sql.Tx, query string) error {
+			_, err := files.Write(ctx, func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, tx, export.Options{}, query) })
+			return err
+		},
+		"QueryFiles": func(files export.Files, tx *sql.Tx, query string) error {
+			_, err := export.QueryFiles(ctx, files, tx, export.Options{}, query)
+			return err
+		},
+	}
+	eachDriver(t, func(t *testing.T, db *sql.DB, oracle pgtest.Oracle) {
+		oracle.Run(`CREATE TABLE queue (n int);
+			CREATE FUNCTION at_commit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+			CREATE CONSTRAINT TRIGGER t AFTER DELETE ON queue INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION at_commit()`)
+		for function, run := range exports {
+			for _, c := range []struct{ name, query, atCommit, table, file, kept string }{
+				{"success", drain, "NULL", "", "7\n", ""},
+				{"a failed query", drain + " / 0", "NULL", "7\n", "old", ""},
+				{"a refused commit", drain, "RAISE serialization_failure", "7\n", "old", ""},
+				{"a lost connection", drain, "PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60)", "7\n", "old", "7\n"},
+			} {
+				what := function + ", " + c.name
+				oracle.Run(`TRUNCATE queue; INSERT INTO queue VALUES (7);
+					CREATE OR REPLACE FUNCTION at_commit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN ` + c.atCommit + `; RETURN NULL; END'`)
+				name := filepath.Join(t.TempDir(), "a.csv")
+				check(t, os.WriteFile(name, []byte("old"), 0o600))
+				tx, err := db.BeginTx(ctx, nil)
+				check(t, err)
+				err = run(export.Files{Pattern: name, Commit: tx}, tx, c.query)
+				_ = tx.Rollback() // it has ended, unless the query failed
+
+				pgtest.Equal(t, what+": fails", err != nil, c.name != "success")
+				pgtest.Equal(t, what+": the table", oracle.CSV("TABLE queue"), c.table)
+				pgtest.Equal(t, what+": the file", readFile(t, name), c.file)
+				keptNames, err := filepath.Glob(name + ".*.kept")
+				check(t, err)
+				kept := ""
+				for _, name := range keptNames {
+					kept += readFile(t, name)
+				}
+				pgtest.Equal(t, what+": the kept rows", kept, c.kept)
+			}
+		}
+	})
+}

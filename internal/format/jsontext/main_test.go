@@ -1,0 +1,11 @@
+package jsontext_test
+
+import (
+	"testing"
+
+	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	_ "github.com/pgtext/pgtext/pgxtext"
+	_ "github.com/pgtext/pgtext/pqtext"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
