@@ -49,7 +49,8 @@ func (c *connectionFlags) open(ctx context.Context) (*connect.DB, error) {
 		return nil, errors.New("-h needs the server's name; for help, use --help")
 	}
 	opts := c.Options
-	opts.PQ, opts.OnNotice = c.driver == "pq", printNotice
+	opts.PQ = c.driver == "pq"
+	opts.OnNotice = printNotice
 	if !c.noPassword && isTerminal(os.Stderr) {
 		opts.AskPassword = askPassword
 	}

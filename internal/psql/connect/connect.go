@@ -1,8 +1,8 @@
 // Package connect reaches the database that psql would reach, with no less security, over pgx or lib/pq.
 //
-// pgx's parser reads the settings, and pgx opens every connection, even one that lib/pq then takes over. So the two
-// drivers cannot differ in where they go or in what they check. This package adds what libpq has and pgx lacks.
-// Each of libpq's keys and variables is honoured, harmless to ignore, or refused by name; keys.go lists them.
+// pgx's Connect2 opens every connection, even one that lib/pq then takes over, so the two drivers cannot differ in where
+// they go or in what they check. It chooses among the hosts, negotiates TLS and logs in. This package adds what libpq
+// has and Connect2 lacks. Each of libpq's keys is honoured, harmless to ignore, or refused by name; keys.go lists them.
 package connect
 
 import (
@@ -11,8 +11,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -65,14 +63,22 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 		return nil, err
 	}
 	aborted, done := context.WithCancel(context.Background())
-	return &DB{pool, aborted, context.AfterFunc(ctx, func() { c.abort(); done() }), c}, nil
+	stopAbort := context.AfterFunc(ctx, func() {
+		c.abort()
+		done()
+	})
+	return &DB{Pool: pool, Aborted: aborted, stopAbort: stopAbort, connector: c}, nil
 }
 
-// IsDirect reports whether the sessions are surely the pool's own. A pooler's may have other clients' settings, and it
-// shows itself by telling a process ID of its own at login.
+// IsDirect reports whether the connections lead straight to the server. A pooler's sessions may have other clients'
+// settings. A pooler is known by the process ID that it gives at login, which is not that of the server's process.
 func (db *DB) IsDirect(ctx context.Context) bool {
 	rows, err := source.Ask(ctx, source.Of(db.Pool), "SELECT pg_catalog.pg_backend_pid()")
-	return err == nil && slices.ContainsFunc(db.connector.sessions(), func(c *pgconn.PgConn) bool { return rows[0][0] == fmt.Sprint(c.PID()) })
+	if err != nil {
+		return false
+	}
+	hasThatID := func(conn *pgconn.PgConn) bool { return fmt.Sprint(conn.PID()) == rows[0][0] }
+	return slices.ContainsFunc(db.connector.sessions(), hasThatID)
 }
 
 // A connector is the driver that pgtext wraps, and also its only driver.Connector.
@@ -81,16 +87,23 @@ type connector struct {
 	*settings
 	pqCancels sync.RWMutex // read-locked by each of lib/pq's cancel requests, and locked for good by Close
 
-	opening sync.Mutex
-	opened  []*pgconn.PgConn
+	openedMu sync.Mutex
+	opened   []*pgconn.PgConn
 
-	choosing sync.Mutex
-	chosen   *target // the first host that took a connection
+	choosing sync.Mutex // held until the first connection is open
+	pinned   string     // the connection string that leads to that one's address
+	typed    string     // the password that the user has typed
+}
+
+func (c *connector) addSession(conn *pgconn.PgConn) {
+	c.openedMu.Lock()
+	defer c.openedMu.Unlock()
+	c.opened = append(c.opened, conn)
 }
 
 func (c *connector) sessions() []*pgconn.PgConn {
-	c.opening.Lock()
-	defer c.opening.Unlock()
+	c.openedMu.Lock()
+	defer c.openedMu.Unlock()
 	return c.opened
 }
 
@@ -105,63 +118,52 @@ func (c *connector) OpenConnector(connString string) (_ driver.Connector, err er
 
 func (c *connector) Driver() driver.Driver { return c }
 
-// Connect sends all connections to the host that took the first, since they may have to share a snapshot.
-func (c *connector) Connect(ctx context.Context) (conn driver.Conn, err error) {
+// Connect sends all connections to the address that took the first, since they may have to share a snapshot.
+func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 	c.choosing.Lock()
-	chosen := c.chosen
-	if chosen == nil {
-		conn, err = c.chooseHost(ctx)
+	if c.pinned == "" {
+		defer c.choosing.Unlock()
+		conn, err := c.connectFirst(ctx)
+		return conn, c.withoutMisplacedPassword(err)
 	}
-	if c.choosing.Unlock(); chosen != nil {
-		conn, err = c.connectTo(ctx, chosen)
-	}
+	c.choosing.Unlock()
+	conn, err := c.newLogin(c.pinned).run(ctx)
 	return conn, c.withoutMisplacedPassword(err)
 }
 
-func (c *connector) chooseHost(ctx context.Context) (driver.Conn, error) {
-	var failures []error
-	for _, t := range c.targets {
-		conn, err := c.connectTo(ctx, t)
-		if errors.Is(err, errNoPassword) && c.opts.AskPassword != nil {
-			if t.config.Password, err = c.opts.AskPassword(ctx, t.config.User); err == nil {
-				conn, err = c.connectTo(ctx, t)
-			}
+// connectFirst lets pgx choose the host, and asks for a password if that host wants one.
+func (c *connector) connectFirst(ctx context.Context) (driver.Conn, error) {
+	l := c.newLogin(c.connString)
+	conn, err := l.run(ctx)
+	if errors.Is(err, errNoPassword) && c.opts.AskPassword != nil {
+		c.typed, err = c.opts.AskPassword(ctx, l.host.User)
+		if err != nil {
+			return nil, err
 		}
-		if err == nil {
-			c.chosen = t
-			return conn, nil
-		}
-		failures = append(failures, err)
-		if ctx.Err() != nil || !allowsNextHost(err) {
-			break
-		}
+		l = c.newLogin(c.connString)
+		conn, err = l.run(ctx)
 	}
-	return nil, errors.Join(failures...)
+	if err != nil {
+		return nil, err
+	}
+	c.pinned = c.pinnedTo(l.host)
+	return conn, nil
 }
 
-// allowsNextHost has libpq's rule: a host is passed over if it is out of reach, starting up, or of the wrong kind.
-// A failure of TLS or of the login ends the search.
-func allowsNextHost(err error) bool {
-	if serverErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return serverErr.Code == "57P03" // cannot_connect_now
-	}
-	_, unknownName := errors.AsType[*net.DNSError](err)
-	return unknownName || errors.Is(err, errUnreachable) || errors.Is(err, errWrongKind) ||
-		pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
-}
-
-// fromURLVariable is false beside any flag, since the URL's password could go to a server that it was not meant for.
+// fromURLVariable reports whether DATABASE_URL is used. Beside any flag it is not, since the flag could send the URL's
+// password to a server that it was not meant for.
 func (o Options) fromURLVariable() bool {
-	return o.Database+o.Host+o.Port+o.User == "" && os.Getenv("DATABASE_URL") != ""
+	return o.Database+o.Host+o.Port+o.User == "" && getenv("DATABASE_URL") != ""
 }
 
 // connString puts the flags into the connection string. Like psql it accepts a database's bare name.
 func (o Options) connString() (string, error) {
 	connString := o.Database
 	if o.fromURLVariable() {
-		connString = os.Getenv("DATABASE_URL")
+		connString = getenv("DATABASE_URL")
 	}
-	switch beforeKey, _, hasKey := strings.Cut(connString, "="); {
+	beforeKey, _, hasKey := strings.Cut(connString, "=")
+	switch {
 	case connString == "", dsn.IsURL(connString):
 	case strings.Contains(beforeKey, ":"): // taken for a name, its password would be sent to the server
 		return "", errors.New("a connection URL must start with postgres:// or postgresql://")

@@ -1,9 +1,7 @@
 package connect
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"strconv"
@@ -13,49 +11,40 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-var errUnreachable = errors.New("cannot reach the server")
-
-// dialFunc honours the keepalives keys and requirepeer. pgx applies connect_timeout through the context.
-func dialFunc(h host, k keys) (pgconn.DialFunc, error) {
-	var err error
-	number := func(key, otherwise string) int {
-		n, notNumber := strconv.Atoi(strings.TrimSpace(cmp.Or(k[key], otherwise)))
-		if notNumber != nil {
-			err = fmt.Errorf("%s must be a whole number", key)
+// newDialer honours the keepalives keys. pgx applies connect_timeout through the context.
+func newDialer(k keys) (*net.Dialer, error) {
+	numbers := map[string]int{"keepalives": 1}
+	for _, key := range []string{"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count"} {
+		if k[key] == "" {
+			continue
 		}
-		return n
-	}
-	dialer := net.Dialer{KeepAlive: -1, KeepAliveConfig: net.KeepAliveConfig{
-		Enable:   number("keepalives", "1") != 0,
-		Idle:     time.Duration(number("keepalives_idle", "0")) * time.Second,
-		Interval: time.Duration(number("keepalives_interval", "0")) * time.Second,
-		Count:    number("keepalives_count", "0"),
-	}}
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		if strings.HasPrefix(h.name, "@") {
-			address = strings.TrimPrefix(address, "/")
-		}
-		conn, err := dialer.DialContext(ctx, network, address)
+		n, err := strconv.Atoi(strings.TrimSpace(k[key]))
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+			return nil, fmt.Errorf("%s must be a whole number", key)
 		}
-		if socket, ok := conn.(*net.UnixConn); ok && k["requirepeer"] != "" {
-			if err := checkPeer(socket, k["requirepeer"]); err != nil {
-				return nil, errors.Join(err, conn.Close())
-			}
-		}
-		return conn, nil
-	}, err
+		numbers[key] = n
+	}
+	return &net.Dialer{KeepAlive: -1, KeepAliveConfig: net.KeepAliveConfig{
+		Enable:   numbers["keepalives"] != 0,
+		Idle:     time.Duration(numbers["keepalives_idle"]) * time.Second,
+		Interval: time.Duration(numbers["keepalives_interval"]) * time.Second,
+		Count:    numbers["keepalives_count"],
+	}}, nil
 }
 
-// checkPeer fails unless the process at the other end of the socket runs as the wanted user.
-func checkPeer(socket *net.UnixConn, want string) error {
+// checkPeer fails if the process at the other end of a socket does not run as the user in requirepeer.
+func (k keys) checkPeer(_ context.Context, _ pgconn.ConnectionInfo, conn net.Conn) (net.Conn, error) {
+	want := k["requirepeer"]
+	socket, ok := conn.(*net.UnixConn)
+	if want == "" || !ok {
+		return conn, nil
+	}
 	peer, err := peerOf(socket)
 	if err != nil {
-		return fmt.Errorf("cannot check requirepeer: %w", err)
+		return nil, fmt.Errorf("cannot check requirepeer: %w", err)
 	}
 	if peer.Username != want {
-		return fmt.Errorf("requirepeer asks for %q, but the server runs as %q", want, peer.Username)
+		return nil, fmt.Errorf("requirepeer asks for %q, but the server runs as %q", want, peer.Username)
 	}
-	return nil
+	return conn, nil
 }

@@ -5,33 +5,29 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
-// parseError leaves out the connection string, which pgx quotes. It also drops the cause of a syntax error if that
-// could quote a password: a parser cannot tell where one ends in a string that it has failed to read.
+// parseError drops the cause if that could quote a password. A parser cannot tell where one ends in a string that it
+// has failed to read.
 func parseError(connString string, err error) error {
-	cause := err.Error()
-	if parseErr, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-		unquoted := *parseErr
-		unquoted.ConnString = ""
-		cause = strings.TrimPrefix(unquoted.Error(), "cannot parse ``: ")
+	if inner, ok := errors.AsType[*pgconn.ConnectionError](err); ok {
+		err = inner.Err
 	}
-	if strings.HasPrefix(cause, "failed to parse as") && secret.In(connString) {
+	if strings.Contains(err.Error(), `"`) && secret.In(connString) {
 		return errors.New("the connection string is not valid (the cause is not shown, since it may quote the password): " +
 			"check that special characters are quoted or percent-encoded")
 	}
-	return fmt.Errorf("the connection string is not valid: %s", cause)
+	return fmt.Errorf("the connection string is not valid, or a PG variable is not: %w", err)
 }
 
 // hasMisplacedPassword reports whether a slip has put a password in the user's or the database's name. The server
 // quotes those in its errors, cut to 63 bytes, and what is left may no longer look like a secret.
-func hasMisplacedPassword(connString string, config *pgx.ConnConfig) bool {
-	return secret.In(config.User) || secret.In(config.Database) || dsn.IsURL(connString) && strings.Contains(config.Database, "@")
+func hasMisplacedPassword(connString string, k keys) bool {
+	return secret.In(k["user"]) || secret.In(k["dbname"]) || dsn.IsURL(connString) && strings.Contains(k["dbname"], "@")
 }
 
 func (s *settings) withoutMisplacedPassword(err error) error {

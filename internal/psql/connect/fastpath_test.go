@@ -1,10 +1,8 @@
 package connect
 
 import (
-	"reflect"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/pgtext/pgtext"
@@ -26,8 +24,8 @@ func TestExportsMayReadTheSocket(t *testing.T) {
 	pgtest.Check(t, err)
 	defer conn.Close()
 	pgtest.Check(t, conn.Raw(func(driverConn any) error {
-		build := pgtext.Unwrap(driverConn).(*stdlib.Conn).Conn().Config().BuildFrontend
-		pgtest.Equal(t, "BuildFrontend", reflect.ValueOf(build).Pointer(), reflect.ValueOf(pgproto3.NewFrontend).Pointer())
+		opts := pgtext.Unwrap(driverConn).(*stdlib.Conn).Conn().Config().Connect2Options
+		pgtest.Equal(t, "pgx reads messages in its default way", opts.BuildFrontend == nil && opts.MaxProtocolMessageBodyLen == 0, true)
 		return nil
 	}))
 }

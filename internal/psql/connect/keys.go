@@ -5,26 +5,41 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 )
 
-// The keys of libpq 18 that need work here. pgx does not know those in libpqOnly, and would send them to the server.
+// These are the keys of libpq 19 and of the drivers. Any other key is a setting for the server.
 var (
-	// These have a variable. pgx knows those in alsoRead, but shows their values only mixed with its defaults.
-	alsoRead     = strings.Fields("host port dbname user passfile service servicefile sslmode sslrootcert sslnegotiation target_session_attrs")
-	withVariable = strings.Fields(`hostaddr load_balance_hosts requiressl requirepeer sslcrl sslcrldir
-		ssl_min_protocol_version ssl_max_protocol_version gssencmode`)
-	// These change neither which database is reached, nor how safely.
-	ignored     = strings.Fields("tcp_user_timeout sslcompression gsslib gssdelegation")
-	otherLogins = strings.Fields("scram_client_key scram_server_key oauth_issuer oauth_client_id oauth_client_secret oauth_scope")
+	// pgxKeys are passed on to pgx.
+	pgxKeys = strings.Fields(`host hostaddr port dbname database user password passfile service servicefile
+		connect_timeout target_session_attrs load_balance_hosts min_protocol_version max_protocol_version
+		ssl sslmode sslnegotiation sslcert sslcertmode sslkey sslpassword sslrootcert sslsni
+		ssl_min_protocol_version ssl_max_protocol_version channel_binding require_auth krbsrvname krbspn options
+		default_query_exec_mode statement_cache_capacity description_cache_capacity`)
 
-	libpqOnly = slices.Concat(withVariable, ignored, otherLogins, strings.Fields(`fallback_application_name
-		keepalives keepalives_idle keepalives_interval keepalives_count replication sslkeylogfile`))
+	// ownKeys are honoured or checked by this package.
+	ownKeys = strings.Fields(`requiressl requirepeer sslcrl sslcrldir gssencmode replication sslkeylogfile
+		keepalives keepalives_idle keepalives_interval keepalives_count fallback_application_name`)
+
+	// ignoredKeys change neither which database is reached, nor how safely.
+	ignoredKeys = strings.Fields("tcp_user_timeout sslcompression gsslib gssdelegation")
+
+	// otherLogins are refused.
+	otherLogins = strings.Fields(`scram_client_key scram_server_key
+		oauth_issuer oauth_client_id oauth_client_secret oauth_scope oauth_ca_file`)
+
+	// keysWithVariable are those whose value this package needs even if it comes from the environment.
+	keysWithVariable = strings.Fields(`host hostaddr port dbname user password passfile service servicefile options
+		target_session_attrs sslmode sslnegotiation sslrootcert ssl_min_protocol_version ssl_max_protocol_version
+		sslcrl sslcrldir requirepeer gssencmode`)
 )
+
+func isServerSetting(key string) bool {
+	return !slices.Contains(slices.Concat(pgxKeys, ownKeys, ignoredKeys, otherLogins), key)
+}
 
 func variableOf(key string) string {
 	return "PG" + strings.ToUpper(strings.NewReplacer("_", "", "dbname", "database").Replace(key))
@@ -34,32 +49,31 @@ func variableOf(key string) string {
 type keys map[string]string
 
 // readKeys follows libpq's order: the connection string wins over the service, and that over the environment.
-// It also returns the connection string with the service's keys in it, since pgx reads a service file otherwise.
+// It also returns the connection string with the service's keys in it.
 func readKeys(connString string) (_ keys, withService string, _ error) {
 	k := keys{}
-	for _, key := range slices.Concat(alsoRead, withVariable) {
-		if value := os.Getenv(variableOf(key)); value != "" {
+	for _, key := range keysWithVariable {
+		if value := getenv(variableOf(key)); value != "" {
 			k[key] = value
 		}
 	}
-	delete(k, "requiressl") // see below
 	given := dsn.Keys(connString)
 	maps.Copy(k, given)
 	if k["service"] != "" {
-		file, service, err := findService(k["service"], k["servicefile"])
+		service, err := findService(k["service"], k["servicefile"])
 		if err != nil {
 			return nil, "", err
 		}
 		for key, value := range service {
 			if _, ok := given[key]; !ok {
-				k[key], connString = value, dsn.With(connString, key, value)
+				k[key] = value
+				connString = dsn.With(connString, key, value)
 			}
 		}
-		connString = dsn.With(connString, "servicefile", file)
 	}
 	// The variable, unlike the key, counts only if nothing sets sslmode.
 	if _, ok := k["sslmode"]; !ok {
-		k["requiressl"] = cmp.Or(k["requiressl"], os.Getenv("PGREQUIRESSL"))
+		k["requiressl"] = cmp.Or(k["requiressl"], getenv("PGREQUIRESSL"))
 	}
 	return k, connString, k.checkDemands()
 }
@@ -71,7 +85,8 @@ func (k keys) checkAgainstEnvironment() error {
 		return err
 	}
 	for _, key := range []string{"dbname", "host", "hostaddr", "port", "user"} {
-		ours, theirs, variable := k[key], env[key], variableOf(key)
+		ours, theirs := k[key], env[key]
+		variable := variableOf(key)
 		if env["service"] != "" { // what a service leaves out, it leaves to the default
 			variable = "PGSERVICE=" + env["service"]
 		} else if theirs == "" {
@@ -87,21 +102,10 @@ func (k keys) checkAgainstEnvironment() error {
 	return nil
 }
 
-// checkDemands refuses what cannot be met, and values that pgx would take for a weaker default.
+// checkDemands refuses what cannot be met.
 func (k keys) checkDemands() error {
-	for key, allowed := range map[string][]string{
-		"sslmode":            {"disable", "allow", "prefer", "require", "verify-ca", "verify-full"},
-		"sslnegotiation":     {"postgres", "direct"},
-		"channel_binding":    {"disable", "prefer", "require"},
-		"gssencmode":         {"disable", "prefer", "require"},
-		"load_balance_hosts": {"disable", "random"},
-	} {
-		if value, ok := k[key]; ok && !slices.Contains(allowed, value) {
-			return fmt.Errorf("%s must be one of %s", key, strings.Join(allowed, ", "))
-		}
-	}
-	if k["gssencmode"] == "require" {
-		return errors.New("gssencmode=require is not supported: pgtext has no GSSAPI; use sslmode=verify-full")
+	if mode, ok := k["gssencmode"]; ok && mode != "disable" && mode != "prefer" {
+		return errors.New("gssencmode must be disable or prefer: pgtext has no GSSAPI; use sslmode=verify-full")
 	}
 	if !slices.Contains([]string{"", "0", "false", "off", "no"}, strings.ToLower(k["replication"])) {
 		return errors.New("replication is not supported: an export needs an ordinary session")
@@ -112,6 +116,11 @@ func (k keys) checkDemands() error {
 	for _, key := range otherLogins {
 		if k[key] != "" {
 			return fmt.Errorf("%s is not supported: pgtext logs in with a password or a client certificate", key)
+		}
+	}
+	for host := range strings.SplitSeq(k["host"], ",") {
+		if !isSocket(host) && strings.Contains(host, "@") { // an error from the resolver would quote the password's end
+			return errors.New("the host's name has an @ in it: in a URL, write that character as %40 in the user and the password")
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/lib/pq"
@@ -16,11 +17,12 @@ import (
 
 // connectPQ has pgx log in, and hands the session to lib/pq. lib/pq's own login reads the settings differently, and
 // cannot meet demands such as channel_binding and require_auth.
-func (c *connector) connectPQ(ctx context.Context, config *pgconn.Config) (conn driver.Conn, err error) {
-	pgConn, err := pgconn.ConnectConfig(ctx, config)
+func (l *login) connectPQ(ctx context.Context) (conn driver.Conn, err error) {
+	pgxConn, err := pgx.Connect2(ctx, l.route, l.pgxOptions())
 	if err != nil {
 		return nil, err
 	}
+	pgConn := pgxConn.PgConn()
 	defer func() {
 		if err != nil {
 			_ = pgConn.Conn().Close() // err is the one to report
@@ -33,7 +35,29 @@ func (c *connector) connectPQ(ctx context.Context, config *pgconn.Config) (conn 
 	if err != nil {
 		return nil, err
 	}
-	// The greeting is what a server that wants no password would answer to a startup message for this session.
+	greeting, err := greetingFor(session)
+	if err != nil {
+		return nil, err
+	}
+
+	// Any TLS is already in place, and a password keeps lib/pq from reading the password file.
+	pqConnector, err := pq.NewConnectorConfig(pq.Config{SSLMode: pq.SSLModeDisable, Password: "unused"})
+	if err != nil {
+		return nil, err
+	}
+	pqConnector.Dialer(&sessionDialer{pgConn: pgConn, conn: &loggedInConn{session.Conn, greeting}, cancels: &l.pqCancels})
+	conn, err = pqConnector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if onNotice := l.opts.OnNotice; onNotice != nil {
+		pq.SetNoticeHandler(conn, func(n *pq.Error) { onNotice(n.Severity, n.Message, n.Detail, n.Hint) })
+	}
+	return conn, nil
+}
+
+// greetingFor returns what a server that wants no password would answer to a startup message for this session.
+func greetingFor(session *pgconn.HijackedConn) (*bytes.Buffer, error) {
 	greeting := new(bytes.Buffer)
 	server := pgproto3.NewBackend(nil, greeting)
 	server.Send(&pgproto3.AuthenticationOk{})
@@ -41,17 +65,7 @@ func (c *connector) connectPQ(ctx context.Context, config *pgconn.Config) (conn 
 		server.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
 	}
 	server.Send(&pgproto3.ReadyForQuery{TxStatus: session.TxStatus})
-
-	// Any TLS is already in place, and a password keeps lib/pq from reading the password file.
-	pqConnector, err := pq.NewConnectorConfig(pq.Config{SSLMode: pq.SSLModeDisable, Password: "unused"})
-	if err = errors.Join(err, server.Flush()); err != nil {
-		return nil, err
-	}
-	pqConnector.Dialer(&sessionDialer{pgConn: pgConn, conn: &loggedInConn{session.Conn, greeting}, cancels: &c.pqCancels})
-	if conn, err = pqConnector.Connect(ctx); err == nil && c.opts.OnNotice != nil {
-		pq.SetNoticeHandler(conn, func(n *pq.Error) { c.opts.OnNotice(n.Severity, n.Message, n.Detail, n.Hint) })
-	}
-	return conn, err
+	return greeting, server.Flush()
 }
 
 // A loggedInConn drops lib/pq's startup message and answers it with the greeting. After that it is the real connection.

@@ -61,7 +61,10 @@ var connCases = []connCase{
 	{db: "service=keys-twice", reaches: "a other tina TLSv1.2"},
 	{db: "postgres://alice:pw@/shop?service=keys-twice", reaches: "a shop alice"},
 	{db: "service=twice", reaches: "a other"},
-	{db: "service=twice-with-more", fails: "twice", stricter: true},
+	{db: "service=twice-with-more", reaches: "a shop"},
+	{db: "service=revoked", fails: "is revoked"},
+	{db: "service=malformed", fails: "line 24"},
+	{db: "service=nested", fails: "another service"},
 	{db: "service=missing", fails: `service "missing"`},
 	{env: "PGTZ=Asia/Tokyo PGDATESTYLE=ISO,DMY PGGEQO=off", reaches: "Asia/Tokyo ISO, DMY off"},
 	{env: "PGTZ=default PGOPTIONS=-cTimeZone=Asia/Tokyo", reaches: "Asia/Tokyo"},
@@ -70,6 +73,7 @@ var connCases = []connCase{
 	{env: "PGPASSWORD PGDATABASE", passfile: "127.0.0.1:$A:alice:alice:pw", reaches: "a alice alice"},
 	{env: "PGPASSWORD", db: "host=$DIR/none,127.0.0.1", passfile: "127.0.0.1:*:*:*:pw\n*:*:*:*:wrong", reaches: "a shop alice TLS"},
 	{env: "PGPASSWORD PGHOST", db: "hostaddr=127.0.0.1", passfile: "localhost:*:*:*:wrong\n127.0.0.1:*:*:*:pw", reaches: "a shop alice TLS"},
+	{env: "PGPASSWORD", db: "host=$DIR/none, hostaddr=,127.0.0.1", passfile: "127.0.0.1:*:*:*:pw", reaches: "a shop alice TLS"},
 	{env: "PGPASSWORD", db: "host=db.test hostaddr=127.0.0.1", passfile: "127.0.0.1:*:*:*:wrong\ndb.test:*:*:*:pw", reaches: "a shop"},
 	{env: "PGPASSWORD", host: "$DIR", passfile: "localhost:*:*:*:wrong\n$DIR:*:*:*:pw", reaches: "socket"},
 	{env: "PGPASSWORD PGPASSFILE=$DIR/none", passfile: "*:*:*:*:pw", fails: "wants a password"},
@@ -80,27 +84,30 @@ var connCases = []connCase{
 	{db: "hostaddr=127.0.0.1,127.0.0.1 port=$A,$B target_session_attrs=read-only", env: "PGHOST", reaches: "b shop"},
 	{db: "host=$DIR/none,db.test hostaddr=,127.0.0.1", reaches: "a shop alice TLS"},
 	{db: "host=127.0.0.1,127.0.0.1 port=$B,$A target_session_attrs=prefer-standby", reaches: "b shop"},
-	{db: "target_session_attrs=standby", fails: "target_session_attrs"},
+	{db: "target_session_attrs=standby", fails: "not in hot standby"},
 	{db: "host=127.0.0.1,127.0.0.1 port=$B,$A user=trusted", fails: "authentication failed"},
 	{db: "host=$DIR/none,$DIR load_balance_hosts=random", reaches: "socket", since: 16},
-	{db: "hostaddr=127.0.0.1,127.0.0.1", fails: "hostaddr lists 2"},
-	{db: "port=$A,$B", fails: "port lists 2"},
+	{db: "hostaddr=127.0.0.1,127.0.0.1", fails: "different lengths"},
+	{db: "port=$A,$B", fails: "different lengths"},
 	{db: "hostaddr=db.test", fails: "numeric"},
 
 	// TLS.
 	{db: "sslmode=disable", reaches: "plain"},
 	{db: "sslmode=allow", reaches: "plain"},
 	{db: "sslmode=allow user=tina", reaches: "TLS"},
-	{db: "sslmode=require port=$B", fails: "refused TLS"},
+	{db: "sslmode=require port=$B", fails: "server refused"},
 	{db: "sslmode=''", env: "PGSSLMODE=require", fails: "sslmode"},
 	{db: "sslmode=verify-full", host: "$DIR", reaches: "socket"},
 	{db: "hostaddr=127.0.0.1 sslmode=require", env: "PGHOST", reaches: "TLS"},
-	{db: "sslmode=require port=$B", env: "PGHOST=$DIR PGHOSTADDR=127.0.0.1", fails: "refused TLS"},
-	{db: "hostaddr=127.0.0.1 sslmode=verify-full sslrootcert=$DIR/ca.crt", env: "PGHOST", fails: "verify-full needs a name"},
+	{db: "sslmode=require port=$B", env: "PGHOST=$DIR PGHOSTADDR=127.0.0.1", fails: "server refused"},
+	{db: "hostaddr=127.0.0.1 sslmode=verify-full sslrootcert=$DIR/ca.crt", env: "PGHOST", fails: "certificate for 127.0.0.1"},
 	{db: verified, reaches: "TLS"},
 	{db: verified + "host=else.test", fails: "not else.test"},
 	{db: verified + "sslrootcert=$DIR/stranger.crt", fails: "unknown authority"},
 	{db: "sslmode=verify-ca sslrootcert=$DIR/ca.crt", reaches: "TLS"},
+	{db: "sslmode=verify-ca", env: "HOME=$DIR/trusting-home", reaches: "TLS", since: 15},
+	{db: "user=tina", env: "HOME=$DIR/distrusting-home", fails: "unknown authority", since: 15},
+	{db: "sslmode=verify-full", fails: "x509"},
 	{db: "sslmode=verify-ca", fails: "sslrootcert"},
 	{db: "sslmode=require sslrootcert=$DIR/stranger.crt", fails: "unknown authority"},
 	{db: "sslrootcert=$DIR/stranger.crt", reaches: "plain"},
@@ -110,12 +117,12 @@ var connCases = []connCase{
 	{db: "sslmode=verify-ca", host: "$DIR", reaches: "socket"},
 	{db: "sslmode=require sslrootcert=$DIR/none", fails: "CA file", stricter: true},
 	{db: "host=db.test hostaddr=127.0.0.1 sslrootcert=system", fails: "unknown authority", since: 16},
-	{env: "PGREQUIRESSL=1 PGPORT=$B", fails: "refused TLS"},
+	{env: "PGREQUIRESSL=1 PGPORT=$B", fails: "server refused"},
 	{env: "PGREQUIRESSL=1 PGSSLMODE=disable", reaches: "plain"},
-	{db: "requiressl=1 port=$B", fails: "refused TLS"},
+	{db: "requiressl=1 port=$B", fails: "server refused"},
 	{db: "ssl_min_protocol_version=TLSv1.3", reaches: "TLSv1.3"},
 	{env: "PGSSLMAXPROTOCOLVERSION=TLSv1.2", reaches: "TLSv1.2"},
-	{env: "PGSSLMINPROTOCOLVERSION=TLSv1.3 PGSSLMAXPROTOCOLVERSION=TLSv1.2", fails: "ssl_min_protocol_version"},
+	{env: "PGSSLMINPROTOCOLVERSION=TLSv1.3 PGSSLMAXPROTOCOLVERSION=TLSv1.2", fails: "minimum exceeds maximum"},
 	{db: "ssl_min_protocol_version=1.3", fails: "ssl_min_protocol_version"},
 	{db: verified + "sslcrl=$DIR/good.crl", reaches: "TLS"},
 	{db: verified + "sslcrl=$DIR/revoked.crl", fails: "is revoked"},
@@ -151,6 +158,7 @@ var connCases = []connCase{
 	{db: "min_protocol_version=3.2", reaches: "a shop", since: 18},
 	{db: "replication=database", fails: "replication", stricter: true},
 	{db: "oauth_issuer=x", fails: "oauth_issuer", stricter: true},
+	{db: "oauth_ca_file=x", fails: "oauth_ca_file", stricter: true},
 	{db: "scram_client_key=x", fails: "scram_client_key", stricter: true},
 	{db: "sslkeylogfile=$DIR/keys", fails: "sslkeylogfile", stricter: true},
 
@@ -158,6 +166,7 @@ var connCases = []connCase{
 	{db: "keepalives=1 keepalives_idle=30 keepalives_interval=5 keepalives_count=3 tcp_user_timeout=9000 connect_timeout=30", reaches: "a shop"},
 	{db: "keepalives=0 fallback_application_name=x sslcompression=0 sslsni=0 gssencmode=prefer krbsrvname=x gsslib=gssapi replication=off", reaches: "a shop"},
 	{db: "gssdelegation=0", env: "PGGSSDELEGATION=1 PGKRBSRVNAME=x PGSSLCOMPRESSION=0 PGCLIENTENCODING=auto", reaches: "a shop", since: 16},
+	{env: "PGGSSLIB=gssapi PGOAUTHCAFILE=$DIR/ca.crt PGGSSENCMODE=prefer", reaches: "a shop"},
 	{db: "keepalives_idle=soon", fails: "keepalives_idle"},
 }
 
@@ -175,8 +184,15 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 	s.write("home/.pg_service.conf", s.expand("[shop]\nport=$B\ndbname=shop\n[secure]\nssl_max_protocol_version=TLSv1.2\n"+
 		"[keys-twice]\ndbname=other\nuser=tina\npassword=pw\nssl_max_protocol_version=TLSv1.2\n"+
 		"dbname=shop\nuser=alice\npassword=wrong\nssl_max_protocol_version=TLSv1.3\n"+
-		"[twice]\ndbname=other\n[twice]\ndbname=shop\n[twice-with-more]\ndbname=shop\n[twice-with-more]\nport=$B\n"), 0o600)
+		"[twice]\ndbname=other\n[twice]\ndbname=shop\n[twice-with-more]\ndbname=shop\n[twice-with-more]\nport=$B\n"+
+		"[malformed]\nsslmode\n[nested]\nservice=shop\n"+
+		"[revoked]\n# keys that pgx lacks\nkeepalives_idle=30\nsslmode=verify-ca\nsslrootcert=$DIR/ca.crt\nsslcrl=$DIR/revoked.crl\n"), 0o600)
 	s.write("etc/pg_service.conf", "[system]\ndbname=other\n", 0o600)
+	for home, root := range map[string]string{"trusting-home": "ca.crt", "distrusting-home": "stranger.crt"} {
+		text, err := os.ReadFile(filepath.Join(s.dir, root))
+		check(t, err)
+		s.write(home+"/.postgresql/root.crt", string(text), 0o600)
+	}
 	for _, c := range connCases {
 		if c.since > version {
 			continue // the servers are as old as psql, and so may lack the feature too
@@ -205,12 +221,49 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 	t.Run("the default revocation list is not for the system's authorities", func(t *testing.T) {
 		s.setEnv(t, "HOME=$DIR/broken-home")
 		s.write("broken-home/.postgresql/root.crl", "not a list", 0o600)
-		_, err := readSettings(s.expand(verified), Options{})
+		_, err := ask(t, Options{Database: s.expand(verified)}, "SELECT 1")
 		pgtest.Fails(t, err, "root.crl")
-		for _, db := range []string{"sslrootcert=system", "sslmode=verify-full"} {
-			_, err = readSettings(db, Options{})
-			check(t, err)
+		for _, db := range []string{"sslrootcert=system", "sslrootcert=system sslmode=disable", "sslmode=verify-full"} {
+			_, err = ask(t, Options{Database: "host=db.test hostaddr=127.0.0.1 " + db}, "SELECT 1")
+			pgtest.Fails(t, err, "unknown authority")
 		}
+	})
+
+	t.Run("other keys are settings for the server", func(t *testing.T) {
+		s.setEnv(t, "PGOPTIONS=-cwork_mem=5MB PGTZ=Asia/Tokyo PGGEQO=off")
+		const query = `SELECT concat_ws('|', current_setting('app.note'), current_setting('work_mem'), current_setting('geqo'),
+			current_setting('TimeZone'), current_setting('DateStyle'))`
+		for _, db := range []string{
+			`app.note='a -c work_mem=1MB \\ \'' GEQO=on TimeZone=UTC DateStyle='ISO, YMD'`,
+			`postgres://?app.note=a%20-c%20work_mem%3D1MB%20%5C%20'&GEQO=on&TimeZone=UTC&DateStyle=ISO,YMD`,
+		} {
+			for _, pq := range []bool{false, true} {
+				got, err := ask(t, Options{Database: db, PQ: pq}, query)
+				check(t, err)
+				pgtest.Equal(t, db, got, `a -c work_mem=1MB \ '|5MB|on|UTC|ISO, YMD`)
+			}
+		}
+		_, err := ask(t, Options{Database: "sslmod=require"}, query)
+		pgtest.Fails(t, err, `"sslmod"`)
+	})
+
+	t.Run("all connections go to the first one's host", func(t *testing.T) {
+		s.setEnv(t, "PGSSLCRL=$DIR/good.crl")
+		db, err := Open(t.Context(), Options{Database: s.expand("host=127.0.0.1,127.0.0.1,$DIR port=$A,$B,$A load_balance_hosts=random")})
+		check(t, err)
+		pgtest.Keep(t, db.Pool)
+		first := pgtest.Value[string](t, pgtest.Conn(t, db.Pool), whereAmI)
+		for range 6 {
+			pgtest.Equal(t, "place", pgtest.Value[string](t, pgtest.Conn(t, db.Pool), whereAmI), first)
+		}
+		pgtest.Equal(t, "the variable that pgx refuses, afterwards", os.Getenv("PGSSLCRL"), s.dir+"/good.crl")
+	})
+
+	t.Run("the password file is read whatever its permissions", func(t *testing.T) {
+		s.setEnv(t, "PGPASSWORD PGPASSFILE=$DIR/mounted")
+		s.write("mounted", "localhost:*:*:*:pw\n", 0o644)
+		_, err := ask(t, Options{Host: s.dir}, "SELECT 1")
+		check(t, err)
 	})
 
 	t.Run("DATABASE_URL must agree with the variables", func(t *testing.T) {
@@ -258,6 +311,7 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 		s.setEnv(t, "")
 		for _, db := range []string{
 			"user=u;Pwd=hunter2", "dbname=postgres://u:" + strings.Repeat("hunter2", 20) + "@h/d", "password=a hunter2 b=c",
+			"password=a hunter2", "password='a hunter2", "password='a' hunter2'",
 			"postgres://u:x@hunter2@127.0.0.1/d", "postgres://127.0.0.1:$A/hunter2@h/d", "postgres://u:hunter2%zz@127.0.0.1",
 		} {
 			if _, err := ask(t, Options{Database: s.expand(db)}, "SELECT 1"); err == nil || strings.Contains(err.Error(), "hunter2") {
@@ -276,7 +330,8 @@ func (s *site) setEnv(t *testing.T, changes string) {
 	}
 	for _, variable := range append(names, strings.Fields(s.expand(baseEnv+" "+changes))...) {
 		name, value, set := strings.Cut(variable, "=")
-		if t.Setenv(name, value); !set {
+		t.Setenv(name, value)
+		if !set {
 			check(t, os.Unsetenv(name))
 		}
 	}

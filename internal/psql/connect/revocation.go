@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"cmp"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -39,18 +38,32 @@ func readRevocationLists(k keys, hasRootFile bool) (lists []*revocationList, _ e
 		}
 	}
 	for _, name := range files {
-		data, err := os.ReadFile(name)
-		before := len(lists)
-		for block, rest := pem.Decode(data); block != nil && err == nil; block, rest = pem.Decode(rest) {
-			if block.Type == "X509 CRL" {
-				var list *revocationList
-				list, err = x509.ParseDERCRL(block.Bytes) //nolint:staticcheck // see revocationList
-				lists = append(lists, list)
-			}
+		inFile, err := readRevocationFile(name)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use sslcrl %s: %w", name, err)
 		}
-		if err != nil || len(lists) == before {
-			return nil, fmt.Errorf("cannot use sslcrl %s: %w", name, cmp.Or(err, errors.New("it holds no revocation list in PEM form")))
+		lists = append(lists, inFile...)
+	}
+	return lists, nil
+}
+
+func readRevocationFile(name string) (lists []*revocationList, _ error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type != "X509 CRL" {
+			continue
 		}
+		list, err := x509.ParseDERCRL(block.Bytes) //nolint:staticcheck // see revocationList
+		if err != nil {
+			return nil, err
+		}
+		lists = append(lists, list)
+	}
+	if len(lists) == 0 {
+		return nil, errors.New("it holds no revocation list in PEM form")
 	}
 	return lists, nil
 }
@@ -59,13 +72,17 @@ func readRevocationLists(k keys, hasRootFile bool) (lists []*revocationList, _ e
 func checkNotRevoked(chain []*x509.Certificate, lists []*revocationList) error {
 	now := time.Now()
 	for i, cert := range chain {
-		issuer, covered := chain[min(i+1, len(chain)-1)], false // the root issues itself
+		issuer := chain[min(i+1, len(chain)-1)] // the root issues itself
+		covered := false
 		for _, list := range lists {
 			if issuer.CheckCRLSignature(list) != nil { //nolint:staticcheck // see revocationList
 				continue
 			}
 			signed := list.TBSCertList
-			covered = covered || !now.Before(signed.ThisUpdate) && (signed.NextUpdate.IsZero() || now.Before(signed.NextUpdate))
+			expired := !signed.NextUpdate.IsZero() && !now.Before(signed.NextUpdate)
+			if !expired && !now.Before(signed.ThisUpdate) {
+				covered = true
+			}
 			for _, entry := range signed.RevokedCertificates {
 				if entry.SerialNumber.Cmp(cert.SerialNumber) == 0 {
 					return fmt.Errorf("the certificate of %s is revoked", cert.Subject)

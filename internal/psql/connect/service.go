@@ -10,36 +10,56 @@ import (
 )
 
 // findService looks in the user's file and then in the system's.
-func findService(name, userChoice string) (file string, service keys, _ error) {
+//
+// pgx could read a service too, but it refuses one with a key that it lacks, takes the last of two equal keys, and
+// reads the system's file only if the user has none.
+func findService(name, userChoice string) (keys, error) {
 	files := []string{cmp.Or(userChoice, userFile(".pg_service.conf", ".pg_service.conf"))}
-	if dir := os.Getenv("PGSYSCONFDIR"); dir != "" {
+	if dir := getenv("PGSYSCONFDIR"); dir != "" {
 		files = append(files, filepath.Join(dir, "pg_service.conf"))
 	}
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil && (file == userChoice || !errors.Is(err, os.ErrNotExist)) {
-			return "", nil, fmt.Errorf("cannot read the service file: %w", err)
+			return nil, fmt.Errorf("cannot read the service file: %w", err)
 		}
-		// As in libpq, the first of two equal keys holds. pgx, which finds the file's other faults, would take the last.
-		service, inside, sections := keys{}, false, 0
-		for line := range strings.Lines(string(text)) {
-			key, value, hasValue := strings.Cut(line, "=")
-			key = strings.TrimSpace(key)
-			switch _, seen := service[key]; {
-			case strings.HasPrefix(key, "["):
-				if inside = key == "["+name+"]"; inside {
-					sections++
-				}
-			case !inside || !hasValue || seen || strings.HasPrefix(key, "#"):
-			case sections > 1: // libpq would ignore this key, and pgx cannot be made to
-				return "", nil, fmt.Errorf("%s defines the service %q twice: remove one", file, name)
-			default:
-				service[key] = strings.TrimSpace(value)
-			}
+		service, err := parseService(string(text), name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
 		}
-		if sections > 0 {
-			return file, service, nil
+		if service != nil {
+			return service, nil
 		}
 	}
-	return "", nil, fmt.Errorf("service %q is not defined in %s", name, strings.Join(files, " or "))
+	return nil, fmt.Errorf("service %q is not defined in %s", name, strings.Join(files, " or "))
+}
+
+// parseService returns the keys of the first section with that name, or nil if there is none.
+// As in libpq, the first of two equal keys holds.
+func parseService(text, name string) (keys, error) {
+	var service keys
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimSpace(line)
+		if service == nil {
+			if line == "["+name+"]" {
+				service = keys{}
+			}
+			continue
+		}
+		if strings.HasPrefix(line, "[") {
+			break
+		}
+		if line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		key, value, hasValue := strings.Cut(line, "=")
+		key = strings.TrimSpace(key)
+		if !hasValue || key == "service" || strings.ContainsAny(key, " \t:&") {
+			return nil, fmt.Errorf("line %d is not a key and its value, or names another service", i+1)
+		}
+		if _, seen := service[key]; !seen {
+			service[key] = strings.TrimSpace(value)
+		}
+	}
+	return service, nil
 }

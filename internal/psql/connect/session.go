@@ -1,10 +1,12 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -14,43 +16,72 @@ import (
 
 var errNoPassword = errors.New("the server wants a password, and none was given: set PGPASSWORD, or add a line to ~/.pgpass")
 
-// connectTo opens one session on one host.
-func (c *connector) connectTo(ctx context.Context, t *target) (conn driver.Conn, err error) {
-	config := t.config.Copy()
-	// A BuildFrontend could tell this too, but would keep exports from reading the socket themselves.
-	askedForPassword, onError := false, config.OnPgError
-	config.OnPgError = func(pgConn *pgconn.PgConn, e *pgconn.PgError) bool {
-		askedForPassword = pgConn.Frontend().GetAuthType() != pgproto3.AuthTypeOk
-		return onError(pgConn, e)
-	}
-	if c.opts.OnNotice != nil {
-		config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { c.opts.OnNotice(n.Severity, n.Message, n.Detail, n.Hint) }
-	}
-	config.AfterConnect = func(ctx context.Context, pgConn *pgconn.PgConn) error {
-		c.opening.Lock()
-		c.opened = append(c.opened, pgConn)
-		c.opening.Unlock()
-		return c.matchEncoding(ctx, pgConn, config)
-	}
+// A login is one attempt to open a session, on any of the hosts in its connection string.
+type login struct {
+	*connector
+	route string // the connection string for pgx
 
-	if c.opts.PQ {
-		conn, err = c.connectPQ(ctx, &config.Config)
-	} else {
-		conn, err = stdlib.GetConnector(*config).Connect(ctx)
-	}
-	// pgx answers a request for a password with an empty one, so the server's refusal would mislead.
-	if _, refusal := errors.AsType[*pgconn.PgError](err); refusal && config.Password == "" && askedForPassword {
-		return nil, fmt.Errorf("cannot connect to %s as %s: %w", t.name, config.User, errNoPassword)
-	}
-	return conn, err
+	// These say what happened at the last host that was tried.
+	host            pgconn.ConnectionInfo
+	foundNoPassword bool
+	wantedPassword  bool
 }
 
-// matchEncoding lets a SQL_ASCII database's bytes through as they are. The server cannot convert them, so for a UTF8
-// client it only checks them, and fails at the first that is not UTF-8.
-func (c *connector) matchEncoding(ctx context.Context, pgConn *pgconn.PgConn, config *pgx.ConnConfig) error {
-	needsUTF8 := !c.opts.PQ && config.DefaultQueryExecMode == pgx.QueryExecModeSimpleProtocol // pgx refuses any other
-	if c.encodingGiven || needsUTF8 || pgConn.ParameterStatus("server_encoding") != "SQL_ASCII" {
-		return nil
+func (c *connector) newLogin(route string) *login { return &login{connector: c, route: route} }
+
+// run opens the session. Afterwards host is where it leads.
+func (l *login) run(ctx context.Context) (conn driver.Conn, err error) {
+	defer hideRefusedVariables()()
+	if l.opts.PQ {
+		conn, err = l.connectPQ(ctx)
+	} else {
+		conn, err = stdlib.GetConnector2(l.route, stdlib.Options2{Connection: l.pgxOptions()}).Connect(ctx)
 	}
-	return pgConn.Exec(ctx, "SET client_encoding = 'SQL_ASCII'").Close()
+	switch {
+	case err == nil:
+		return conn, nil
+	case l.foundNoPassword && l.wantedPassword:
+		// pgx answers a request for a password with an empty one, so the server's refusal would mislead.
+		return nil, fmt.Errorf("cannot connect to %s as %s: %w", l.host.Host, l.host.User, errNoPassword)
+	}
+	return nil, fmt.Errorf("cannot connect: %w", err)
+}
+
+// pgxOptions returns the hooks through which this package adds to pgx.
+func (l *login) pgxOptions() pgx.ConnectOptions2 {
+	opts := pgx.ConnectOptions2{AfterConnect: l.afterConnect}
+	opts.DialFunc = l.dialer.DialContext
+	opts.TLSProvider = l.keys.tlsMaterial
+	opts.AfterNetConnect = l.keys.checkPeer
+	opts.OnPgError = l.onServerError
+	if l.keys["password"] == "" {
+		opts.PasswordProvider = l.passwordFor
+	}
+	if onNotice := l.opts.OnNotice; onNotice != nil {
+		opts.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { onNotice(n.Severity, n.Message, n.Detail, n.Hint) }
+	}
+	return opts
+}
+
+func (l *login) passwordFor(_ context.Context, host pgconn.ConnectionInfo) (string, error) {
+	l.host = host
+	password := cmp.Or(l.typed, findPassword(l.keys, host))
+	l.foundNoPassword = password == ""
+	l.wantedPassword = false
+	return password, nil
+}
+
+// onServerError notes whether the server had asked for a password. Like pgx's default, it keeps the connection open
+// unless the error is fatal.
+func (l *login) onServerError(conn *pgconn.PgConn, err *pgconn.PgError) (keepOpen bool) {
+	if conn.Frontend().GetAuthType() != pgproto3.AuthTypeOk {
+		l.wantedPassword = true
+	}
+	return !strings.EqualFold(err.Severity, "FATAL")
+}
+
+func (l *login) afterConnect(ctx context.Context, conn *pgx.Conn) error {
+	l.host = conn.PgConn().ConnectionInfo()
+	l.addSession(conn.PgConn())
+	return l.server.finishLogin(ctx, conn, l.opts.PQ)
 }

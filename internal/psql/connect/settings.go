@@ -1,121 +1,97 @@
 package connect
 
 import (
-	"cmp"
-	"maps"
-	"os"
-	"path/filepath"
-	"runtime"
+	"context"
+	"errors"
+	"net"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 )
 
 // settings are what a connection string, the service file and the environment come to.
 type settings struct {
-	targets       []*target // in the order to try them
-	encodingGiven bool
-	misplaced     bool // a value that errors would quote seems to hold a password
+	keys       keys
+	connString string // for pgx, with only the keys that it takes
+	dialer     *net.Dialer
+	server     serverSettings
+	misplaced  bool // a value that errors would quote seems to hold a password
 }
 
-func readSettings(connString string, opts Options) (*settings, error) {
-	k, full, err := readKeys(connString)
+func readSettings(given string, opts Options) (*settings, error) {
+	k, withService, err := readKeys(given)
 	if err != nil {
 		return nil, err
 	}
-	// pgx would look the password up for the first host alone, so newTarget does that.
-	full = dsn.With(full, "passfile", os.DevNull)
-	if strings.HasPrefix(k["requiressl"], "1") && !strings.HasPrefix(k["sslmode"], "verify-") {
-		full = dsn.With(full, "sslmode", "require")
-	}
-	hosts, err := k.hosts()
+	s := &settings{keys: k, misplaced: hasMisplacedPassword(given, k)}
+	s.dialer, err = newDialer(k)
 	if err != nil {
 		return nil, err
 	}
 
-	s := new(settings)
-	for _, h := range hosts {
-		config, err := pgx.ParseConfig(dsn.With(dsn.With(full, "host", h.forPgx()), "port", h.port))
-		if err != nil {
-			return nil, parseError(full, err)
-		}
-		s.adjustParams(config.RuntimeParams, k, opts)
-		t, err := newTarget(config, h, k)
-		if err != nil {
-			return nil, err
-		}
-		s.targets = append(s.targets, t)
-		s.misplaced = s.misplaced || hasMisplacedPassword(connString, config)
+	// What is malformed stays in the string, for pgx to refuse.
+	connString, taken := dsn.Take(withService, func(key string) bool {
+		_, wellFormed := k[key]
+		return wellFormed && key != "" && !slices.Contains(pgxKeys, key)
+	})
+	taken = slices.DeleteFunc(taken, func(setting dsn.Setting) bool { return !isServerSetting(setting.Key) })
+	s.server = readServerSettings(taken, k, opts)
+
+	overrides := []dsn.Setting{
+		{Key: "service", Value: ""}, // its keys are in the string already
+		{Key: "gssencmode", Value: "disable"},
+		{Key: "gssdelegation", Value: "0"},
+		{Key: "sslcompression", Value: "0"},
+	}
+	if k["hostaddr"] != "" {
+		overrides = append(overrides, dsn.Setting{Key: "host", Value: namedHosts(k)})
+	}
+	for _, setting := range slices.Concat(overrides, s.server.atLogin, tlsOverrides(k)) {
+		connString = dsn.With(connString, setting.Key, setting.Value)
+	}
+	s.connString = connString
+
+	if err := checkConnString(connString); err != nil {
+		return nil, parseError(withService, err)
 	}
 	if opts.fromURLVariable() {
 		if err := k.checkAgainstEnvironment(); err != nil {
 			return nil, s.withoutMisplacedPassword(err)
 		}
 	}
-	s.targets = inOrder(s.targets, k)
 	return s, nil
 }
 
-// adjustParams turns the keys that pgx did not know into the settings that the server is sent at login.
-func (s *settings) adjustParams(params map[string]string, k keys, opts Options) {
-	maps.DeleteFunc(params, func(name, _ string) bool { return slices.Contains(libpqOnly, name) })
-	if _, given := k["timezone"]; !given {
-		delete(params, "timezone") // pgx's copy of PGTZ, which would compete with a key spelled TimeZone
-	}
-	if opts.TimeZone != "" {
-		take(params, "TimeZone")
-		params["TimeZone"] = opts.TimeZone
-	}
-	for name, variable := range map[string]string{"TimeZone": "PGTZ", "DateStyle": "PGDATESTYLE", "geqo": "PGGEQO"} {
-		if value := os.Getenv(variable); !strings.EqualFold(value, "default") {
-			setDefault(params, name, value)
-		}
-	}
-	setDefault(params, "application_name", cmp.Or(k["fallback_application_name"], "pgtext"))
+// checkConnString has pgx judge the settings. It does that only when it connects, so it is stopped at the network.
+func checkConnString(connString string) error {
+	errStopped := errors.New("stopped before connecting")
+	var opts pgx.ConnectOptions2
+	opts.LookupFunc = func(context.Context, string) ([]string, error) { return nil, errStopped }
+	opts.DialFunc = func(context.Context, string, string) (net.Conn, error) { return nil, errStopped }
 
-	// The SQL, the names and the parameters are sent as UTF-8, whatever the database's own encoding is.
-	encoding := cmp.Or(take(params, "client_encoding"), os.Getenv("PGCLIENTENCODING"), "auto")
-	if s.encodingGiven = encoding != "auto"; !s.encodingGiven {
-		encoding = "UTF8"
+	defer hideRefusedVariables()()
+	_, err := pgx.Connect2(context.Background(), connString, opts)
+	if errors.Is(err, errStopped) {
+		return nil
 	}
-	params["client_encoding"] = encoding
-
-	if opts.PQ { // its own keys change nothing in an export, and the server would refuse them
-		for _, key := range []string{"binary_parameters", "disable_prepared_binary_result", "sslinline"} {
-			take(params, key)
-		}
-		setDefault(params, "TimeZone", take(params, "tz"))
-	}
+	return err
 }
 
-// take removes a setting and returns its value. The names of settings ignore case.
-func take(params map[string]string, name string) (value string) {
-	for _, other := range slices.Sorted(maps.Keys(params)) {
-		if strings.EqualFold(other, name) {
-			value = params[other]
-			delete(params, other)
-		}
+// pinnedTo returns a connection string that leads only to the address that a connection has reached.
+func (s *settings) pinnedTo(reached pgconn.ConnectionInfo) string {
+	address := ""
+	if reached.Network == "tcp" {
+		address, _, _ = net.SplitHostPort(reached.Address) // pgx has joined it
 	}
-	return value
-}
-
-func setDefault(params map[string]string, name, value string) {
-	if value = cmp.Or(take(params, name), value); value != "" {
-		params[name] = value
+	connString := dsn.With(s.connString, "host", reached.Host)
+	connString = dsn.With(connString, "hostaddr", address)
+	connString = dsn.With(connString, "port", strconv.Itoa(int(reached.Port)))
+	if s.keys["target_session_attrs"] == "prefer-standby" { // or else each connection to a primary would log in twice
+		connString = dsn.With(connString, "target_session_attrs", "any")
 	}
-}
-
-// userFile returns the path of one of libpq's files in the user's folder, or "" if there is no such folder.
-func userFile(unixName, windowsName string) string {
-	if runtime.GOOS == "windows" {
-		return filepath.Join(os.Getenv("APPDATA"), "postgresql", windowsName)
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(home, unixName)
+	return connString
 }

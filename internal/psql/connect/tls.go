@@ -1,66 +1,86 @@
 package connect
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgtext/pgtext/internal/sqltext/dsn"
 )
 
-// tightenTLS adds libpq's checks to each of pgx's attempts that uses TLS.
-func tightenTLS(config *pgconn.Config, h host, k keys) error {
-	least, leastErr := tlsVersion(k, "ssl_min_protocol_version")
-	most, mostErr := tlsVersion(k, "ssl_max_protocol_version")
-	if err := errors.Join(leastErr, mostErr); err != nil {
-		return err
+// tlsOverrides returns the keys that pgx needs in order to take the user's TLS settings. None weakens them.
+func tlsOverrides(k keys) []dsn.Setting {
+	var overrides []dsn.Setting
+	override := func(key, value string) { overrides = append(overrides, dsn.Setting{Key: key, Value: value}) }
+
+	mode, given := k["sslmode"]
+	isWeak := !given || slices.Contains([]string{"disable", "allow", "prefer"}, mode)
+	switch {
+	case k["sslrootcert"] == "system" && (isWeak || mode == "require" || mode == "verify-ca"):
+		override("sslmode", "verify-full")
+	case isWeak && (strings.HasPrefix(k["requiressl"], "1") || k["sslnegotiation"] == "direct"):
+		override("sslmode", "require")
+	case mode == "verify-full" && k.rootFile() == "":
+		override("sslrootcert", "system")
 	}
-	if most != 0 && least > most {
-		return errors.New("ssl_min_protocol_version is greater than ssl_max_protocol_version")
-	}
-	attempts := []*tls.Config{config.TLSConfig}
-	for _, fallback := range config.Fallbacks {
-		attempts = append(attempts, fallback.TLSConfig)
-	}
-	for _, c := range attempts {
-		if c == nil {
-			continue
-		}
-		c.MinVersion, c.MaxVersion = least, most
-		checksName := !c.InsecureSkipVerify
-		switch {
-		case checksName && h.address != "" && h.forPgx() == h.address && h.name != h.address:
-			return errors.New("sslmode=verify-full needs a name to check the certificate against: give host as well as hostaddr")
-		case c.RootCAs == nil && k["sslmode"] == "verify-ca":
-			// pgx would trust the system's authorities, and so a certificate that anybody can get for a name of their own.
-			return errors.New("sslmode=verify-ca needs the authority's certificate, in sslrootcert or ~/.postgresql/root.crt. " +
-				"To trust the system's authorities, use sslmode=verify-full")
-		case c.RootCAs != nil || checksName:
-			lists, err := readRevocationLists(k, c.RootCAs != nil && k["sslrootcert"] != "system")
-			if err != nil {
-				return err
-			}
-			c.VerifyConnection = verifier(c.RootCAs, lists)
+	for _, key := range []string{"ssl_min_protocol_version", "ssl_max_protocol_version"} {
+		if strings.EqualFold(k[key], "TLSv1.0") { // lib/pq's spelling
+			override(key, "TLSv1")
 		}
 	}
-	return nil
+	return overrides
 }
 
-func tlsVersion(k keys, key string) (uint16, error) {
-	versions := map[string]uint16{
-		"": 0, "tlsv1": tls.VersionTLS10, "tlsv1.1": tls.VersionTLS11, "tlsv1.2": tls.VersionTLS12, "tlsv1.3": tls.VersionTLS13,
-		"tlsv1.0": tls.VersionTLS10, // lib/pq's spelling
+// rootFile returns the file of the authorities to trust, or "" if there is none.
+func (k keys) rootFile() string {
+	switch name := k["sslrootcert"]; name {
+	case "system":
+		return ""
+	case "":
+		name = userFile(".postgresql/root.crt", "root.crt")
+		if _, err := os.Stat(name); err != nil {
+			return ""
+		}
+		return name
+	default:
+		return name
 	}
-	version, ok := versions[strings.ToLower(k[key])]
-	if !ok {
-		return 0, fmt.Errorf("%s must be one of TLSv1, TLSv1.1, TLSv1.2, TLSv1.3", key)
-	}
-	return version, nil
 }
 
-// verifier checks the server's chain of certificates. libpq does so in every sslmode once it has a root certificate.
+// tlsMaterial adds two of libpq's checks that pgx lacks. A root certificate holds in every sslmode, even in allow and
+// prefer, and revocation lists are read.
+func (k keys) tlsMaterial(context.Context, pgconn.ConnectionInfo) (pgconn.TLSMaterial, error) {
+	var roots *x509.CertPool // nil for the system's
+	file := k.rootFile()
+	switch {
+	case file != "":
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return pgconn.TLSMaterial{}, fmt.Errorf("cannot read the CA file: %w", err)
+		}
+		roots = x509.NewCertPool()
+		if !roots.AppendCertsFromPEM(text) {
+			return pgconn.TLSMaterial{}, fmt.Errorf("the CA file %s holds no certificate in PEM form", file)
+		}
+	case k["sslrootcert"] == "system" || k["sslmode"] == "verify-full":
+	case k["sslmode"] == "verify-ca": // pgx refuses this too, in words for a programmer
+		return pgconn.TLSMaterial{}, errors.New("sslmode=verify-ca needs the authority's certificate, in sslrootcert or " +
+			"~/.postgresql/root.crt. To trust the system's authorities, use sslmode=verify-full")
+	default:
+		return pgconn.TLSMaterial{}, nil
+	}
+	lists, err := readRevocationLists(k, roots != nil)
+	return pgconn.TLSMaterial{RootCAs: roots, VerifyConnection: verifier(roots, lists)}, err
+}
+
+// verifier checks the server's chain of certificates. pgx checks the host's name.
 func verifier(roots *x509.CertPool, lists []*revocationList) func(tls.ConnectionState) error {
 	return func(state tls.ConnectionState) error {
 		opts := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}

@@ -1,4 +1,4 @@
-// Package dsn edits connection strings: it takes pgtext's own keys out, adds a key, and tells which keys are there.
+// Package dsn edits connection strings: it takes keys out, adds a key, and tells which keys are there.
 // Judging a connection string is left to the driver.
 package dsn
 
@@ -21,13 +21,18 @@ func Split(dsn string) (rest string, settings []Setting) {
 	if !strings.Contains(dsn, "pgtext") {
 		return dsn, nil
 	}
-	if scheme, _, ok := strings.Cut(dsn, "://"); ok && !strings.ContainsAny(scheme, "="+space) {
-		return splitURL(dsn, len(scheme)+len("://"))
-	}
-	return splitKeywords(dsn)
+	return Take(dsn, func(key string) bool { return strings.HasPrefix(key, Prefix) })
 }
 
-func splitURL(dsn string, start int) (rest string, settings []Setting) {
+// Take is [Split] for the keys that wanted accepts. In a URL it looks only at the query.
+func Take(dsn string, wanted func(key string) bool) (rest string, settings []Setting) {
+	if scheme, _, ok := strings.Cut(dsn, "://"); ok && !strings.ContainsAny(scheme, "="+space) {
+		return splitURL(dsn, len(scheme)+len("://"), wanted)
+	}
+	return splitKeywords(dsn, wanted)
+}
+
+func splitURL(dsn string, start int, wanted func(key string) bool) (rest string, settings []Setting) {
 	// As in libpq, a password may hold a question mark.
 	if i := strings.IndexAny(dsn[start:], "@/"); i >= 0 && dsn[start+i] == '@' && strings.ContainsAny(dsn[start+i:], "/?") {
 		start += i
@@ -36,7 +41,8 @@ func splitURL(dsn string, start int) (rest string, settings []Setting) {
 	var kept []string
 	for pair := range strings.SplitSeq(query, "&") {
 		key, value, _ := strings.Cut(pair, "=")
-		if key = unescape(key); strings.HasPrefix(key, Prefix) {
+		key = unescape(key)
+		if wanted(key) {
 			settings = append(settings, Setting{key, unescape(value)})
 		} else {
 			kept = append(kept, pair)
@@ -55,7 +61,7 @@ func unescape(s string) string {
 	return s
 }
 
-func splitKeywords(dsn string) (rest string, settings []Setting) {
+func splitKeywords(dsn string, wanted func(key string) bool) (rest string, settings []Setting) {
 	var kept strings.Builder
 	for {
 		key, after, found := strings.Cut(dsn, "=")
@@ -64,7 +70,7 @@ func splitKeywords(dsn string) (rest string, settings []Setting) {
 		if !found || !ok || strings.ContainsAny(key, space) {
 			return kept.String() + dsn, settings
 		}
-		if strings.HasPrefix(key, Prefix) {
+		if wanted(key) {
 			settings = append(settings, Setting{key, value})
 			if kept.Len() == 0 {
 				after = strings.TrimLeft(after, space)

@@ -56,7 +56,8 @@ func Keys(dsn string) map[string]string {
 		if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
 			host, port = host[:i], host[i+1:]
 		}
-		hosts, ports = append(hosts, strings.Trim(host, "[]")), append(ports, port)
+		hosts = append(hosts, strings.Trim(host, "[]"))
+		ports = append(ports, port)
 	}
 	for key, value := range map[string]string{
 		"user": user, "password": password, "host": strings.Join(hosts, ","), "port": strings.Join(ports, ","), "dbname": database,
@@ -102,7 +103,8 @@ func keywordPairs(dsn string) (pairs []Setting, last int) {
 		if !found || !ok {
 			return nil, 0
 		}
-		pairs, rest = append(pairs, Setting{strings.Trim(key, space), value}), after
+		pairs = append(pairs, Setting{strings.Trim(key, space), value})
+		rest = after
 	}
 	return pairs, last
 }
