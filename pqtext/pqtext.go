@@ -1,8 +1,7 @@
 // Package pqtext is pgtext over lib/pq. Importing it registers the driver "pgtext-pq", which takes any connection
 // string that lib/pq takes, and lets [pgtext.Wrap] and [pgtext.WrapConnector] wrap lib/pq.
 //
-// The text is the same as over pgx, but is made from the values that lib/pq has decoded, so it is slower.
-// lib/pq reads only the ISO DateStyle.
+// The text is the same as over pgx. A cell is parsed only if its Go value is wanted, and then by lib/pq itself.
 package pqtext
 
 import (

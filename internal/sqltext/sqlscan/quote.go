@@ -17,24 +17,40 @@ func QuoteLiteral(text string) string { return string(AppendLiteral(nil, text)) 
 
 // AppendLiteral appends what [QuoteLiteral] returns.
 func AppendLiteral(dst []byte, text string) []byte {
-	start, escaped := len(dst), false
-	dst = append(slices.Grow(dst, len(text)+3), '\'')
+	start := len(dst)
+	escaped := false
+	dst = slices.Grow(dst, len(text)+len("E''"))
+	dst = append(dst, '\'')
 	for _, c := range []byte(text) {
 		switch {
 		case c == '\'':
 			dst = append(dst, c, c)
-		case c >= ' ' && c != '\\' && c != 0x7f:
+		case c == '\\' || c < ' ' || c == 0x7f:
+			dst = appendEscape(dst, c)
+			escaped = true
+		default:
 			dst = append(dst, c)
-		case strings.IndexByte("\\\n\r\t", c) >= 0:
-			dst, escaped = append(dst, '\\', `\nrt`[strings.IndexByte("\\\n\r\t", c)]), true
-		default: // a terminal would act on these
-			dst, escaped = append(dst, fmt.Sprintf(`\x%02x`, c)...), true
 		}
 	}
 	if escaped {
 		dst = slices.Insert(dst, start, 'E')
 	}
 	return append(dst, '\'')
+}
+
+// appendEscape escapes a backslash, or a control character, on which a terminal would act.
+func appendEscape(dst []byte, c byte) []byte {
+	switch c {
+	case '\\':
+		return append(dst, `\\`...)
+	case '\n':
+		return append(dst, `\n`...)
+	case '\r':
+		return append(dst, `\r`...)
+	case '\t':
+		return append(dst, `\t`...)
+	}
+	return append(dst, fmt.Sprintf(`\x%02x`, c)...)
 }
 
 // Fold puts a name in lower case as the server does with one that has no quotes. Only ASCII letters change.

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Kind is a class of token.
@@ -37,7 +38,7 @@ func (t Token) IsComment() bool { return t.Kind == Blank && t.Text != "" && !isS
 
 // Number returns a Param's number.
 func (t Token) Number() int {
-	n, _ := strconv.Atoi(t.Text[1:]) // too large a number is too large either way
+	n, _ := strconv.Atoi(t.Text[1:]) // a number that overflows comes out as the largest int
 	return n
 }
 
@@ -52,7 +53,7 @@ func TokensWith(sql string, backslashes bool) iter.Seq[Token] {
 		for rest := sql; rest != ""; {
 			kind, n := next(rest, backslashes || afterE)
 			if kind != Blank {
-				afterE = kind == String && (rest[0]|0x20 == 'e' || afterE && rest[0] == '\'')
+				afterE = kind == String && (lower(rest[0]) == 'e' || afterE && rest[0] == '\'')
 			}
 			if !yield(Token{kind, rest[:n]}) {
 				return
@@ -131,9 +132,9 @@ func next(s string, backslashes bool) (Kind, int) {
 		return Name, quoteEnd(s, 0, false)
 	case c == '\'':
 		return String, quoteEnd(s, 0, backslashes)
-	case c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
+	case lower(c) == 'e' && strings.HasPrefix(s[1:], "'"):
 		return String, quoteEnd(s, 1, true)
-	case c|0x20 == 'u' && strings.HasPrefix(s[1:], "&'"):
+	case lower(c) == 'u' && strings.HasPrefix(s[1:], "&'"):
 		return String, quoteEnd(s, 2, false)
 	case isDigit(c): // unlike a name, a number ends at a dollar quote
 		return Word, span(s, 0, isWord)
@@ -145,10 +146,21 @@ func next(s string, backslashes bool) (Kind, int) {
 	return Symbol, 1
 }
 
-func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
-func isDigit(c byte) bool { return c-'0' <= 9 }
-func isWord(c byte) bool  { return c|0x20-'a' < 26 || isDigit(c) || c == '_' || c >= 0x80 }
+func isSpace(c byte) bool  { return c == ' ' || '\t' <= c && c <= '\r' }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= lower(c) && lower(c) <= 'z' }
 
+// isWord reports whether c can be part of a plain name. The server takes any byte that is not ASCII for a letter.
+func isWord(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' || c >= utf8.RuneSelf }
+
+func lower(c byte) byte {
+	if 'A' <= c && c <= 'Z' {
+		return c - 'A' + 'a'
+	}
+	return c
+}
+
+// span returns the index of the first byte from i on that is not in the set, or the length of s.
 func span(s string, i int, in func(byte) bool) int {
 	for i < len(s) && in(s[i]) {
 		i++
@@ -156,15 +168,18 @@ func span(s string, i int, in func(byte) bool) int {
 	return i
 }
 
-// commentEnd counts depth, since block comments nest.
+// commentEnd returns the length of the block comment with which s starts. Such comments nest.
 func commentEnd(s string) int {
 	depth := 0
 	for i := 0; i+1 < len(s); i++ {
 		switch s[i : i+2] {
 		case "/*":
-			depth, i = depth+1, i+1
+			depth++
+			i++
 		case "*/":
-			if depth, i = depth-1, i+1; depth == 0 {
+			depth--
+			i++
+			if depth == 0 {
 				return i + 1
 			}
 		}
@@ -172,6 +187,7 @@ func commentEnd(s string) int {
 	return len(s)
 }
 
+// quoteEnd returns the index after the quote that closes the one at start.
 func quoteEnd(s string, start int, backslashes bool) int {
 	quote := s[start]
 	for i := start + 1; i < len(s); i++ {
@@ -185,6 +201,7 @@ func quoteEnd(s string, start int, backslashes bool) int {
 	return len(s)
 }
 
+// dollar is next for an s that starts with a dollar sign: a parameter, a literal in dollar quotes, or the sign alone.
 func dollar(s string) (Kind, int) {
 	if n := span(s, 1, isDigit); n > 1 {
 		return Param, n

@@ -59,3 +59,13 @@ func FuzzTokens(f *testing.F) {
 		}
 	})
 }
+
+func TestHasSeveralStatements(t *testing.T) {
+	for sql, want := range map[string]bool{
+		"": false, "; SELECT 1;; -- done": false, "SELECT ';', $$; 1$$": false, "SELECT 1; SELECT 2": true, ";SET a = 1;;TABLE t": true,
+	} {
+		if HasSeveralStatements(sql) != want {
+			t.Errorf("%q: want %t", sql, want)
+		}
+	}
+}

@@ -11,7 +11,8 @@ func MentionsSetConfig(sql string) bool {
 			return false
 		}
 		at += i
-		if start, end := at-len("set"), at+len("_config"); start >= 0 && end <= len(sql) && strings.EqualFold(sql[start:end], "set_config") {
+		start, end := at-len("set"), at+len("_config")
+		if start >= 0 && end <= len(sql) && strings.EqualFold(sql[start:end], "set_config") {
 			return true
 		}
 	}
