@@ -111,6 +111,8 @@ func (c *Converter) appendOther(dst []byte, v reflect.Value) ([]byte, Made, erro
 		return c.appendValuer(dst, x)
 	case json.Number:
 		return c.appendInput(dst, []byte(x))
+	case json.RawMessage: // package json would take out its spaces
+		return c.appendBytes(dst, x)
 	case time.Duration:
 		if c.Type == Interval {
 			return c.appendDuration(dst, x)
