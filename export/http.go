@@ -40,13 +40,14 @@ func Serve(w http.ResponseWriter, r *http.Request, filename string, write func(i
 		stats, err = write(response{res})
 		return err
 	})
-	switch {
-	case err == nil:
-	case sent == 0:
-		stats = Stats{Serial: stats.Serial, Notice: stats.Notice}
-	default:
-		stats.Bytes = max(stats.Bytes, sent) // never 0, whatever write has counted
+	if err == nil {
+		return stats, nil
 	}
+	// After an error, Bytes tells the caller whether the response has been touched, whatever write has counted.
+	if sent == 0 {
+		return Stats{Serial: stats.Serial, Notice: stats.Notice}, err
+	}
+	stats.Bytes = max(stats.Bytes, sent)
 	return stats, err
 }
 

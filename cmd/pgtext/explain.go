@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -17,40 +18,54 @@ import (
 // The place may be in one of the named queries.
 func explain(err error, named ...psql.Statement) error {
 	server := servererror.FieldsOf(err)
-	code, message, hint := server.Code, server.Message, server.Hint
-	var sql, place string
-	if e, ok := errors.AsType[psql.StatementError](err); ok {
-		sql = e.SQL
-		place = pointAt(sql, server.Position, func(line int) string { return fmt.Sprint("LINE ", e.Line+line-1) })
-		if code == "25006" { // read_only_sql_transaction
-			hint = "The export runs in a read-only transaction. Add --read-write to let the SQL write, even to a temporary table."
-		}
-	} else if e, ok := errors.AsType[*servererror.WhereError](err); ok {
-		sql = e.Where
-		place = pointAt(sql, e.Position, func(line int) string {
-			for _, query := range named {
-				if query.SQL == sql {
-					return fmt.Sprint(query.Source, ", LINE ", query.Line+line-1)
-				}
-			}
-			return "--where"
-		})
-	}
-	switch {
-	case code == "42601" && strings.ContainsFunc(sql, isOddSpace): // syntax_error
-		hint = "The query has an invisible character, such as a no-break space, which SQL takes for part of a name."
-	case code == "42601" && strings.Contains(message, `":"`):
-		hint = "If this is a variable of psql's, give it a value with -v."
-	case servererror.IsTimeout(err):
-		hint = "To lift the limit for this export, add --setting statement_timeout=0."
-	case errors.Is(err, driver.ErrBadConn):
+	sql, place := locate(err, named)
+	hint := cmp.Or(ownHint(err, sql), server.Hint)
+	if errors.Is(err, driver.ErrBadConn) {
 		err = fmt.Errorf("the connection to the server was lost: %w", err)
 	}
-	lines := place + detailAndHint(server.Detail, hint)
 	if place != "" {
 		err = errors.New(pqPosition.ReplaceAllString(err.Error(), "$1"))
 	}
-	return fmt.Errorf("%w%s", err, lines)
+	return fmt.Errorf("%w%s%s", err, place, detailAndHint(server.Detail, hint))
+}
+
+// locate returns the user's SQL that an error is about, and lines that point at its place there. Either may be empty.
+func locate(err error, named []psql.Statement) (sql, place string) {
+	if e, ok := errors.AsType[psql.StatementError](err); ok {
+		label := func(line int) string { return fmt.Sprint("LINE ", e.Line+line-1) }
+		return e.SQL, pointAt(e.SQL, servererror.FieldsOf(err).Position, label)
+	}
+	e, ok := errors.AsType[*servererror.WhereError](err)
+	if !ok {
+		return "", ""
+	}
+	label := func(line int) string {
+		for _, query := range named {
+			if query.SQL == e.Where {
+				return fmt.Sprint(query.Source, ", LINE ", query.Line+line-1)
+			}
+		}
+		return "--where"
+	}
+	return e.Where, pointAt(e.Where, e.Position, label)
+}
+
+// ownHint returns advice in the command's terms, or "" if it has none that is better than the server's.
+func ownHint(err error, sql string) string {
+	const syntaxError, readOnlyTransaction = "42601", "25006"
+	server := servererror.FieldsOf(err)
+	_, inScript := errors.AsType[psql.StatementError](err)
+	switch {
+	case server.Code == readOnlyTransaction && inScript:
+		return "The export runs in a read-only transaction. Add --read-write to let the SQL write, even to a temporary table."
+	case server.Code == syntaxError && strings.ContainsFunc(sql, isOddSpace):
+		return "The query has an invisible character, such as a no-break space, which SQL takes for part of a name."
+	case server.Code == syntaxError && strings.Contains(server.Message, `":"`):
+		return "If this is a variable of psql's, give it a value with -v."
+	case servererror.IsTimeout(err):
+		return "To lift the limit for this export, add --setting statement_timeout=0."
+	}
+	return ""
 }
 
 // pqPosition matches the place that lib/pq adds to its errors. That counts in the SQL that was sent, which is not

@@ -32,23 +32,34 @@ func startReporter(dataOnStdout, quiet bool) *reporter {
 	if quiet {
 		return r
 	}
-	every, draw := 5*time.Second, func(_ float64, text string) { say("%s", text) }
 	// A bar would garble rows that go to the same screen.
-	if isTerminal(os.Stderr) && (!dataOnStdout || !isTerminal(os.Stdout)) {
-		every, draw, r.hasBar = 100*time.Millisecond, r.drawBar, true
-	}
-	r.drawing.Go(func() {
-		for {
-			select {
-			case <-r.stopped:
-				return
-			case <-time.After(every):
-				p := *r.latest.Load()
-				draw(p.Fraction, describe(p, time.Since(r.start)))
-			}
-		}
-	})
+	r.hasBar = isTerminal(os.Stderr) && (!dataOnStdout || !isTerminal(os.Stdout))
+	r.drawing.Go(r.drawUntilStopped)
 	return r
+}
+
+func (r *reporter) drawUntilStopped() {
+	every := 5 * time.Second
+	if r.hasBar {
+		every = 100 * time.Millisecond
+	}
+	for {
+		select {
+		case <-r.stopped:
+			return
+		case <-time.After(every):
+			r.draw(*r.latest.Load())
+		}
+	}
+}
+
+func (r *reporter) draw(p export.Progress) {
+	text := describe(p, time.Since(r.start))
+	if r.hasBar {
+		r.drawBar(p.Fraction, text)
+	} else {
+		say("%s", text)
+	}
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -57,7 +68,8 @@ func (r *reporter) note(p export.Progress) { r.latest.Store(&p) }
 
 func (r *reporter) stop() {
 	close(r.stopped)
-	if r.drawing.Wait(); r.hasBar {
+	r.drawing.Wait()
+	if r.hasBar {
 		eraseBar()
 	}
 }

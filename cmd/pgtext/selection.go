@@ -28,7 +28,8 @@ func (f *exportFlags) addSchema(pattern string) error {
 
 // addQuery reads NAME=SQL or NAME=@file. A quoted name may have an equals sign in it.
 func (f *exportFlags) addQuery(text string) error {
-	end, wantName := 0, true
+	end := 0 // of the tokens that have been read
+	wantName := true
 	for t := range sqlscan.Tokens(text) {
 		switch {
 		case t.Kind == sqlscan.Blank:

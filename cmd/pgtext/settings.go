@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -16,11 +15,13 @@ func (f *exportFlags) parseSettings() (_ map[string]string, err error) {
 	settings := map[string]string{}
 	for _, setting := range f.settings {
 		name, value, ok := strings.Cut(setting, "=")
-		if name = sqlscan.Fold(strings.TrimSpace(name)); !ok || name == "" {
+		name = sqlscan.Fold(strings.TrimSpace(name))
+		if !ok || name == "" {
 			return nil, errors.New("--setting must look like name=value")
 		}
 		if name == "timezone" {
-			if value, err = serverZone(value); err != nil {
+			value, err = serverZone(value)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -29,7 +30,8 @@ func (f *exportFlags) parseSettings() (_ map[string]string, err error) {
 		}
 		settings[name] = value
 	}
-	if f.connection.TimeZone, err = serverZone(f.connection.TimeZone); err != nil {
+	f.connection.TimeZone, err = serverZone(f.connection.TimeZone)
+	if err != nil {
 		return nil, err
 	}
 	if zone, ok := settings["timezone"]; ok && f.given("timezone") && zone != f.connection.TimeZone {
@@ -38,6 +40,7 @@ func (f *exportFlags) parseSettings() (_ map[string]string, err error) {
 	return settings, nil
 }
 
+// offsetZone matches a zone such as +02:00, -0330 or UTC+2. Its groups are the letters, the sign, the hours and the minutes.
 var offsetZone = regexp.MustCompile(`^(?i)\s*([a-z]*)\s*([+-]?)\s*(\d\d?)(?::?(\d\d)(?::00)?)?\s*$`)
 
 // serverZone spells an ISO offset so that the server takes plus for east, and not as POSIX does for west.
@@ -46,10 +49,12 @@ func serverZone(zone string) (string, error) {
 	if m == nil {
 		return zone, nil
 	}
-	prefix, sign, offset := strings.ToUpper(m[1]), m[2], fmt.Sprintf("%02s:%02s", m[3], m[4])
-	east, west := cmp.Or(sign, "+"), "-"
+	prefix := strings.ToUpper(m[1])
+	sign := m[2]
+	offset := fmt.Sprintf("%02s:%02s", m[3], m[4])
+	isoSign, posixSign := "+", "-"
 	if sign == "-" {
-		west = "+"
+		isoSign, posixSign = "-", "+"
 	}
 	switch {
 	case strings.Trim(offset, "0:") == "":
@@ -57,9 +62,10 @@ func serverZone(zone string) (string, error) {
 	case prefix != "" && sign == "" && prefix != "UTC" && prefix != "GMT": // such as EST5
 		return zone, nil
 	case prefix != "":
-		return "", fmt.Errorf("PostgreSQL reads the time zone %s as %s, and most people as %s: write the one that you mean", zone, west+offset, east+offset)
+		return "", fmt.Errorf("PostgreSQL reads the time zone %s as %s, and most people as %s: write the one that you mean", zone, posixSign+offset, isoSign+offset)
 	case offset[:2] > "15" || offset[3] > '5':
 		return "", fmt.Errorf("the time zone %s is no offset from -15:59 to +15:59", zone)
 	}
-	return "<" + east + strings.TrimSuffix(offset, ":00") + ">" + west + strings.TrimSuffix(offset, ":00"), nil
+	offset = strings.TrimSuffix(offset, ":00")
+	return "<" + isoSign + offset + ">" + posixSign + offset, nil
 }

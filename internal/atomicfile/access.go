@@ -31,8 +31,9 @@ func (a *Access) narrow(path string) *Access {
 	}
 	b := &Access{mode: info.Mode().Perm(), acl: readACL(path)}
 	b.uid, b.gid = ownerOf(info)
-	if info.IsDir() { // it allows all or nothing of what is in it
-		if b.mode = b.mode & 0o111 * 7; b.mode == 0o777 && b.acl == "" {
+	if info.IsDir() { // a folder lets a user at all that is in it, or at nothing
+		b.mode = b.mode & 0o111 * 7 // whoever may enter it gets all three rights
+		if b.mode == 0o777 && b.acl == "" {
 			return a
 		}
 	}
@@ -41,15 +42,18 @@ func (a *Access) narrow(path string) *Access {
 	}
 	both := *a
 	if a.gid != b.gid || a.acl != b.acl {
-		both, *b = a.withoutGroups(), b.withoutGroups()
+		both = a.withoutGroups()
+		*b = b.withoutGroups()
 	}
-	if both.mode &= b.mode; a.uid != b.uid {
+	both.mode &= b.mode
+	if a.uid != b.uid {
 		both.uid = -1
 	}
 	return &both
 }
 
-// withoutGroups returns what a allows whichever group and ACL a file has: apart from the owner, what everybody may do.
+// withoutGroups returns an access that is no wider than a, whichever group the file gets, and without an ACL.
+// The owner keeps its rights, and the others get only those that everybody had.
 func (a *Access) withoutGroups() Access {
 	everybody := a.mode >> 3 & a.mode & 0o7
 	if a.acl != "" { // it may keep somebody out

@@ -22,7 +22,8 @@ func (s *Set) removeAll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range s.files {
-		if _ = f.file.Close(); f.temporary != "" && !s.keep { // nothing in it is wanted
+		_ = f.file.Close() // it is either closed already, or not wanted
+		if f.temporary != "" && !s.keep {
 			_ = os.Remove(f.temporary) // the error that led here matters more
 		}
 	}
@@ -32,7 +33,8 @@ func (s *Set) removeAll() {
 	for _, path := range slices.Backward(s.folders) {
 		_ = os.Remove(path) // only if it is empty
 	}
-	s.folders, s.record = nil, nil
+	s.folders = nil
+	s.record = nil
 }
 
 // MakeFolder makes a folder and its parents, as far as they are missing.
@@ -44,9 +46,11 @@ func (s *Set) MakeFolder(path string) error {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if err = s.ctx.Err(); err != nil {
+		if err := s.ctx.Err(); err != nil {
 			return err
-		} else if err = os.Mkdir(path, 0o777); err == nil {
+		}
+		err = os.Mkdir(path, 0o777)
+		if err == nil {
 			s.folders = append(s.folders, path)
 		}
 	}

@@ -22,7 +22,7 @@ type File struct {
 func (f *File) createTemporary(access *Access) error {
 	mode := fs.FileMode(0o666)
 	if access != nil {
-		mode = 0o600 // whoever opened it now could go on reading it
+		mode = 0o600 // private until giveTo, since whoever opened it now could go on reading it
 	}
 	path := temporaryName(f.target.Path, f.set.token)
 	f.set.note(path)
@@ -35,7 +35,9 @@ func (f *File) createTemporary(access *Access) error {
 	case err != nil:
 		return err
 	}
-	if f.file, f.temporary = file, path; access != nil {
+	f.file = file
+	f.temporary = path
+	if access != nil {
 		return access.giveTo(file)
 	}
 	return nil
@@ -47,11 +49,12 @@ const writebackSize = 4 << 20
 func (f *File) Write(p []byte) (int, error) {
 	n, err := f.file.Write(p)
 	before := f.size
-	if f.size += int64(n); f.size/writebackSize > before/writebackSize {
+	f.size += int64(n)
+	if f.size/writebackSize > before/writebackSize {
 		startWriteback(f.file)
 	}
 	if err != nil {
-		return n, f.target.writeError(cmp.Or(f.set.ctx.Err(), err)) // its end closes the file
+		return n, f.target.writeError(cmp.Or(f.set.ctx.Err(), err)) // the end of the context closes the file
 	}
 	return n, nil
 }

@@ -15,8 +15,10 @@ import (
 func Lock(ctx context.Context, path string) (release func(), _ error) {
 	for {
 		file, err := tryLock(path, os.O_RDWR|os.O_CREATE, 0o666) // NFS locks only what is open for writing
-		if _, statErr := os.Lstat(path); errors.Is(err, fs.ErrPermission) && statErr == nil {
-			if file, err = tryLock(path, os.O_RDONLY, 0); errors.Is(err, fs.ErrNotExist) { // another user's run made it
+		if errors.Is(err, fs.ErrPermission) && exists(path) {
+			// Another user's run has made the file. It can still be locked for reading, unless that run has just ended.
+			file, err = tryLock(path, os.O_RDONLY, 0)
+			if errors.Is(err, fs.ErrNotExist) {
 				continue
 			}
 		}
@@ -34,6 +36,11 @@ func Lock(ctx context.Context, path string) (release func(), _ error) {
 	}
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // tryLock opens and locks a file. It returns nil, and no error, if somebody else has the lock.
 func tryLock(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	file, err := os.OpenFile(path, flag|lockFlags, mode)
@@ -43,10 +50,13 @@ func tryLock(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	got, err := lockFile(file)
 	// The last holder removes the file before it lets go, and a lock on a removed file keeps nobody out.
 	opened, _ := file.Stat()
-	if named, _ := os.Stat(path); got && os.SameFile(opened, named) {
+	named, _ := os.Stat(path)
+	if got && os.SameFile(opened, named) {
 		return file, nil
 	}
-	if _ = file.Close(); err != nil && flag&os.O_EXCL != 0 { // this file system has no locks
+	_ = file.Close() // nothing was written
+	if err != nil && flag&os.O_EXCL != 0 {
+		// This file system has no locks, so the file that was just made is of no use.
 		_ = os.Remove(path)
 	}
 	return nil, err
@@ -55,7 +65,9 @@ func tryLock(path string, flag int, mode fs.FileMode) (*os.File, error) {
 // unlock removes a locked file and ends its lock.
 func unlock(file *os.File) {
 	err := os.Remove(file.Name())
-	if _ = file.Close(); err != nil && runtime.GOOS == "windows" { // which removes no file that anybody has open
+	_ = file.Close() // the lock ends even if this fails
+	if err != nil && runtime.GOOS == "windows" {
+		// Windows removes no file that anybody has open.
 		_ = os.Remove(file.Name())
 	}
 }

@@ -11,8 +11,9 @@ import (
 	"strconv"
 )
 
-// A set lists its temporary files in a record, which it keeps locked. So a record that can be locked is a killed
-// run's. Records are numbered from 0 in each folder, which finds them without reading a folder that may be huge.
+// A record is a hidden file in which a set lists its temporary files. The set keeps it locked, so a record that can be
+// locked is that of a killed run. The records of a folder are numbered from 0, so that they can be found without
+// reading the folder, which may be huge.
 
 // note adds a temporary file to the set's record. A set that cannot have one goes on without.
 func (s *Set) note(path string) {
@@ -30,20 +31,29 @@ func newRecord(folder string) (record *os.File) {
 	const maxGap = 16 // runs that have ended leave gaps in the numbers
 	for n, gap := 0, 0; gap < maxGap; n++ {
 		path := filepath.Join(folder, fmt.Sprintf(".pgtext.%d.tmp", n))
-		if _, err := os.Lstat(path); err != nil {
+		if exists(path) {
+			clearIfDead(path)
+		} else {
 			gap++
-		} else if dead, _ := tryLock(path, os.O_RDWR, 0); dead != nil { // another user's is left to that user
-			removeListed(dead)
-			unlock(dead)
 		}
-		if record == nil {
-			var err error
-			if record, err = tryLock(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
-				return nil
-			}
+		if record != nil {
+			continue
+		}
+		var err error
+		record, err = tryLock(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil
 		}
 	}
 	return record
+}
+
+// clearIfDead removes a record and the files that it lists, unless its run is alive or is another user's.
+func clearIfDead(path string) {
+	if dead, _ := tryLock(path, os.O_RDWR, 0); dead != nil {
+		removeListed(dead)
+		unlock(dead)
+	}
 }
 
 func removeListed(record *os.File) {

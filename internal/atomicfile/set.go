@@ -18,8 +18,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Closed files are synced in rounds of maxUnsynced, which bounds the open files, and maxSyncs at a time. A file system
-// serves a round with few commits of its journal, where a sync for each new file would hold up the next one's creation.
+// Whole files are synced in rounds, since a file system serves many syncs at once with few commits of its journal.
+// A sync after each file would hold up the making of the next. maxUnsynced is the size of a round, which also bounds
+// the number of open files, and maxSyncs is how many syncs run at a time.
 const (
 	maxUnsynced = 64
 	maxSyncs    = 16
@@ -80,14 +81,15 @@ func (s *Set) Create(t Target, limit *Access) (_ *File, err error) {
 	if err != nil {
 		return nil, t.Fail(err)
 	}
-	return f, cmp.Or(s.ctx.Err(), s.syncErr) // there is no point in going on
+	return f, cmp.Or(s.ctx.Err(), s.syncErr) // after a failed sync the set cannot be published, so stop early
 }
 
 // syncAndClose takes a whole file, and may leave it for a later round.
 func (s *Set) syncAndClose(f *File) {
 	s.disk.Lock()
 	defer s.disk.Unlock()
-	if s.unsynced = append(s.unsynced, f); len(s.unsynced) >= maxUnsynced || f.target.InPlace { // a pipe's reader waits for its end
+	s.unsynced = append(s.unsynced, f)
+	if len(s.unsynced) >= maxUnsynced || f.target.InPlace { // a pipe's reader waits for its end
 		s.syncRound()
 	}
 }
@@ -101,13 +103,15 @@ func (s *Set) syncRound() {
 			if f.temporary != "" {
 				err = f.file.Sync()
 			}
-			if err = errors.Join(err, f.file.Close()); err != nil {
+			closeErr := f.file.Close()
+			if err := errors.Join(err, closeErr); err != nil {
 				return f.target.Fail(err)
 			}
 			return nil
 		})
 	}
-	s.unsynced, s.syncErr = nil, cmp.Or(s.syncErr, syncs.Wait())
+	s.syncErr = cmp.Or(s.syncErr, syncs.Wait())
+	s.unsynced = nil
 }
 
 // Wait returns nil once every file is on the disk, unless the context has ended. Each must have been closed.
@@ -164,7 +168,7 @@ func (s *Set) checkTargets() error {
 		if !f.closed {
 			return f.target.Fail(errors.New("it is not whole"))
 		}
-		if _, err := os.Lstat(f.temporary); err != nil && f.temporary != "" {
+		if f.temporary != "" && !exists(f.temporary) {
 			return f.target.Fail(errors.New("its temporary file is gone"))
 		}
 		if now, err := os.Lstat(f.target.Path); err == nil && now.IsDir() {

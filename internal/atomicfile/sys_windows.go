@@ -26,7 +26,8 @@ func readACL(path string) string {
 	descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
 		return ownerOnly
-	} else if err != nil || descriptor == nil { // the file system has no ACLs
+	}
+	if err != nil || descriptor == nil { // the file system has no ACLs
 		return ""
 	}
 	sddl := descriptor.String()
@@ -41,7 +42,8 @@ const ownerOnly = "D:P(A;;FA;;;OW)"
 func writeACL(file *os.File, a Access) error {
 	if a.acl == "" && a.mode&0o077 != 0 {
 		return nil
-	} else if a.acl == "" { // the old files' ACLs differ
+	}
+	if a.acl == "" { // the old files' ACLs differ
 		a.acl = ownerOnly
 	}
 	descriptor, err := windows.SecurityDescriptorFromString(a.acl)

@@ -30,26 +30,35 @@ var (
 
 // Find fails if the name leads to something that a rename is sure not to replace, which is better known before an
 // export than after it.
-func Find(name string) (t Target, err error) {
-	t.name = name
-	if t.Old, err = os.Stat(name); err == nil || name != "" && errors.Is(err, fs.ErrNotExist) {
-		t.Path, t.InPlace, err = followLinks(name)
-	}
-	switch {
-	case err != nil || t.Old == nil:
-	case t.Old.IsDir():
-		err = errDirectory
-	case t.InPlace || !t.Old.Mode().IsRegular():
-		t.InPlace = true
-	default:
-		if err = checkReplaceable(t.Path); err != nil {
-			err = t.suggestRedirect(err)
-		}
-	}
-	if err != nil {
+func Find(name string) (Target, error) {
+	t := Target{name: name}
+	if err := t.resolve(); err != nil {
 		return t, t.Fail(err)
 	}
 	return t, nil
+}
+
+// resolve fills in what the target's name leads to.
+func (t *Target) resolve() (err error) {
+	t.Old, err = os.Stat(t.name)
+	isNew := errors.Is(err, fs.ErrNotExist) && t.name != ""
+	if err != nil && !isNew {
+		return err
+	}
+	t.Path, t.InPlace, err = followLinks(t.name)
+	switch {
+	case err != nil || isNew:
+		return err
+	case t.Old.IsDir():
+		return errDirectory
+	case t.InPlace || !t.Old.Mode().IsRegular():
+		t.InPlace = true
+		return nil
+	}
+	if err := checkReplaceable(t.Path); err != nil {
+		return t.suggestRedirect(err)
+	}
+	return nil
 }
 
 // suggestRedirect adds the way out to an error that says why the target cannot be replaced, if there is one.
@@ -66,7 +75,8 @@ func (t Target) suggestRedirect(err error) error {
 func followLinks(name string) (path string, isDescriptor bool, err error) {
 	for range 255 {
 		dir, base := filepath.Split(name)
-		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
+		dir, err = filepath.EvalSymlinks(dir + ".")
+		if err != nil {
 			return "", false, err
 		}
 		name = filepath.Join(dir, base)
@@ -77,7 +87,8 @@ func followLinks(name string) (path string, isDescriptor bool, err error) {
 		if err != nil {
 			return name, false, nil //nolint:nilerr // not a link
 		}
-		if name = link; !filepath.IsAbs(link) {
+		name = link
+		if !filepath.IsAbs(link) {
 			name = dir + string(filepath.Separator) + link
 		}
 	}

@@ -28,8 +28,8 @@ type Background struct {
 	err      error
 }
 
-// NewBackground starts a stream to w, which is not compressed if c is nil. alone says that no other is written
-// meanwhile, so that it may use more cores. Close or Discard must be called.
+// NewBackground starts a stream to w, which is not compressed if c is nil. alone says that no other stream is written
+// meanwhile, so that this one may use more cores. Close or Discard must be called.
 func NewBackground(w io.Writer, c *Codec, alone bool) *Background {
 	if c == Zstd && alone {
 		c = parallelZstd
@@ -40,7 +40,7 @@ func NewBackground(w io.Writer, c *Codec, alone bool) *Background {
 func (b *Background) Write(p []byte) (written int, _ error) {
 	if b.codec == parallelZstd && b.err == nil { // it has goroutines of its own
 		b.err = b.write(p)
-		written = len(p)
+		return len(p), b.err
 	}
 	for written < len(p) && b.err == nil {
 		if b.chunk == nil {
@@ -48,16 +48,27 @@ func (b *Background) Write(p []byte) (written int, _ error) {
 		}
 		n := copy(b.chunk[b.filled:], p[written:])
 		written += n
-		if b.filled += n; b.filled == chunkSize && b.wait() == nil {
-			full := b.chunk
-			b.chunk, b.filled, b.started = nil, 0, true
-			b.writing.Go(func() {
-				b.chunkErr = b.write(full[:])
-				chunks.Put(full)
-			})
+		b.filled += n
+		if b.filled == chunkSize {
+			b.sendChunk()
 		}
 	}
 	return written, b.err
+}
+
+// sendChunk has a goroutine write the full chunk, once the one before has been written.
+func (b *Background) sendChunk() {
+	if b.wait() != nil {
+		return
+	}
+	full := b.chunk
+	b.chunk = nil
+	b.filled = 0
+	b.started = true
+	b.writing.Go(func() {
+		b.chunkErr = b.write(full[:])
+		chunks.Put(full)
+	})
 }
 
 // HoldsAll reports whether nothing has been passed on yet.
@@ -96,13 +107,16 @@ func (b *Background) Close() error {
 	if b.err != nil {
 		return b.err
 	}
-	b.w, b.z, b.err = nil, nil, fs.ErrClosed
+	b.w = nil
+	b.z = nil
+	b.err = fs.ErrClosed
 	return nil
 }
 
 // Discard waits until the writer's goroutines have ended, and leaves an open stream without an end.
 func (b *Background) Discard() {
-	if b.err = cmp.Or(b.wait(), fs.ErrClosed); b.z != nil {
+	b.err = cmp.Or(b.wait(), fs.ErrClosed)
+	if b.z != nil {
 		b.z.encoder.Reset(io.Discard)
 	}
 }

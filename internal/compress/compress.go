@@ -38,8 +38,8 @@ var (
 	// A small window compresses rows as well as a large one, and keeps many files at once within tens of megabytes.
 	Zstd = &Codec{Name: "zstd", newEncoder: func() encoder { return newZstd(1, 256<<10) }}
 
-	// One core compresses more slowly than one connection delivers, and two keep up with it. The larger window saves
-	// a tenth of their time. It takes about 10 MB, and writes from another goroutine, which suits neither many files
+	// parallelZstd uses two cores, since one compresses more slowly than a connection delivers. Its larger window saves
+	// a tenth of their time. It takes about 10 MB and writes from another goroutine, so it suits neither many files
 	// at once nor an HTTP response.
 	parallelZstd = &Codec{Name: "zstd", newEncoder: func() encoder { return newZstd(2, 1<<20) }}
 )
@@ -69,11 +69,12 @@ func Trim(name string) string {
 	return strings.TrimSuffix(name, filepath.Ext(name))
 }
 
-var others = strings.Fields(".7z .br .bz2 .gz .gzip .lz .lz4 .lzma .lzo .rar .snappy .sz .tar .tgz .xz .z .zip .zst .zstd")
+// otherExtensions stand for an archive or a compression. .gz and .zst are among them for a name such as a.gz.zst.
+var otherExtensions = strings.Fields(".7z .br .bz2 .gz .gzip .lz .lz4 .lzma .lzo .rar .snappy .sz .tar .tgz .xz .z .zip .zst .zstd")
 
 // CheckName refuses a name that promises an archive, a second compression, or one that this package lacks.
 func CheckName(name string) error {
-	if ext := strings.ToLower(filepath.Ext(Trim(name))); slices.Contains(others, ext) {
+	if ext := strings.ToLower(filepath.Ext(Trim(name))); slices.Contains(otherExtensions, ext) {
 		return fmt.Errorf("the name %s promises %s, which pgtext does not write there: it compresses a name that ends in .gz or .zst", name, ext)
 	}
 	return nil

@@ -11,12 +11,13 @@ import (
 // maxWindow is the most memory that a zstd stream may ask for. The zstd command has the same limit.
 const maxWindow = 128 << 20
 
-// NewReader decompresses r, unless c is nil. It reads r to its end, and only while it is being read itself.
+// NewReader decompresses r, unless c is nil. It reads r to its end, and never from another goroutine.
 func NewReader(r io.Reader, c *Codec) (io.ReadCloser, error) {
 	if c == nil {
 		return io.NopCloser(r), nil
 	}
-	if r = bufio.NewReaderSize(r, 64<<10); c == Gzip {
+	r = bufio.NewReaderSize(r, 64<<10)
+	if c == Gzip {
 		return gzip.NewReader(r)
 	}
 	z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))

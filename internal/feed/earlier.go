@@ -24,42 +24,49 @@ type earlier struct {
 
 // findEarlier refuses a file that a reader would take for a part of one of the tables, unless this run replaces it
 // or the last run's manifest lists it.
-func (f *Feed) findEarlier(replaces func(path, number string) bool) (e earlier, err error) {
-	if e.listed, err = f.lastRun(); err != nil {
-		return e, err
+func (f *Feed) findEarlier(replaces func(path, number string) bool) (earlier, error) {
+	listed, err := f.lastRun()
+	if err != nil {
+		return earlier{}, err
 	}
 	paths, err := f.pattern.find(f.folder)
 	if err != nil {
-		return e, err
+		return earlier{}, err
 	}
 	tables := map[string]*Table{}
 	for _, t := range f.tables {
 		tables[t.fileName] = t
 	}
-	e.byTable = map[*Table][]string{}
-	var foreign []string
+	e := earlier{listed: listed, byTable: map[*Table][]string{}}
+	var strays []string
 	for _, path := range paths {
-		isPart, known := false, e.listed[path]
+		isPart := false
+		willGo := listed[path]
 		for name, number := range f.pattern.readings(path) {
 			if t := tables[name]; t != nil {
 				e.byTable[t] = append(e.byTable[t], path)
-				isPart, known = true, known || replaces(path, number)
+				isPart = true
+				willGo = willGo || replaces(path, number)
 			}
 		}
-		if isPart && !known {
-			foreign = append(foreign, f.name(path))
+		if isPart && !willGo {
+			strays = append(strays, f.name(path))
 		}
 	}
-	if len(foreign) == 1 {
-		return e, fmt.Errorf("export: %s looks like a part from another run, and would double rows: remove it", foreign[0])
+	return e, refuseStrays(strays)
+}
+
+// refuseStrays returns the error for parts that would stay beside this run's, or nil if there are none.
+func refuseStrays(names []string) error {
+	switch {
+	case len(names) == 0:
+		return nil
+	case len(names) == 1:
+		return fmt.Errorf("export: %s looks like a part from another run, and would double rows: remove it", names[0])
+	case len(names) > maxNamed:
+		names = append(names[:maxNamed], fmt.Sprintf("and %d more", len(names)-maxNamed))
 	}
-	if len(foreign) > maxNamed {
-		foreign = append(foreign[:maxNamed], fmt.Sprintf("and %d more", len(foreign)-maxNamed))
-	}
-	if foreign != nil {
-		return e, fmt.Errorf("export: each of these looks like a part from another run, and would double rows: remove %s", strings.Join(foreign, ", "))
-	}
-	return e, nil
+	return fmt.Errorf("export: each of these looks like a part from another run, and would double rows: remove %s", strings.Join(names, ", "))
 }
 
 // prepareToReplace refuses the earlier files that this run cannot replace, however many parts it comes to have.
@@ -71,9 +78,7 @@ func (f *Feed) prepareToReplace() (*atomicfile.Access, error) {
 		return nil, err
 	}
 	defer unlock()
-	e, err := f.findEarlier(func(_, number string) bool {
-		return number == "" || number == partNumber(1, 1) || f.layout.Cuts() && len(number) >= minPartDigits
-	})
+	e, err := f.findEarlier(f.mayReplace)
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +106,21 @@ func (f *Feed) prepareToReplace() (*atomicfile.Access, error) {
 	return access, CheckUnlisted(paths, f.layout.Manifest)
 }
 
-// accessOf counts the folders that a table or a part has to itself, since a new one will not be as closed.
+// mayReplace reports whether this run can come to have a part with this number, which is "" without {part}.
+func (f *Feed) mayReplace(_, number string) bool {
+	return number == "" || number == partNumber(1, 1) || f.layout.Cuts() && len(number) >= minPartDigits
+}
+
+// accessOf returns what all these files allow. It also counts the folders that have a mark in the pattern, since this
+// run may make another such folder, which will be open to more users than an old one that was made private.
 func (f *Feed) accessOf(paths []string) *atomicfile.Access {
 	var names, folders []string
 	for _, p := range paths {
 		names = append(names, f.name(p))
-		for dir, marks := path.Dir(p), pattern(path.Dir(string(f.pattern))); marks.has(TableMark) || marks.has(PartMark); {
+		dir := path.Dir(p)
+		for dirPattern := f.pattern.dir(); dirPattern.hasMarks(); dirPattern = dirPattern.dir() {
 			folders = append(folders, f.name(dir))
-			dir, marks = path.Dir(dir), pattern(path.Dir(string(marks)))
+			dir = path.Dir(dir)
 		}
 	}
 	return atomicfile.AccessOf(append(names, folders...)...)
@@ -121,7 +133,7 @@ func (f *Feed) lastRun() (map[string]bool, error) {
 		return nil, nil
 	}
 	_, listed, err := ReadManifest(f.layout.Manifest)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errEmptyFile) { // mktemp and touch leave one
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errEmptyFile) { // mktemp and touch leave an empty file
 		return nil, fmt.Errorf("export: %w: remove it, or choose another name", err)
 	}
 	journal, err := f.readJournal()

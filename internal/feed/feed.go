@@ -1,5 +1,5 @@
 // Package feed owns the files of one run. It names them, clears away those of the last run, and publishes them
-// together, with a manifest last. What is in them is the caller's affair.
+// together, with a manifest last. It does not know what they hold.
 package feed
 
 import (
@@ -8,49 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgtext/pgtext/internal/atomicfile"
-	"github.com/pgtext/pgtext/internal/compress"
 )
-
-// A Layout says how a feed is spread over files. Its fields are those of export.Files.
-type Layout struct {
-	Pattern           string
-	MaxRows, MaxBytes int64
-	Manifest          string
-}
-
-// Cuts reports whether a table can have several parts.
-func (l Layout) Cuts() bool { return l.MaxRows > 0 || l.MaxBytes > 0 }
-
-// Check returns the error for a layout that no export could have.
-func (l Layout) Check() error {
-	_, base := filepath.Split(l.Pattern)
-	switch {
-	case base == "" || base == "." || base == "..":
-		return fmt.Errorf("export: the pattern %q names no file", l.Pattern)
-	case l.MaxRows < 0 || l.MaxBytes < 0:
-		return errors.New("export: the most rows or bytes of a part cannot be negative")
-	case l.Cuts() && !strings.Contains(filepath.Clean(l.Pattern), PartMark):
-		return fmt.Errorf("export: parts need %s in the name, which %s lacks", PartMark, l.Pattern)
-	case strings.Contains(l.Manifest, TableMark) || strings.Contains(l.Manifest, PartMark):
-		return fmt.Errorf("export: there is one manifest for all files, so its name cannot have %s or %s", TableMark, PartMark)
-	case compress.For(l.Manifest) != nil || compress.CheckName(l.Manifest) != nil:
-		return fmt.Errorf("export: a manifest is plain JSON, so it cannot be named %s", l.Manifest)
-	case l.Manifest != "" && !utf8.ValidString(l.Pattern):
-		return fmt.Errorf("export: a manifest cannot list the files %q, whose names are not UTF-8", l.Pattern)
-	}
-	if err := CheckName(l.Pattern, TableMark, PartMark); err != nil {
-		return err
-	}
-	return CheckName(l.Manifest)
-}
 
 // A Feed is the files of one run: the parts of each of its tables, and a manifest if the layout names one.
 type Feed struct {
@@ -65,19 +28,19 @@ type Feed struct {
 	tables   []*Table
 	manifest *atomicfile.File
 
-	endings errgroup.Group // see Table.Done
+	closing errgroup.Group // the small parts that Table.Done finishes in the background
 }
 
-const maxEndings = 16
+const maxClosing = 16
 
 func newFeed(ctx context.Context, commit atomicfile.Commit) *Feed {
 	f := &Feed{ctx: ctx, set: atomicfile.NewSet(ctx, commit)}
-	f.endings.SetLimit(maxEndings)
+	f.closing.SetLimit(maxClosing)
 	return f
 }
 
 // Wait returns once the Parts of all tables are known. Each table must be done.
-func (f *Feed) Wait() error { return f.endings.Wait() }
+func (f *Feed) Wait() error { return f.closing.Wait() }
 
 // Open makes the folders that every run needs, and checks all that it can without the tables' names.
 // Publish calls commit, unless it is nil. Unless Open fails, Discard must be called.
@@ -87,13 +50,7 @@ func Open(ctx context.Context, layout Layout, commit atomicfile.Commit) (*Feed, 
 	}
 	f := newFeed(ctx, commit)
 	f.layout = layout
-	err := f.findFolder()
-	if err == nil && layout.Manifest != "" {
-		if _, err = f.target(filepath.Base(layout.Manifest)); err == nil {
-			_, err = f.lastRun()
-		}
-	}
-	if err != nil {
+	if err := f.prepare(); err != nil {
 		f.Discard()
 		return nil, err
 	}
@@ -101,80 +58,43 @@ func Open(ctx context.Context, layout Layout, commit atomicfile.Commit) (*Feed, 
 	return f, nil
 }
 
-// OpenNames returns a feed of one table, which is spread over files with these names. Each has a Table of its own.
-// Unless it fails, Discard must be called.
-func OpenNames(ctx context.Context, names []string) (_ *Feed, _ []*Table, err error) {
-	f := newFeed(ctx, nil)
-	defer func() {
-		if err != nil {
-			f.Discard()
-		}
-	}()
-	targets := make([]atomicfile.Target, len(names))
-	for i, name := range names {
-		if targets[i], err = f.target(name); err != nil {
-			return nil, nil, err
-		}
-		// The set notices other names of one file, but not hard links and descriptors.
-		if slices.ContainsFunc(targets[:i], func(t atomicfile.Target) bool { return os.SameFile(t.Old, targets[i].Old) }) {
-			return nil, nil, targets[i].Fail(atomicfile.ErrSameFile)
-		}
-	}
-	if err := CheckUnlisted(names, ""); err != nil {
-		return nil, nil, err
-	}
-	access := atomicfile.AccessOf(names...)
-	for _, name := range names {
-		t := &Table{Name: name, feed: f, fixed: name, access: access, alone: len(names) == 1}
-		f.tables = append(f.tables, t)
-		if err := t.start(); err != nil {
-			return nil, nil, err
-		}
-	}
-	return f, f.tables, nil
-}
-
-// PartNames returns the names of one table's parts, to be given to [OpenNames]. The pattern has no {table}.
-// It refuses the parts of an earlier run that these would not replace.
-func PartNames(ctx context.Context, pattern string, parts int) ([]string, error) {
-	f, err := Open(ctx, Layout{Pattern: pattern}, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Discard()
-	f.tables = []*Table{{}} // one table, whose name is not in the pattern
-	_, err = f.findEarlier(func(_, number string) bool {
-		part, _ := strconv.Atoi(number)
-		return 1 <= part && part <= parts && number == partNumber(part, parts)
-	})
-	if err != nil {
-		return nil, err
-	}
-	names := make([]string, parts)
-	for i := range names {
-		names[i] = filepath.Clean(strings.ReplaceAll(pattern, PartMark, partNumber(i+1, parts)))
-	}
-	return names, nil
-}
-
-func (f *Feed) findFolder() (err error) {
-	name := filepath.Clean(f.layout.Pattern)
-	fixed, _, _ := strings.Cut(name, TableMark)
-	fixed, _, _ = strings.Cut(fixed, PartMark)
-	fixed, _ = filepath.Split(fixed)
-	if f.folder, err = f.makeFolder(fixed); err != nil {
+// prepare finds the feed's folder, and makes sure that the old manifest can be read and replaced.
+func (f *Feed) prepare() error {
+	if err := f.findFolder(); err != nil {
 		return err
 	}
-	below := "."
-	if filesFolder := f.folder; f.layout.Manifest != "" {
-		if f.folder, err = f.makeFolder(filepath.Dir(f.layout.Manifest)); err != nil {
+	if f.layout.Manifest == "" {
+		return nil
+	}
+	if _, err := f.target(filepath.Base(f.layout.Manifest)); err != nil {
+		return err
+	}
+	_, err := f.lastRun()
+	return err
+}
+
+// findFolder sets the feed's folder, and the pattern that leads from there to its files.
+func (f *Feed) findFolder() error {
+	name := filepath.Clean(f.layout.Pattern)
+	beforeMarks, _, _ := strings.Cut(name, TableMark)
+	beforeMarks, _, _ = strings.Cut(beforeMarks, PartMark)
+	dir, _ := filepath.Split(beforeMarks)
+	filesFolder, err := f.makeFolder(dir)
+	if err != nil {
+		return err
+	}
+	f.folder = filesFolder
+	if f.layout.Manifest != "" {
+		f.folder, err = f.makeFolder(filepath.Dir(f.layout.Manifest))
+		if err != nil {
 			return err
 		}
-		if below, err = filepath.Rel(f.folder, filesFolder); err != nil || !filepath.IsLocal(below) {
-			return fmt.Errorf("export: the files %s must be in or below the folder of their manifest, %s", f.layout.Pattern, f.layout.Manifest)
-		}
 	}
-	f.pattern = pattern(filepath.ToSlash(filepath.Join(below, name[len(fixed):])))
+	below, err := filepath.Rel(f.folder, filesFolder)
+	if err != nil || !filepath.IsLocal(below) {
+		return fmt.Errorf("export: the files %s must be in or below the folder of their manifest, %s", f.layout.Pattern, f.layout.Manifest)
+	}
+	f.pattern = pattern(filepath.ToSlash(filepath.Join(below, name[len(dir):])))
 	return nil
 }
 
@@ -194,9 +114,10 @@ func realPath(name string) (string, error) {
 	}
 	// The working directory's own links go first, since a leading ".." is relative to where they lead.
 	current, err := os.Getwd()
-	if err == nil {
-		current, err = filepath.EvalSymlinks(current)
+	if err != nil {
+		return "", err
 	}
+	current, err = filepath.EvalSymlinks(current)
 	return filepath.Join(current, name), err
 }
 
@@ -218,16 +139,28 @@ func (f *Feed) AddTables(names []string) ([]*Table, error) {
 		f.tables = append(f.tables, t)
 	}
 	access, err := f.prepareToReplace()
-	if err == nil && f.layout.Manifest != "" {
-		if _, statErr := os.Stat(f.layout.Manifest); statErr == nil {
-			access = nil // it keeps its own
-		}
-		f.manifest, err = f.create(filepath.Base(f.layout.Manifest), access)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && len(names) > 0 {
-		err = f.tables[0].start()
+	if err := f.createManifest(access); err != nil {
+		return nil, err
 	}
-	return f.tables, err
+	if len(names) == 0 {
+		return nil, nil
+	}
+	return f.tables, f.tables[0].start()
+}
+
+// createManifest starts the manifest's file, if the layout names one. A first manifest gets the given access.
+func (f *Feed) createManifest(access *atomicfile.Access) (err error) {
+	if f.layout.Manifest == "" {
+		return nil
+	}
+	if _, err := os.Stat(f.layout.Manifest); err == nil {
+		access = nil // it keeps that of the one that it replaces
+	}
+	f.manifest, err = f.create(filepath.Base(f.layout.Manifest), access)
+	return err
 }
 
 // name returns the system's name for a path in the feed.

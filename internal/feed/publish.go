@@ -60,7 +60,8 @@ func (f *Feed) Publish(manifest []byte) error {
 		return f.set.Publish(nil, nil)
 	}
 	stale := slices.DeleteFunc(slices.Sorted(maps.Keys(e.listed)), func(path string) bool { return fresh[path] })
-	if err := f.set.Publish(func() error { return f.removeLastRun(stale, slices.Collect(maps.Keys(fresh))) }, f.manifest); err != nil {
+	removeLastRun := func() error { return f.removeLastRun(stale, slices.Collect(maps.Keys(fresh))) }
+	if err := f.set.Publish(removeLastRun, f.manifest); err != nil {
 		return err
 	}
 	_ = os.Remove(f.name(f.journal())) // if it stays, the next run only looks for a few files that are gone
@@ -78,7 +79,8 @@ func (f *Feed) lock() (unlock func(), err error) {
 
 func (f *Feed) journal() string { return "." + filepath.Base(f.layout.Manifest) + ".journal" }
 
-// removeLastRun takes its steps in an order that is safe to stop in, each on the disk before the next.
+// removeLastRun writes the journal, removes the old manifest, and then removes the stale files. Each step is on the
+// disk before the next, so it is safe to be killed at any point.
 // It comes before the renames, since a file system that ignores case may take a stale name for a new one.
 func (f *Feed) removeLastRun(stale, fresh []string) error {
 	journal := f.name(f.journal())

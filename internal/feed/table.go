@@ -18,18 +18,18 @@ type Table struct {
 	Name  string
 	Parts []Part
 
-	feed     *Feed
-	fileName string // what stands for {table}
-	fixed    string // the name of its only file, in a feed without a pattern
-	access   *atomicfile.Access
-	alone    bool // no other table is written meanwhile
+	feed      *Feed
+	fileName  string // what stands for {table}
+	fixedName string // the name of its only file, in a feed without a pattern
+	access    *atomicfile.Access
+	alone     bool // no other table is written meanwhile
 
 	files []*atomicfile.File   // one for each part
 	w     *compress.Background // to the last of them, while that is open
 	hash  hash.Hash
 
-	ending sync.WaitGroup // the goroutine that Done may start
-	err    error          // its error
+	closing sync.WaitGroup // the goroutine that Done may start
+	err     error          // its error
 }
 
 // A Part is what is known of one file once it is done.
@@ -40,21 +40,22 @@ type Part struct {
 }
 
 // Next starts the table's next part, unless one is open already, and returns its writer. The writer gathers the
-// first bytes before it makes the file, so for a small part all the work on the disk falls to Done.
+// first bytes before it makes the file, so a small part does not touch the disk until Done.
 func (t *Table) Next() (io.Writer, error) {
-	if t.ending.Wait(); t.w != nil {
+	t.closing.Wait()
+	if t.w != nil {
 		return t.w, t.err
 	}
 	n := len(t.Parts) + 1
 	if err := t.renumber(n); err != nil {
 		return nil, err
 	}
-	t.Parts = append(t.Parts, Part{Path: cmp.Or(t.fixed, t.feed.pattern.path(t.fileName, partNumber(n, n)))})
-	if t.fixed == "" { // fixed names have no manifest
+	t.Parts = append(t.Parts, Part{Path: cmp.Or(t.fixedName, t.feed.pattern.path(t.fileName, partNumber(n, n)))})
+	if t.fixedName == "" { // fixed names have no manifest
 		t.hash = sha256.New()
 	}
 	// The pattern chooses the compression, not a table that happens to be named gz.
-	t.w = compress.NewBackground(partWriter{t}, compress.For(cmp.Or(t.fixed, string(t.feed.pattern))), t.alone)
+	t.w = compress.NewBackground(partWriter{t}, compress.For(cmp.Or(t.fixedName, string(t.feed.pattern))), t.alone)
 	return t.w, nil
 }
 
@@ -99,9 +100,9 @@ func (t *Table) Done(rows int64) error {
 	if t.alone || !t.w.HoldsAll() {
 		return t.end(rows)
 	}
-	t.ending.Add(1)
-	t.feed.endings.Go(func() error {
-		defer t.ending.Done()
+	t.closing.Add(1)
+	t.feed.closing.Go(func() error {
+		defer t.closing.Done()
 		t.err = t.end(rows)
 		return t.err
 	})
@@ -113,11 +114,13 @@ func (t *Table) end(rows int64) error {
 		return fmt.Errorf("export: %w", err)
 	}
 	part := &t.Parts[len(t.Parts)-1]
-	part.Rows, part.Bytes = rows, t.files[len(t.files)-1].Close()
+	part.Rows = rows
+	part.Bytes = t.files[len(t.files)-1].Close()
 	if t.hash != nil {
 		part.SHA256 = hex.EncodeToString(t.hash.Sum(nil))
 	}
-	t.w, t.hash = nil, nil
+	t.w = nil
+	t.hash = nil
 	return nil
 }
 
@@ -129,10 +132,10 @@ func (t *Table) renumber(n int) error {
 	for i, file := range t.files {
 		t.Parts[i].Path = t.feed.pattern.path(t.fileName, partNumber(i+1, n))
 		target, err := t.feed.target(t.Parts[i].Path)
-		if err == nil {
-			err = file.Retarget(target)
-		}
 		if err != nil {
+			return err
+		}
+		if err := file.Retarget(target); err != nil {
 			return err
 		}
 	}

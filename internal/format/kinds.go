@@ -14,7 +14,7 @@ type Kind struct {
 	Name        string // in the command and in a manifest
 	ContentType string
 	Extensions  []string // that stand for it in a file's name
-	takes       option   // the others are refused
+	takes       option   // the options that it takes; the others are refused
 }
 
 // The table of formats.
@@ -71,7 +71,8 @@ func (k *Kind) CheckUniqueNames(names []string) error {
 	var repeated []string
 	seen := make(map[string]int, len(names))
 	for _, name := range names {
-		if seen[name]++; seen[name] == 2 {
+		seen[name]++
+		if seen[name] == 2 {
 			repeated = append(repeated, strconv.Quote(name))
 		}
 	}

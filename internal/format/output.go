@@ -65,8 +65,10 @@ func NewSheets(ctx context.Context, f Format, meter *Meter, names []string, file
 	outs := make([]*Output, len(names))
 	for i, name := range names {
 		outs[i] = NewParts(ctx, f, meter, Limit{}, file)
-		if outs[i].sheet = (sheet{name: name, hasNext: i+1 < len(names)}); i > 0 {
-			outs[i].sheet.before, outs[i].dest = outs[i-1], outs[0].dest
+		outs[i].sheet = sheet{name: name, hasNext: i+1 < len(names)}
+		if i > 0 {
+			outs[i].sheet.before = outs[i-1]
+			outs[i].dest = outs[0].dest
 		}
 	}
 	return outs
@@ -119,7 +121,7 @@ func (o *Output) Encode(e Encoder, batch *column.Batch) error {
 	return err
 }
 
-// Write is for encoders. It writes a block, and starts the next part whenever the file leaves some of it.
+// Write is for encoders. It writes a block, and starts the next part whenever the file has no room for the rest.
 func (o *Output) Write(block Block) error {
 	return o.locked(func() error {
 		for left := block.Len(); left > 0; left = block.Len() {
@@ -127,7 +129,8 @@ func (o *Output) Write(block Block) error {
 				return fmt.Errorf("export: %w", err)
 			}
 			written := int64(left - block.Len())
-			o.rows, o.partRows = o.rows+written, o.partRows+written
+			o.rows += written
+			o.partRows += written
 			if block.Len() == 0 {
 				break
 			}
@@ -153,7 +156,8 @@ func (o *Output) locked(do func() error) error {
 		return o.err
 	}
 	rowsBefore := o.rows
-	if o.err = do(); o.rows > rowsBefore || o.dest.written > 0 {
+	o.err = do()
+	if o.rows > rowsBefore || o.dest.written > 0 {
 		o.meter.Add(o.rows-rowsBefore, o.dest.written)
 		o.dest.written = 0
 	}
@@ -163,12 +167,16 @@ func (o *Output) locked(do func() error) error {
 func (o *Output) startPart() (err error) {
 	switch before := o.sheet.before; {
 	case before == nil:
-		if o.dest.w, err = o.parts.Next(); err != nil {
+		o.dest.w, err = o.parts.Next()
+		if err != nil {
 			return err
 		}
-		o.file, o.partRows = o.format.NewFile(o.dest, o.limit), 0
+		o.file = o.format.NewFile(o.dest, o.limit)
+		o.partRows = 0
 	case before.sheet.whole:
-		o.file, o.partRows, before.file = before.file, before.partRows, nil
+		o.file = before.file
+		o.partRows = before.partRows
+		before.file = nil
 	default:
 		return fmt.Errorf("export: the sheet %s would start before %s is whole", o.sheet.name, before.sheet.name)
 	}
@@ -182,7 +190,8 @@ func (o *Output) endPart(end End) error {
 	if o.file == nil {
 		return errors.New("export: there is no result to finish")
 	}
-	if o.sheet.whole = true; o.sheet.hasNext {
+	o.sheet.whole = true
+	if o.sheet.hasNext {
 		return nil
 	}
 	if err := o.file.Close(end); err != nil {

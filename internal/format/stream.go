@@ -21,7 +21,7 @@ type RowEncoder interface {
 // BlockSize is how many bytes an encoder gathers for one write.
 const BlockSize = 64 << 10
 
-// A streamEncoder is its own Block: whole rows in bytes, or else one large row.
+// A streamEncoder is also the Block that it writes. That holds either whole rows as bytes, or one large row as values.
 type streamEncoder struct {
 	RowEncoder
 	out *Output
@@ -38,16 +38,19 @@ var streamEncoders = sync.Pool{New: func() any { return &streamEncoder{bytes: ma
 // NewStreamEncoder returns the Encoder for a file that NewStreamFile has made.
 func NewStreamEncoder(rows RowEncoder, out *Output) Encoder {
 	e, _ := streamEncoders.Get().(*streamEncoder)
-	e.RowEncoder, e.out = rows, out
+	e.RowEncoder = rows
+	e.out = out
 	return e
 }
 
 func (e *streamEncoder) Encode(batch *column.Batch) (err error) {
 	for _, row := range batch.Rows {
-		if e.bytes, err = e.AppendRow(e.bytes, row); err != nil {
+		e.bytes, err = e.AppendRow(e.bytes, row)
+		if err != nil {
 			return err
 		}
-		if e.ends = append(e.ends, len(e.bytes)); len(e.bytes) >= BlockSize {
+		e.ends = append(e.ends, len(e.bytes))
+		if len(e.bytes) >= BlockSize {
 			if err := e.flush(); err != nil {
 				return err
 			}
@@ -65,13 +68,18 @@ func (e *streamEncoder) Encode(batch *column.Batch) (err error) {
 
 func (e *streamEncoder) flush() error {
 	err := e.out.Write(e)
-	e.bytes, e.ends, e.next, e.large = e.bytes[:0], e.ends[:0], 0, nil
+	e.bytes = e.bytes[:0]
+	e.ends = e.ends[:0]
+	e.next = 0
+	e.large = nil
 	return err
 }
 
 func (e *streamEncoder) Close() error {
 	err := e.flush()
-	if e.RowEncoder, e.out = nil, nil; cap(e.bytes) <= column.MaxKeptBuffer {
+	e.RowEncoder = nil
+	e.out = nil
+	if cap(e.bytes) <= column.MaxKeptBuffer {
 		streamEncoders.Put(e)
 	}
 	return err
@@ -125,10 +133,13 @@ func (f *streamFile) Write(block Block) error {
 	}
 	end := start
 	if f.limit == (Limit{}) { // there is nothing to count
-		b.next, end = len(b.ends), len(b.bytes)
+		b.next = len(b.ends)
+		end = len(b.bytes)
 	}
-	for ; b.next < len(b.ends) && f.takes(b.ends[b.next]-end); b.next++ {
+	for b.next < len(b.ends) && f.hasRoomFor(b.ends[b.next]-end) {
+		f.count(b.ends[b.next] - end)
 		end = b.ends[b.next]
+		b.next++
 	}
 	_, err := f.put(b.bytes[start:end])
 	return err
@@ -138,25 +149,31 @@ func (f *streamFile) Write(block Block) error {
 func (f *streamFile) writeLarge(b *streamEncoder) error {
 	size := 0
 	if f.limit.Bytes > 0 {
-		if err := b.WriteRow(WriterFunc(func(p []byte) (int, error) { size += len(p); return len(p), nil }), b.large); err != nil {
+		measure := WriterFunc(func(p []byte) (int, error) {
+			size += len(p)
+			return len(p), nil
+		})
+		if err := b.WriteRow(measure, b.large); err != nil {
 			return err
 		}
 	}
-	if !f.takes(size) {
+	if !f.hasRoomFor(size) {
 		return nil
 	}
+	f.count(size)
 	row := b.large
 	b.large = nil
 	return b.WriteRow(WriterFunc(f.put), row)
 }
 
-// takes counts a row of this size, if the file has room for it.
-func (f *streamFile) takes(size int) bool {
-	if f.rows > 0 && !f.limit.Allows(f.rows+1, f.size+int64(size)) {
-		return false
-	}
-	f.rows, f.size = f.rows+1, f.size+int64(size)
-	return true
+// hasRoomFor reports whether the file may take a row of this size. It takes its first row whatever the size.
+func (f *streamFile) hasRoomFor(size int) bool {
+	return f.rows == 0 || f.limit.Allows(f.rows+1, f.size+int64(size))
+}
+
+func (f *streamFile) count(rowSize int) {
+	f.rows++
+	f.size += int64(rowSize)
 }
 
 // put joins the head to the first rows, so that a small export is one write.

@@ -38,7 +38,10 @@ func (res *Response) send(p []byte) (int, error) {
 // failWrites ends a write that is waiting, and fails later ones. A handler cannot return while one waits, so this looks
 // behind middleware that embeds the ResponseWriter and has no Unwrap method, as much of it does.
 func failWrites(w http.ResponseWriter) {
-	for w != nil && http.NewResponseController(w).SetWriteDeadline(longAgo) != nil {
+	for w != nil {
+		if err := http.NewResponseController(w).SetWriteDeadline(longAgo); err == nil {
+			return
+		}
 		outer := reflect.Indirect(reflect.ValueOf(w))
 		if outer.Kind() != reflect.Struct || !outer.FieldByName("ResponseWriter").IsValid() {
 			return
@@ -57,7 +60,7 @@ func (res *Response) abort() bool {
 		return control.SetWriteDeadline(longAgo) == nil // resets an HTTP/2 stream
 	}
 	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn() // no close_notify, which would vouch for the end
+		conn = secure.NetConn() // closing the TLS connection would tell the client that the end is the proper one
 	}
 	if tcp, ok := conn.(*net.TCPConn); ok && res.spool != nil {
 		_ = tcp.SetLinger(0) // a reset shows the cut even if middleware has dropped the length

@@ -17,21 +17,28 @@ import (
 // plan decides how the response is sent, from the first bytes of its body. It does not touch the ResponseWriter.
 func (res *Response) plan(sample []byte) {
 	h := res.w.Header()
-	if res.codec = compress.For(res.Filename); res.codec != nil {
+	res.codec = compress.For(res.Filename)
+	if res.codec != nil {
 		res.ContentType = "application/" + res.codec.Name
 		return
 	}
 	res.ContentType = cmp.Or(res.ContentType, h.Get("Content-Type"), typeOfFile(res.Filename))
 	if res.ContentType == "" && res.r.Method != http.MethodHead {
-		// Only these two are guessed, since a browser would run rows that look like HTML.
-		if res.ContentType = "application/octet-stream"; strings.HasPrefix(http.DetectContentType(sample), "text/") {
-			res.ContentType = "text/plain"
-		}
+		res.ContentType = guessType(sample)
 	}
 	isText := strings.HasPrefix(res.ContentType, "text/") || strings.Contains(res.ContentType, "json")
-	if res.negotiated = isText && h.Get("Content-Encoding") == ""; res.negotiated {
+	res.negotiated = isText && h.Get("Content-Encoding") == ""
+	if res.negotiated {
 		res.codec = acceptedCompression(res.r.Header)
 	}
+}
+
+// guessType tells only text from other bytes, since a browser would run rows that are taken for HTML.
+func guessType(sample []byte) string {
+	if strings.HasPrefix(http.DetectContentType(sample), "text/") {
+		return "text/plain"
+	}
+	return "application/octet-stream"
 }
 
 // start sets the headers. That waits for the first write, so that an error page is not offered as the file.
@@ -70,19 +77,28 @@ func (res *Response) start() {
 // typeOfFile is for output that no export has declared. It names no character set, since none was checked.
 // The table of package mime is not used, because it differs between machines.
 func typeOfFile(name string) string {
-	t := map[string]string{".tsv": "text/tab-separated-values", ".txt": "text/plain"}[strings.ToLower(path.Ext(name))]
-	if kind := format.OfFile(name); t == "" && kind != nil {
-		t, _, _ = strings.Cut(kind.ContentType, ";")
+	switch strings.ToLower(path.Ext(name)) {
+	case ".tsv":
+		return "text/tab-separated-values"
+	case ".txt":
+		return "text/plain"
 	}
-	return t
+	kind := format.OfFile(name)
+	if kind == nil {
+		return ""
+	}
+	mediaType, _, _ := strings.Cut(kind.ContentType, ";")
+	return mediaType
 }
 
 // acceptedCompression returns the compression that a client likes best, or nil. Of two equals it takes zstd.
 func acceptedCompression(h http.Header) (best *compress.Codec) {
 	weights := map[string]float64{}
 	for _, item := range listItems(h, "Accept-Encoding") {
-		name, weight, found := strings.Cut(strings.Join(strings.Fields(item), ""), ";q=")
-		if weights[name] = 1; found {
+		withoutSpaces := strings.Join(strings.Fields(item), "")
+		name, weight, found := strings.Cut(withoutSpaces, ";q=")
+		weights[name] = 1
+		if found {
 			weights[name], _ = strconv.ParseFloat(weight, 64) // a weight that is no number counts as a refusal
 		}
 	}
@@ -93,7 +109,8 @@ func acceptedCompression(h http.Header) (best *compress.Codec) {
 			weight = weights["*"]
 		}
 		if weight > 0 && weight >= toBeat {
-			best, toBeat = c, weight
+			best = c
+			toBeat = weight
 		}
 	}
 	return best

@@ -17,8 +17,8 @@ import (
 // holdBack is how much of a response is kept from the client at first, so that an early error can get an error page.
 const holdBack = 64 << 10
 
-// A Response is the writer of one download. Bytes pass from it through a compressor and a spool, each only if it
-// is needed, to the client.
+// A Response is the writer of one download. On their way to the client its bytes may pass through a compressor, and
+// then through a spool: a temporary file that gathers the whole body, so that its length can be sent first.
 type Response struct {
 	// Filename is the name as the client gets it, or "" for no attachment.
 	Filename string
@@ -67,19 +67,27 @@ func (res *Response) Send(write func() error) (sent int64, err error) {
 			res.abort()
 		}
 	}()
-	if err = write(); err == nil {
-		if err = res.finish(); err != nil {
-			err = fmt.Errorf("export: %w", err)
-		}
-	}
+	err = res.writeBody(write)
 	returned = true
-	if !res.started { // what was written is lost in a buffer
+	if !res.started { // all that was written is still in a buffer, and is dropped
 		return 0, err
 	}
-	if err != nil && !res.abort() {
-		panic(http.ErrAbortHandler)
+	if err != nil {
+		if aborted := res.abort(); !aborted {
+			panic(http.ErrAbortHandler)
+		}
 	}
 	return max(res.written, 1), err
+}
+
+func (res *Response) writeBody(write func() error) error {
+	if err := write(); err != nil {
+		return err
+	}
+	if err := res.finish(); err != nil {
+		return fmt.Errorf("export: %w", err)
+	}
+	return nil
 }
 
 // WriteContext is Write, but gives up when ctx ends, as well as when the request's context does.
@@ -115,7 +123,8 @@ func (res *Response) open(next []byte) (err error) {
 	res.body = format.WriterFunc(res.send)
 	// Without chunks, a cut would look like the end of the body, unless its length has been sent.
 	if !res.r.ProtoAtLeast(1, 1) || res.r.ProtoMajor == 1 && res.w.Header().Get("Transfer-Encoding") == "identity" {
-		if res.spool, err = os.CreateTemp("", "pgtext-"); err != nil {
+		res.spool, err = os.CreateTemp("", "pgtext-")
+		if err != nil {
 			return fmt.Errorf("a response without chunks needs a temporary file: %w", err)
 		}
 		_ = os.Remove(res.spool.Name()) // so that not even a killed process leaves it behind
@@ -148,7 +157,8 @@ func (res *Response) finish() error {
 	res.err = errResponseEnded
 	// Middleware that has set an encoding will change the length. Its compressed stream has an end of its own.
 	encoding := res.w.Header().Get("Content-Encoding")
-	if res.start(); res.spool == nil {
+	res.start()
+	if res.spool == nil {
 		return nil
 	}
 	size, err := res.spool.Seek(0, io.SeekCurrent)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -40,7 +39,9 @@ func (e *expansion) command(text string) (rest string, _ error) {
 		if len(args) == 0 || !isVariableName.MatchString(args[0]) {
 			return "", fmt.Errorf("%s needs a variable's name, of letters, digits and underscores", name)
 		}
-		if e.vars[args[0]] = strings.Join(args[1:], ""); name == `\unset` {
+		if name == `\set` {
+			e.vars[args[0]] = strings.Join(args[1:], "")
+		} else {
 			delete(e.vars, args[0])
 		}
 	case `\echo`, `\warn`:
@@ -66,9 +67,10 @@ func (e *expansion) arguments(text string) (args []string, rest string, _ error)
 		}
 		text = text[len(piece):]
 		switch {
-		case strings.TrimSpace(piece) == "":
+		case strings.TrimSpace(piece) == "": // blanks end an argument, and no piece at all ends the command
 			if pieces != nil {
-				args, pieces = append(args, strings.Join(pieces, "")), nil
+				args = append(args, strings.Join(pieces, ""))
+				pieces = nil
 			}
 			if piece != "" {
 				continue
@@ -82,7 +84,7 @@ func (e *expansion) arguments(text string) (args []string, rest string, _ error)
 		case piece[0] == ':' && len(piece) > 1:
 			piece = e.vars.value(piece)
 		}
-		if err := e.spend(len(piece), 0); err != nil {
+		if err := e.checkLimits(len(piece), 0); err != nil {
 			return args, "", err
 		}
 		pieces = append(pieces, piece)
@@ -91,15 +93,25 @@ func (e *expansion) arguments(text string) (args []string, rest string, _ error)
 
 // unescape reads a match of quotedEscape.
 func unescape(escape string) string {
-	digits, base := escape[1:], 8
-	if hex, ok := strings.CutPrefix(digits, "x"); ok {
-		digits, base = hex, 16
+	switch escape {
+	case `\n`:
+		return "\n"
+	case `\t`:
+		return "\t"
+	case `\b`:
+		return "\b"
+	case `\r`:
+		return "\r"
+	case `\f`:
+		return "\f"
+	}
+	digits, isHex := strings.CutPrefix(escape[1:], "x")
+	base := 8
+	if isHex {
+		base = 16
 	}
 	if n, err := strconv.ParseUint(digits, base, 16); err == nil {
 		return string([]byte{byte(n)})
-	}
-	if i := slices.Index([]string{`\n`, `\t`, `\b`, `\r`, `\f`}, escape); i >= 0 {
-		return "\n\t\b\r\f"[i : i+1]
 	}
 	return escape[1:]
 }

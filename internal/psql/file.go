@@ -14,17 +14,20 @@ import (
 const maxFile = 16 << 20
 
 // AddFile is Add for the text of a file, or of stdin if the name is "-".
-func (s *Script) AddFile(name string) (err error) {
-	file := os.Stdin
+func (s *Script) AddFile(name string) error {
 	if name == "-" {
-		name = "stdin"
-	} else {
-		if file, err = os.Open(name); err != nil {
-			return err
-		}
-		defer file.Close()
+		return s.addFrom("stdin", os.Stdin)
 	}
-	text, err := readText(name, file)
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return s.addFrom(name, file)
+}
+
+func (s *Script) addFrom(name string, r io.Reader) error {
+	text, err := readText(name, r)
 	if err != nil {
 		return err
 	}
@@ -45,7 +48,8 @@ func readText(name string, r io.Reader) (string, error) {
 	if i := strings.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError && !isUTF8 }); i >= 0 {
 		return "", fmt.Errorf("%s is neither UTF-8 nor UTF-16 with a byte-order mark (see line %d): save it as UTF-8", name, lineOf(text, i))
 	}
-	return strings.ReplaceAll(strings.TrimSuffix(text, "\x1a"), "\r\n", "\n"), err // DOS tools end a file with Ctrl-Z
+	text = strings.TrimSuffix(text, "\x1a") // DOS tools end a file with Ctrl-Z
+	return strings.ReplaceAll(text, "\r\n", "\n"), err
 }
 
 func lineOf(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }

@@ -34,24 +34,36 @@ var (
 	mayReturnRows  = regexp.MustCompile(`^(execute|call) `)
 )
 
-// rankAsQuery tells how likely the statement is to be the one that returns rows. It is 0 for one that is never sent.
-// A wrong guess loses nothing, since rows from any other statement fail the run.
-func (s Statement) rankAsQuery() int {
+// A rank tells how likely a statement is to be the script's query. A higher one is likelier.
+type rank int
+
+const (
+	rankNeverSent rank = iota // \echo, and statements such as BEGIN that the run's own transaction stands for
+	rankSetting
+	rankOther
+	rankSetConfig // it returns a row, but is run for its effect
+	rankMayReturnRows
+	rankReturnsRows
+)
+
+// rankAsQuery goes by the statement's words. A wrong guess loses nothing, since rows from any statement but the query
+// fail the run.
+func (s Statement) rankAsQuery() rank {
 	switch outline := s.outline(); {
 	case outline == "" || controls.MatchString(outline):
-		return 0
+		return rankNeverSent
 	case changesNoRow.MatchString(outline):
-		return 1
+		return rankSetting
 	case setConfigCalls.MatchString(outline):
-		return 3
+		return rankSetConfig
 	case mayReturnRows.MatchString(outline):
-		return 4
+		return rankMayReturnRows
 	case writes.MatchString(outline):
 		if strings.Contains(outline, " returning ") {
-			return 5
+			return rankReturnsRows
 		}
 	case shows.MatchString(outline), reads.MatchString(outline) && !strings.Contains(outline, " into "):
-		return 5
+		return rankReturnsRows
 	}
-	return 2
+	return rankOther
 }

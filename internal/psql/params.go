@@ -28,7 +28,8 @@ func (p *Params) Bind(sql string) (_ string, args []any, _ error) {
 		if n < 1 || n > len(p.Values) {
 			return "", nil, fmt.Errorf("the SQL uses $%d, but --param gives %d values", n, len(p.Values))
 		}
-		args, p.used = append(args, p.Values[n-1]), append(p.used, n)
+		args = append(args, p.Values[n-1])
+		p.used = append(p.used, n)
 	}
 	var out strings.Builder
 	for t := range sqlscan.Tokens(sql) {

@@ -142,7 +142,7 @@ func (r *Run) runAlone(ctx context.Context, sql string) (returnsRows bool, _ err
 	return returnsRows || len(columns) > 0, errors.Join(err, rows.Err())
 }
 
-// checkAlone does the same for the query, without running it.
+// checkAlone has the server refuse a query whose text holds a second statement, as in runAlone, without running it.
 func (r *Run) checkAlone(ctx context.Context, query string) error {
 	if !strings.Contains(query, ";") {
 		return nil

@@ -2,11 +2,8 @@
 package psql
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 )
 
 // A Script is the statements of every -c and -f. Add them, and then call Plan.
@@ -24,20 +21,14 @@ type Script struct {
 // Add appends the statements of one -c or -f, and obeys its backslash commands. The source is its name in messages.
 func (s *Script) Add(source, text string) error {
 	e := expansion{vars: s.Vars}
-	for rest := text; rest != ""; {
-		var err error
-		if rest, err = e.add(rest, nil); err != nil {
-			return fmt.Errorf("%s: %w", source, err)
-		}
-		if offset := len(text) - len(rest); rest != "" {
-			if rest, err = e.command(rest); err != nil {
-				return fmt.Errorf("line %d of %s: %w", lineOf(text, offset), source, err)
-			}
-			e.hasCommands = true
-		}
+	if err := e.addScript(source, text); err != nil {
+		return err
 	}
 	statements, err := split(source, e.out.String())
-	if err == nil && len(statements) == 0 && !e.hasCommands {
+	if err != nil {
+		return err
+	}
+	if len(statements) == 0 && !e.hasCommands {
 		return fmt.Errorf("%s is empty: it has no SQL statement", source)
 	}
 	for _, echo := range e.echoes {
@@ -45,69 +36,25 @@ func (s *Script) Add(source, text string) error {
 	}
 	slices.SortStableFunc(statements, func(a, b Statement) int { return a.end - b.end })
 	s.added = append(s.added, statements...)
-	return err
+	return nil
 }
 
-// These match a statement's outline.
-const mode = `(?:isolation level (?:serializable|repeatable read|read (?:un)?committed)|read only|read write|(?:not )?deferrable)`
-
-var (
-	modes        = regexp.MustCompile(mode)
-	setsModes    = regexp.MustCompile(`^(?:(begin(?: work| transaction)?|start transaction)|set(?: local| session)? transaction)(?:(?: ,)? ` + mode + `)*$`)
-	setsDefault  = regexp.MustCompile(`^set(?: local| session)? (?:session characteristics as transaction |(default_)?transaction_isolation (?:=|to) ['"]?([a-z_]+))`)
-	commits      = regexp.MustCompile(`^(commit|end)( work| transaction)?( and no chain)?$`)
-	controls     = regexp.MustCompile(`^(begin|start|commit|end|rollback|abort|prepare transaction)( |$)`)
-	changesNoRow = regexp.MustCompile(`^((re)?set |$)`)
-)
-
-// Plan finds the query, and fits the script's BEGIN and COMMIT to the one transaction that all of it runs in.
-func (s *Script) Plan(readWrite bool) error {
-	query, best := -1, 0
-	for i, statement := range s.added {
-		if rank := statement.rankAsQuery(); rank > 0 && rank >= best {
-			query, best = i, rank
+// addScript takes turns between SQL and backslash commands.
+func (e *expansion) addScript(source, text string) (err error) {
+	for rest := text; rest != ""; {
+		rest, err = e.add(rest, nil)
+		if err != nil {
+			return fmt.Errorf("%s: %w", source, err)
 		}
-	}
-	begun, committed, list := false, false, &s.before
-	for i, statement := range s.added {
-		outline := statement.outline()
-		m := setsModes.FindStringSubmatch(outline)
-		switch {
-		case i == query && !strings.HasPrefix(outline, "copy "):
-			s.Query, list = statement, &s.after
-		case m != nil && i < query && (m[1] == "" || !begun):
-			begun = begun || m[1] != ""
-			for _, mode := range modes.FindAllString(outline, -1) {
-				if strings.HasPrefix(mode, "read ") { // this one may change at any time
-					statement.SQL = "SET TRANSACTION " + mode
-					s.before = append(s.before, statement)
-				} else {
-					s.modes = append(s.modes, mode)
-				}
-			}
-		case commits.MatchString(outline) && i > query:
-			committed = true
-		case controls.MatchString(outline):
-			return fmt.Errorf("%s is %s, which starts or ends a transaction: all the statements run in one, "+
-				"so only a BEGIN before the query and a COMMIT after it are allowed", statement.place(), strings.ToUpper(strings.Fields(outline)[0]))
-		case strings.HasPrefix(outline, "copy "):
-			return fmt.Errorf("%s is a COPY statement: give the query alone, and the options as flags", statement.place())
-		case committed && !changesNoRow.MatchString(outline) && !setConfigCalls.MatchString(outline):
-			return fmt.Errorf("%s follows COMMIT, which only SET and RESET may: all the statements run in one transaction", statement.place())
-		default:
-			if m := setsDefault.FindStringSubmatch(outline); m != nil && i < query && (!begun || m[1] == "" && m[2] != "") {
-				asked := modes.FindAllString(outline+" isolation level "+strings.ReplaceAll(m[2], "_", " "), -1)
-				s.modes = append(s.modes, slices.DeleteFunc(asked, func(mode string) bool { return strings.HasPrefix(mode, "read ") })...)
-			}
-			*list = append(*list, statement)
+		if rest == "" {
+			break
 		}
-	}
-	autocommit := strings.ToLower(s.Vars["AUTOCOMMIT"])
-	switch {
-	case query < 0:
-		return errors.New("there is no query to export")
-	case readWrite && !committed && (begun || slices.Contains([]string{"off", "false", "no", "0"}, autocommit)):
-		return errors.New("the script leaves its transaction open, so psql would roll it back: with --read-write, end it with COMMIT")
+		offset := len(text) - len(rest)
+		rest, err = e.command(rest)
+		if err != nil {
+			return fmt.Errorf("line %d of %s: %w", lineOf(text, offset), source, err)
+		}
+		e.hasCommands = true
 	}
 	return nil
 }
@@ -120,7 +67,9 @@ func (s *Script) Alone() error {
 	}
 	for i, statement := range slices.Concat(s.before, s.after) {
 		outline := statement.outline()
-		if tooLateToMatter := i >= len(s.before) && changesNoRow.MatchString(outline); !tooLateToMatter && outline != "" && outline != "set transaction read only" {
+		isAfterQuery := i >= len(s.before)
+		harmless := outline == "" || outline == "set transaction read only" || isAfterQuery && changesNoRow.MatchString(outline)
+		if !harmless {
 			return fmt.Errorf("%s is not allowed in a named query, which shares its connections with the others: use --setting", statement.place())
 		}
 		s.Echo(statement.echo)

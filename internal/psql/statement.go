@@ -25,7 +25,7 @@ type StatementError struct {
 
 func (e StatementError) Unwrap() error { return e.error }
 
-// Blame returns err as an error of this statement's, unless it is nil or another's.
+// Blame returns err as a StatementError of this statement, unless it is nil or is a StatementError already.
 func (s Statement) Blame(err error) error {
 	if _, blamed := errors.AsType[StatementError](err); err == nil || blamed {
 		return err
@@ -36,10 +36,11 @@ func (s Statement) Blame(err error) error {
 // split cuts where psql does: at each semicolon outside quotes, comments, parentheses and BEGIN ATOMIC.
 func split(source, text string) (statements []Statement, _ error) {
 	var (
-		start, end, offset int // of the statement, of its last token's end, and of the token at hand
-		line               = 1 // of start
-		parens, blocks     int
-		previous           sqlscan.Token
+		start, end     int // of the statement so far
+		offset         int // just after the token at hand
+		line           = 1 // on which the statement starts
+		parens, blocks int // that are open
+		previous       sqlscan.Token
 	)
 	for t := range sqlscan.Tokens(text) {
 		offset += len(t.Text)
@@ -63,7 +64,8 @@ func split(source, text string) (statements []Statement, _ error) {
 		case t.Is("end") && blocks > 0:
 			blocks--
 		}
-		end, previous = offset, t
+		end = offset
+		previous = t
 	}
 	if end > start {
 		// The rest stays, since it may be a comment that is never closed, which the server must refuse.

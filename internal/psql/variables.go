@@ -35,7 +35,9 @@ func ParseVariables(flags []string) (Variables, error) {
 		if !isVariableName.MatchString(name) {
 			return nil, errors.New("-v must look like name=value, with a name of letters, digits and underscores")
 		}
-		if vars[name] = value; !set {
+		if set {
+			vars[name] = value
+		} else {
 			delete(vars, name)
 		}
 	}
@@ -58,34 +60,47 @@ type expansion struct {
 	hasCommands bool
 }
 
-func (e *expansion) spend(bytes, nesting int) error {
-	if e.read += bytes; e.read > maxExpansion || nesting > maxNesting {
+// checkLimits counts bytes that have been read, inside this many variables.
+func (e *expansion) checkLimits(bytes, nesting int) error {
+	e.read += bytes
+	if e.read > maxExpansion || nesting > maxNesting {
 		return fmt.Errorf("it is too large with its variables: the limits are 64 MB and %d variables inside each other", maxNesting)
 	}
 	return nil
 }
 
-// add appends text, which is the value of the last of the open variables. If none is open, it stops at a backslash.
-func (e *expansion) add(text string, open []string) (rest string, err error) {
-	for err == nil && text != "" && (text[0] != '\\' || open != nil) {
+// add appends text with its variables put in. open are the variables whose values are being read, of which text is
+// the last one's. If there are none, add stops at a backslash, and returns the text from there on.
+func (e *expansion) add(text string, open []string) (rest string, _ error) {
+	for text != "" && (text[0] != '\\' || open != nil) {
 		piece := firstPiece(text)
 		text = text[len(piece):]
-		value, isSQL := piece, false
-		if len(piece) > 1 && piece[0] == ':' {
-			value = e.vars.value(piece)
-			_, isSQL = e.vars[piece[1:]]
-		}
-		switch err = e.spend(max(len(piece), len(value)), len(open)); {
-		case err != nil:
-		case !isSQL:
-			e.out.WriteString(value)
-		case slices.Contains(open, piece):
-			err = fmt.Errorf("the value of %s refers to itself", piece)
-		default:
-			_, err = e.add(value, append(open, piece))
+		if err := e.addPiece(piece, open); err != nil {
+			return text, err
 		}
 	}
-	return text, err
+	return text, nil
+}
+
+func (e *expansion) addPiece(piece string, open []string) error {
+	value := piece
+	isSQL := false // the value of a plain :name is SQL, and may refer to other variables
+	if len(piece) > 1 && piece[0] == ':' {
+		value = e.vars.value(piece)
+		_, isSQL = e.vars[piece[1:]]
+	}
+	if err := e.checkLimits(max(len(piece), len(value)), len(open)); err != nil {
+		return err
+	}
+	if !isSQL {
+		e.out.WriteString(value)
+		return nil
+	}
+	if slices.Contains(open, piece) {
+		return fmt.Errorf("the value of %s refers to itself", piece)
+	}
+	_, err := e.add(value, append(open, piece))
+	return err
 }
 
 // firstPiece returns the cast operator, the reference or the token that text starts with.

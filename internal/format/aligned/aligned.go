@@ -45,7 +45,7 @@ func (tableFormat) NewEncoder(columns []column.Column, out *format.Output) forma
 	return &encoder{columns: columns, out: out}
 }
 
-// An encoder leaves all the work to the table, which is small. It is its own Block.
+// An encoder passes each batch on to the table, which does all the work. It is also the Block that it writes.
 type encoder struct {
 	columns []column.Column
 	out     *format.Output

@@ -19,7 +19,8 @@ var (
 var escapes = func() (table [0xa0]string) {
 	const hex = "0123456789ABCDEF"
 	for c := range table {
-		switch digits := string([]byte{hex[c>>4], hex[c&15]}); {
+		digits := string([]byte{hex[c>>4], hex[c&15]})
+		switch {
 		case c == '\r':
 			table[c] = `\r`
 		case c < ' ' || c == 0x7f:
@@ -31,7 +32,7 @@ var escapes = func() (table [0xa0]string) {
 	return table
 }()
 
-// substitute returns the ASCII that psql shows in place of r, which comes after at columns of its line.
+// substitute returns the ASCII that psql shows in place of r. at is the width of the line before r.
 // It follows pg_wcsformat. ok is false for a character that is shown as it is.
 func substitute(r rune, at int) (shown string, ok bool) {
 	switch {
@@ -49,7 +50,8 @@ func showLine(w *bufio.Writer, line []byte) (width int) {
 	written := 0
 	for i := 0; i < len(line); {
 		if c := line[i]; ' ' <= c && c <= '~' {
-			i, width = i+1, width+1
+			i++
+			width++
 			continue
 		}
 		r, size := utf8.DecodeRune(line[i:])
@@ -58,7 +60,8 @@ func showLine(w *bufio.Writer, line []byte) (width int) {
 				_, _ = w.Write(line[written:i]) // w keeps its error for Flush
 				_, _ = w.WriteString(shown)
 			}
-			width, written = width+len(shown), i+size
+			width += len(shown)
+			written = i + size
 		} else {
 			width += format.RuneWidth(r)
 		}

@@ -26,7 +26,8 @@ type remainder struct {
 // next takes one line.
 func (r *remainder) next() []byte {
 	line, rest, more := bytes.Cut(r.text, newline)
-	r.text, r.done = rest, !more
+	r.text = rest
+	r.done = !more
 	return line
 }
 
@@ -39,8 +40,9 @@ func (t *table) print(w io.Writer, end format.End) error {
 		}
 	}
 	// After a table, psql prints the tag only for RETURNING.
-	switch command, _, _ := strings.Cut(end.Tag, " "); {
-	case end.NoResult && end.Tag != "", command == "INSERT", command == "UPDATE", command == "DELETE", command == "MERGE":
+	command, _, _ := strings.Cut(end.Tag, " ")
+	changesRows := command == "INSERT" || command == "UPDATE" || command == "DELETE" || command == "MERGE"
+	if changesRows || end.NoResult && end.Tag != "" {
 		p.put(end.Tag + "\n")
 	}
 	return p.w.Flush()
@@ -105,7 +107,9 @@ func (p *printer) printName(i int) {
 
 // printValue prints the next line of a value. In the last column, nothing follows the last line.
 func (p *printer) printValue(i int) {
-	c, cell, last := &p.columns[i], &p.cells[i], i == len(p.columns)-1
+	c := &p.columns[i]
+	cell := &p.cells[i]
+	last := i == len(p.columns)-1
 	if last && cell.done {
 		return
 	}

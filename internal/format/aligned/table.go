@@ -25,7 +25,8 @@ type table struct {
 type tableColumn struct {
 	name  []byte
 	width int
-	// psql aligns a column by its type. Go values can change theirs between rows, and then any text decides.
+	// psql aligns a column by its type. That of Go values can change between rows, and then one text value
+	// sends the column to the left.
 	hasNumbers, hasText bool
 }
 
@@ -68,7 +69,8 @@ func (t *table) add(c *tableColumn, from *column.Column, value []byte) (err erro
 	if value == nil {
 		value = t.null
 	} else if from.Binary && len(value) <= maxSize {
-		if t.text, err = from.Append(t.text[:0], value); err != nil {
+		t.text, err = from.Append(t.text[:0], value)
+		if err != nil {
 			return fmt.Errorf("column %q: %w", from.Name, err)
 		}
 		value = t.text
@@ -78,7 +80,8 @@ func (t *table) add(c *tableColumn, from *column.Column, value []byte) (err erro
 		return errTooLarge
 	}
 	last := &t.held[len(t.held)-1]
-	*last, t.size = last.Append(value), t.size+len(value)+leastPadding
+	*last = last.Append(value)
+	t.size += len(value) + leastPadding
 	c.widen(value)
 	return nil
 }
@@ -87,7 +90,8 @@ func (t *table) add(c *tableColumn, from *column.Column, value []byte) (err erro
 func (t *table) Close(end format.End) error {
 	size := 0
 	err := t.print(format.WriterFunc(func(p []byte) (int, error) {
-		if size += len(p); size > maxSize {
+		size += len(p)
+		if size > maxSize {
 			return 0, errTooLarge
 		}
 		return len(p), nil

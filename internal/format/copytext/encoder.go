@@ -12,11 +12,12 @@ import (
 type encoder struct {
 	*layout
 	fields []field
-	// first starts a list of the fields, which leaves AppendRow less to save around each call than an index does.
+	// first starts a linked list of the fields. AppendRow is faster with it than with an index, since it has fewer
+	// registers to save around each call.
 	first *field
-	// restOfLineEnd is what the last field's after leaves of the end of a line, which is usually nothing.
+	// restOfLineEnd is the end of a line without the byte that the last field writes. With LF alone it is empty.
 	restOfLineEnd []byte
-	// oneColumn says that a field is alone on a line that COPY may read back.
+	// oneColumn says that each field is alone on its line, where COPY FROM would take \. for the end of the data.
 	oneColumn bool
 
 	text, edited []byte // a value on its way to the line
@@ -39,8 +40,10 @@ func (l *layout) NewEncoder(columns []column.Column, out *format.Output) format.
 	for i := range columns {
 		e.fields[i] = field{Column: &columns[i], forceQuote: l.forceQuoteAll, after: l.delimiter}
 	}
-	if e.restOfLineEnd = l.appendLineEnd(nil); len(columns) > 0 {
-		e.fields[len(columns)-1].after, e.restOfLineEnd = e.restOfLineEnd[0], e.restOfLineEnd[1:]
+	e.restOfLineEnd = l.appendLineEnd(nil)
+	if len(columns) > 0 {
+		e.fields[len(columns)-1].after = e.restOfLineEnd[0]
+		e.restOfLineEnd = e.restOfLineEnd[1:]
 	}
 	for _, name := range l.forceQuote {
 		// Of two columns with one name, COPY takes the first.
@@ -137,8 +140,11 @@ func (e *encoder) quotedInPlace(appendEscaped column.AppendFunc, forceQuote bool
 func (e *encoder) appendText(dst, text []byte, t *column.Type, forceQuote bool) []byte {
 	if e.variant == spreadsheetFormat {
 		parts, quote := e.sheetText(text, t)
-		if forceQuote = forceQuote || quote; len(parts[1]) > 0 {
-			e.edited = append(append(append(e.edited[:0], parts[0]...), parts[1]...), parts[2]...)
+		forceQuote = forceQuote || quote
+		if len(parts[1]) > 0 {
+			e.edited = append(e.edited[:0], parts[0]...)
+			e.edited = append(e.edited, parts[1]...)
+			e.edited = append(e.edited, parts[2]...)
 			text = e.edited
 		}
 	}
@@ -149,10 +155,14 @@ func (e *encoder) appendText(dst, text []byte, t *column.Type, forceQuote bool) 
 func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
 	var raw []byte
 	for f := e.first; f != nil; f = f.next {
-		if raw, row = row.Cut(); raw == nil {
+		raw, row = row.Cut()
+		if raw == nil {
 			dst = append(dst, e.null...)
-		} else if dst, err = f.appendValue(&f.Encoder, dst, raw); err != nil {
-			return dst, f.Failed(err)
+		} else {
+			dst, err = f.appendValue(&f.Encoder, dst, raw)
+			if err != nil {
+				return dst, f.Failed(err)
+			}
 		}
 		dst = append(dst, f.after)
 	}

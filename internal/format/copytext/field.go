@@ -15,7 +15,9 @@ type fieldRules struct {
 }
 
 func (l *layout) newFieldRules() fieldRules {
-	delimiter, quote, escapeByte := string(rune(l.delimiter)), string(rune(l.quote)), string(rune(l.escape))
+	delimiter := string(rune(l.delimiter))
+	quote := string(rune(l.quote))
+	escapeByte := string(rune(l.escape))
 	if l.variant == textFormat {
 		escapes := escape.NewTable("\b\t\n\v\f\r\\"+delimiter, func(c byte) string {
 			if '\b' <= c && c <= '\r' {
@@ -48,7 +50,9 @@ func (e *encoder) appendField(dst, text []byte, forceQuote bool) []byte {
 	if e.variant == textFormat {
 		return e.escapes.Append(dst, text)
 	}
-	return append(e.escapes.Append(append(dst, e.quote), text), e.quote)
+	dst = append(dst, e.quote)
+	dst = e.escapes.Append(dst, text)
+	return append(dst, e.quote)
 }
 
 // isReserved reports whether CSV would read text without quotes as NULL, or as the end of the data.
@@ -56,7 +60,7 @@ func (e *encoder) isReserved(text []byte) bool {
 	return string(text) == e.null || e.oneColumn && string(text) == `\.`
 }
 
-// neverSpecial reports whether all text over this alphabet can be written as it is. The alphabet "" has every byte.
+// neverSpecial reports whether all text over this alphabet can be written as it is. "" stands for any bytes.
 func (l *layout) neverSpecial(alphabet string) bool {
 	couldBeMarker := l.variant != textFormat && l.null != "" && strings.Trim(l.null, alphabet) == ""
 	return alphabet != "" && !couldBeMarker && !l.specials.In([]byte(alphabet))

@@ -37,7 +37,9 @@ func (e *encoder) WriteRow(w io.Writer, row [][]byte) (err error) {
 func (e *encoder) writeLargeField(out *column.PieceWriter, f *field, raw []byte) error {
 	quoted := f.forceQuote
 	if e.variant != textFormat && !quoted {
-		marker, isMarker := []byte(e.null), true
+		// The value is the NULL marker if its pieces use the marker up.
+		marker := []byte(e.null)
+		isMarker := true
 		err := e.eachPiece(f, raw, func(piece []byte, sheetQuotes bool) {
 			quoted = quoted || sheetQuotes || e.specials.In(piece)
 			if isMarker {
@@ -83,11 +85,13 @@ func (e *encoder) eachPiece(f *field, raw []byte, visit func(piece []byte, sheet
 	}
 	if f.Binary { // a numeric, whose text is never over 150 kB
 		var err error
-		if raw, err = f.Append(nil, raw); err != nil {
+		raw, err = f.Append(nil, raw)
+		if err != nil {
 			return err
 		}
 	}
-	parts, sheetQuotes := [3][]byte{raw}, false
+	parts := [3][]byte{raw}
+	sheetQuotes := false
 	if sheet {
 		parts, sheetQuotes = e.sheetText(raw, f.Type)
 	}

@@ -48,7 +48,8 @@ func (l *layout) Traits() format.Traits {
 		UTF8:    l.variant == spreadsheetFormat, Parts: true, CheckColumns: l.checkColumns,
 	}
 	if l.variant != textFormat {
-		t.Options["quote"], t.Options["escape"] = string(rune(l.quote)), string(rune(l.escape))
+		t.Options["quote"] = string(rune(l.quote))
+		t.Options["escape"] = string(rune(l.escape))
 	}
 	if l.crlf && l.variant == csvFormat {
 		t.Options["crlf"] = true
@@ -61,15 +62,17 @@ func newLayout(v variant, o format.Options) (format.Format, error) {
 	l.crlf = o.CRLF || v == spreadsheetFormat
 	delimiter := ','
 	if l.variant == textFormat {
-		delimiter, l.null = '\t', `\N`
+		delimiter = '\t'
+		l.null = `\N`
 	} else if o.DecimalComma {
 		delimiter = ';'
 	}
 	if o.Null != nil {
 		l.null = *o.Null
 	}
-	delimiter, quote := cmp.Or(o.Delimiter, delimiter), cmp.Or(o.Quote, '"')
-	l.delimiter, l.quote, l.escape = byte(delimiter), byte(quote), byte(cmp.Or(o.Escape, quote))
+	l.delimiter = byte(cmp.Or(o.Delimiter, delimiter))
+	l.quote = byte(cmp.Or(o.Quote, '"'))
+	l.escape = cmp.Or(byte(o.Escape), l.quote)
 	if err := l.check(&o); err != nil {
 		return nil, err
 	}

@@ -58,9 +58,13 @@ func (e *encoder) AppendRow(dst []byte, row column.Row) (_ []byte, err error) {
 	var raw []byte
 	for _, m := range e.members {
 		dst = m.key.appendTo(dst)
-		if raw, row = row.Cut(); raw == nil {
+		raw, row = row.Cut()
+		if raw == nil {
 			dst = append(dst, "null"...)
-		} else if dst, err = m.appendValue(&m.Encoder, dst, raw); err != nil {
+			continue
+		}
+		dst, err = m.appendValue(&m.Encoder, dst, raw)
+		if err != nil {
 			return dst, m.Failed(err)
 		}
 	}
@@ -75,7 +79,8 @@ func (e *encoder) WriteRow(w io.Writer, row [][]byte) error {
 	out := column.PieceWriter{W: w}
 	for i, raw := range row {
 		m := e.members[i]
-		if out.Buf = m.key.appendTo(out.Buf); raw == nil {
+		out.Buf = m.key.appendTo(out.Buf)
+		if raw == nil {
 			out.Buf = append(out.Buf, "null"...)
 		} else if err := out.Append(m.appendValue, &m.Encoder, raw); err != nil {
 			return m.Failed(err)
@@ -85,11 +90,12 @@ func (e *encoder) WriteRow(w io.Writer, row [][]byte) error {
 	return out.Flush()
 }
 
-// A literal is text that every row repeats. A short one is copied as two blocks of fixed size, which takes no call.
+// A literal is text that every row repeats. A short one is copied as two blocks of fixed size, which is faster
+// than a call to copy.
 type literal struct {
 	text   []byte
 	blocks [2][16]byte
-	// room is what dst must have spare for the blocks. No dst has it for a long text.
+	// room is the spare capacity that dst needs for the blocks. For a text that they cannot hold, it is more than any has.
 	room int
 }
 
@@ -98,7 +104,8 @@ func newLiteral(text []byte) literal {
 	if len(text) > l.room {
 		l.room = math.MaxInt
 	}
-	copy(l.blocks[1][:], text[copy(l.blocks[0][:], text):])
+	n := copy(l.blocks[0][:], text)
+	copy(l.blocks[1][:], text[n:])
 	return l
 }
 
