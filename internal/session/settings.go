@@ -116,7 +116,8 @@ func Ask(ctx context.Context, firstRow func(ctx context.Context, sql string) ([]
 
 // Only returns those of the settings that have any of the effects.
 func (s Settings) Only(effects Effect) Settings {
-	names, only := Names(effects), maps.Clone(s)
+	names := Names(effects)
+	only := maps.Clone(s)
 	maps.DeleteFunc(only, func(name, _ string) bool { return !slices.Contains(names, name) })
 	return only
 }
@@ -124,7 +125,10 @@ func (s Settings) Only(effects Effect) Settings {
 // PrintAlike reports whether two values of a setting give the same text. Behind a pooler, each round trip can find
 // the extra_float_digits that some other client has left.
 func PrintAlike(name, a, b string) bool {
-	positive := func(value string) bool { n, _ := strconv.Atoi(value); return n > 0 }
+	positive := func(value string) bool {
+		n, _ := strconv.Atoi(value)
+		return n > 0
+	}
 	return a == b || name == "extra_float_digits" && positive(a) && positive(b)
 }
 

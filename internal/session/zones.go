@@ -2,15 +2,16 @@ package session
 
 import (
 	"context"
-	"errors"
+	"slices"
 
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/session/memo"
 	"github.com/pgtext/pgtext/textcodec"
 )
 
 // A Conn runs pgtext's own SQL.
 type Conn interface {
-	// Ask returns the values of the first result that has any, row after row, as text.
+	// Ask returns the values of the results, row after row, as text.
 	Ask(ctx context.Context, sql string) ([]string, error)
 	// Idle reports whether the connection is open and outside a transaction.
 	Idle() bool
@@ -51,11 +52,10 @@ func (z *Zones) Check(ctx context.Context, conn Conn, name string, style textcod
 	check := zoneCheckFor(key)
 	digest, err := conn.Ask(ctx, check.sql)
 	// A server that cannot run the check can still give its text, unless the failure has cost the transaction.
-	var fromServer interface{ SQLState() string }
-	if err != nil && (!errors.As(err, &fromServer) || !conn.Idle()) {
+	if err != nil && (servererror.Code(err) == "" || !conn.Idle()) {
 		return nil, err
 	}
-	if err != nil || digest[0] != check.digest {
+	if err != nil || !slices.Equal(digest, []string{check.digest}) {
 		check.zone = nil
 	}
 	z.verdicts.Put(key, check.zone)

@@ -32,11 +32,12 @@ func load(name string) (*Table, error) {
 		return nil, errors.New("a bare number is ambiguous; write it as the server reports it, such as <-07>+07")
 	}
 	posix, posixErr := parsePOSIX(name)
-	if posixErr == nil && posix.Fixed {
+	if posixErr == nil && strings.Contains(name, "/") {
 		// A path such as posix/Etc/GMT+5 reads as a POSIX string too, but the server tries it as a file first.
-		if posix.Fixed = !strings.Contains(name, "/"); posix.Fixed {
-			return posix, nil
-		}
+		posix.Fixed = false
+	}
+	if posixErr == nil && posix.Fixed {
+		return posix, nil
 	}
 	if loc, err := time.LoadLocation(name); err == nil {
 		return fromLocation(loc), nil

@@ -35,7 +35,8 @@ func parsePOSIX(name string) (*Table, error) {
 	if p.rest == "" {
 		p.rest = defaultRule
 	}
-	begin, end := p.rule(), p.rule()
+	begin := p.rule()
+	end := p.rule()
 	if p.rest != "" {
 		p.fail("text after the rules")
 	}
@@ -52,11 +53,13 @@ func upperASCII(r rune) rune {
 	return r
 }
 
+// fromRules lists the transitions of a yearly rule, from just before tableStart to just after tableEnd.
 func fromRules(std, dst Period, begin, end rule) *Table {
 	t := newTable(dst) // stays so if summer time fills every year
 	t.endless = true
 	for year := 1698; year <= 2501; year++ {
-		on, off := begin.in(year)-int64(std.Offset), end.in(year)-int64(dst.Offset)
+		on := begin.in(year) - int64(std.Offset)
+		off := end.in(year) - int64(dst.Offset)
 		length := midnight(year+1, 1, 1) - midnight(year, 1, 1)
 		switch {
 		case off < on: // the southern hemisphere
@@ -79,12 +82,14 @@ type rule struct {
 
 // in returns the rule's moment in a year, as local seconds since 1970.
 func (r rule) in(year int) int64 {
-	month, day := 1, r.day+1
+	month := 1
+	day := r.day + 1 // time.Date carries a day past the end of January into the later months
 	switch {
 	case r.form == 'J' && r.day < 60:
 		day = r.day
 	case r.form == 'J':
-		month, day = 3, r.day-59
+		month = 3
+		day = r.day - 59
 	case r.form == 'M':
 		month = r.month
 		first := time.Unix(midnight(year, month, 1), 0).UTC().Weekday()
@@ -143,7 +148,7 @@ func (p *parser) abbrev() string {
 }
 
 func (p *parser) number(low, high int) int {
-	n, digits := 0, 0
+	var n, digits int
 	for ; digits < len(p.rest) && p.rest[digits]-'0' <= 9 && n <= high; digits++ {
 		n = n*10 + int(p.rest[digits]-'0')
 	}
@@ -177,9 +182,11 @@ func (p *parser) rule() rule {
 	r := rule{time: 2 * 3600}
 	switch {
 	case p.take("J"):
-		r.form, r.day = 'J', p.number(1, 365)
+		r.form = 'J'
+		r.day = p.number(1, 365)
 	case p.take("M"):
-		r.form, r.month = 'M', p.number(1, 12)
+		r.form = 'M'
+		r.month = p.number(1, 12)
 		p.expect(".")
 		r.week = p.number(1, 5)
 		p.expect(".")

@@ -42,11 +42,11 @@ type Table struct {
 	index       [buckets]bucket
 }
 
-// A bucket answers for its stretch of time without a search, unless it is crowded.
+// A bucket gives the period for its stretch of time without a search, unless that has several transitions.
 type bucket struct {
 	transition int64
 	periods    [2]uint8 // before it, and from it on
-	crowded    bool
+	crowded    bool     // it has several transitions
 }
 
 // Lookup returns the index in Periods of the period in force at a Unix time.
@@ -94,7 +94,8 @@ func newTable(first Period) *Table {
 // add makes p the period from sec on, in place of whatever was listed from there on.
 func (t *Table) add(sec int64, p Period) {
 	n := t.passed(sec - 1)
-	t.transitions, t.periodAfter = t.transitions[:n], t.periodAfter[:n+1]
+	t.transitions = t.transitions[:n]
+	t.periodAfter = t.periodAfter[:n+1]
 	if t.Periods[t.periodAfter[n]] == p {
 		return
 	}
@@ -110,7 +111,8 @@ func (t *Table) add(sec int64, p Period) {
 func (t *Table) buildIndex() {
 	for i := range t.index {
 		start := indexStart + int64(i)<<bucketBits
-		first, last := t.passed(start), t.passed(start+1<<bucketBits-1)
+		first := t.passed(start)
+		last := t.passed(start + 1<<bucketBits - 1)
 		b := bucket{periods: [2]uint8{t.periodAfter[first], t.periodAfter[last]}, crowded: last-first > 1}
 		if last > first {
 			b.transition = t.transitions[first]
