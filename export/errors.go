@@ -3,6 +3,8 @@ package export
 import (
 	"errors"
 	"fmt"
+
+	"github.com/pgtext/pgtext/internal/source"
 )
 
 // ErrEmpty is wrapped by the error of an export that has no rows, if [Options.FailIfEmpty] is set.
@@ -10,7 +12,7 @@ var ErrEmpty = errors.New("export: there are no rows")
 
 // ErrOptions is wrapped by each refusal of options, of a [TableSpec], of [Files] or of a file's name. The same call
 // will fail again, so in a handler it usually means a bad request.
-var ErrOptions = errors.New("export: the options are not valid")
+var ErrOptions = source.ErrOptions
 
 // A ValueError says that a value does not suit its column, or that the format cannot hold it.
 // It is returned as a pointer.
@@ -38,19 +40,8 @@ func (e *ValueError) Error() string {
 // Unwrap returns the cause.
 func (e *ValueError) Unwrap() error { return e.Err }
 
-// An optionsError is ErrOptions to errors.Is, and has the text of its cause.
-type optionsError struct{ cause error }
-
-func (e optionsError) Error() string   { return e.cause.Error() }
-func (e optionsError) Unwrap() []error { return []error{ErrOptions, e.cause} }
-
 // refuse marks err as a refusal of options. It returns nil for nil.
-func refuse(err error) error {
-	if err == nil || errors.Is(err, ErrOptions) {
-		return err
-	}
-	return optionsError{err}
-}
+func refuse(err error) error { return source.Refuse(err) }
 
 // refusef returns a refusal of options with this text.
 func refusef(format string, args ...any) error {

@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/source/pgwire"
@@ -17,25 +16,22 @@ import (
 // The second runs the statement, with all that comes before and after it. So the export's own transaction ends with
 // the statement, and is never idle, however slowly the rows are written.
 
-// Export implements backend.Session.
-func (s *pqSession) Export(ctx context.Context, call backend.Call, q source.Query) (source.DriverRows, error) {
-	if s.socket == nil {
-		return nil, errNoSocket
-	}
+// export plans and starts one statement.
+func (s *pqSession) export(ctx context.Context, q source.Query, args []driver.NamedValue) (source.DriverRows, error) {
 	w, err := openWire(ctx, s.socket)
 	if err != nil {
 		return nil, err
 	}
 	r := &exportRows{Plan: source.Plan{Query: q}, session: s, wire: w}
 	// The server describes only a single statement, but lib/pq runs several if they have no arguments.
-	r.several = len(call.Args) == 0 && q.Typed == nil && sqlscan.HasSeveralStatements(q.SQL)
+	r.several = len(args) == 0 && q.Typed == nil && sqlscan.HasSeveralStatements(q.SQL)
 	started := false
 	defer func() {
 		if !started { // after an error, or a panic in the application's handler for notices
 			r.Close()
 		}
 	}()
-	if err := r.start(call.Args); err != nil {
+	if err := r.start(args); err != nil {
 		return nil, err
 	}
 	started = true
@@ -94,6 +90,7 @@ func (r *exportRows) plan(args []driver.NamedValue) (*request, error) {
 		if err := r.NestForJSON(); err != nil {
 			return nil, err
 		}
+		r.ApplyLimit()
 	}
 
 	request := newRequest()

@@ -42,7 +42,7 @@ func openWire(ctx context.Context, s *socket) (*wire, error) {
 	}
 	w.stopCutting = source.CutAfterGrace(w.ctx, w.cut)
 	// lib/pq's buffer may hold a notification. Once it is empty, large reads go past it.
-	w.reader = pgwire.NewReader(*s.input)
+	w.reader = pgwire.NewReader(pgwire.Paced(*s.input, w.network))
 	return w, nil
 }
 

@@ -4,16 +4,25 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
 // Export serves an export from the Go values of any driver. It sends nothing but the query.
-func (g generic) Export(ctx context.Context, call Call, _ source.Query) (source.DriverRows, error) {
+func (g generic) Export(ctx context.Context, call Call, q source.Query) (source.DriverRows, error) {
 	if err := checkReadOnly(call); err != nil {
 		return nil, err
+	}
+	location, err := g.locationOf(q.Settings)
+	if err != nil {
+		return nil, source.Refuse(err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	inner, err := Query(ctx, g.conn, call)
@@ -28,7 +37,25 @@ func (g generic) Export(ctx context.Context, call Call, _ source.Query) (source.
 			r.result.Columns[i].SetPrecisionScale(sizes.ColumnTypePrecisionScale(i))
 		}
 	}
+	if location != nil {
+		return source.InLocation(r, location, true), nil
+	}
 	return r, nil
+}
+
+// locationOf returns the zone that the settings ask for, or nil. That is the only one that can be followed without a
+// statement, and only on a mock, since on a server it also changes what the query means.
+func (g generic) locationOf(settings map[string]string) (location *time.Location, err error) {
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if !IsMock(g.conn) || !strings.EqualFold(name, "TimeZone") {
+			return nil, fmt.Errorf("export: cannot apply the setting %s: Settings need pgx or lib/pq, and a mock takes only TimeZone", name)
+		}
+		location, err = time.LoadLocation(settings[name])
+		if err != nil {
+			return nil, fmt.Errorf("export: cannot apply the settings: %w", err)
+		}
+	}
+	return location, nil
 }
 
 type exportRows struct {

@@ -20,6 +20,9 @@ const Begin = "BEGIN READ ONLY"
 var errWrites = errors.New("export: outside a transaction an export is read-only, since a failed output would lose the rows: " +
 	"run the statement in a Tx, and commit that once the output is whole, as after WriteFile has returned")
 
+// inOwnTransaction reports whether the statement runs in a read-only transaction that the Plan or Run has begun.
+func (p *Plan) inOwnTransaction() bool { return p.ReadOnly || p.Query.ownTransaction }
+
 // Ending returns the statements that must follow the query. Their answer is for Finish.
 func (p *Plan) Ending() (statements []string) {
 	if p.Watched != 0 {
@@ -33,7 +36,7 @@ func (p *Plan) Ending() (statements []string) {
 
 // Finish is given the values that the statements of Ending returned, and returns nil if the result was right.
 func (p *Plan) Finish(values []string) error {
-	if p.ReadOnly {
+	if p.inOwnTransaction() {
 		if statement, _ := p.Statement(); statement.Writes {
 			return errWrites // to a temporary table
 		}
@@ -61,7 +64,7 @@ func (p *Plan) End(ctx context.Context, conn session.Conn) (err error) {
 func (p *Plan) Failed(err error) error {
 	const readOnlyTransaction, syntaxError, undefinedColumn = "25006", "42601", "42703"
 	switch state := SQLState(err); {
-	case p.ReadOnly && state == readOnlyTransaction:
+	case p.inOwnTransaction() && state == readOnlyTransaction:
 		return fmt.Errorf("%w: %w", errWrites, err)
 	case p.nested != nil && p.result.Columns == nil && (state == syntaxError || state == undefinedColumn):
 		return fmt.Errorf("%w (perhaps %s)", err, nest.Changed) // it had neither fault when it was described

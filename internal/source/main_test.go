@@ -34,18 +34,26 @@ type way struct {
 	name, dsn string
 }
 
-func (w way) export(opts export.Options, query string, args ...any) (string, error) {
-	var out strings.Builder
-	var err error
-	if w.name == "native" {
-		err = w.Raw(func(conn any) error {
-			_, err := pgxexport.Query(ctx, &out, pgtext.Unwrap(conn).(*stdlib.Conn).Conn(), opts, query, args...)
-			return err
-		})
-	} else {
-		_, err = export.Query(ctx, &out, w.Conn, opts, query, args...)
+func (w way) exportTo(out io.Writer, opts export.Options, query string, args ...any) (stats export.Stats, err error) {
+	if w.name != "native" {
+		return export.Query(ctx, out, w.Conn, opts, query, args...)
 	}
-	return out.String(), err
+	err = w.Raw(func(conn any) (err error) {
+		stats, err = pgxexport.Query(ctx, out, pgtext.Unwrap(conn).(*stdlib.Conn).Conn(), opts, query, args...)
+		return err
+	})
+	return stats, err
+}
+
+func (w way) exportWithStats(opts export.Options, query string, args ...any) (string, export.Stats, error) {
+	var out strings.Builder
+	stats, err := w.exportTo(&out, opts, query, args...)
+	return out.String(), stats, err
+}
+
+func (w way) export(opts export.Options, query string, args ...any) (string, error) {
+	text, _, err := w.exportWithStats(opts, query, args...)
+	return text, err
 }
 
 func (w way) csv(t *testing.T, query string, args ...any) string {

@@ -15,7 +15,7 @@ const usersTable = `CREATE TABLE users (id int, deleted bool, born date);
 	INSERT INTO users VALUES (1, true, '2000-01-01'), (2, false, '2001-01-01');
 	CREATE TABLE pgtext_rows AS TABLE users`
 
-var bothWays = []export.Options{{}, {Format: export.JSONLines}}
+var plainAndNested = []export.Options{{}, {Format: export.JSONLines}}
 
 func TestWrongStatementStaysWrong(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
@@ -39,7 +39,7 @@ func TestWrongStatementStaysWrong(t *testing.T) {
 			{sql: "SELECT d FROM (WITH d AS (DELETE FROM users RETURNING *) TABLE d) d", state: "0A000"},
 			{sql: "SELECT users, born, 1 / (id - 2) FROM users", state: "22012"},
 		} {
-			for _, opts := range bothWays {
+			for _, opts := range plainAndNested {
 				pgtest.Exec(t, w, "BEGIN; SAVEPOINT s")
 				_, err := w.export(opts, c.sql, c.args...)
 				if err == nil || c.state != "" && source.SQLState(err) != c.state {
@@ -98,7 +98,7 @@ func TestHintsAndCommentsKeepTheirPlace(t *testing.T) {
 			hint + " SELECT users, born, current_query() FROM users LIMIT 1 " + comment,
 			hint + " DELETE FROM users WHERE id = 1 RETURNING users, born, current_query(); " + comment,
 		} {
-			for _, opts := range bothWays {
+			for _, opts := range plainAndNested {
 				pgtest.Exec(t, w, "SAVEPOINT s")
 				got, err := w.export(opts, sql)
 				check(t, err)

@@ -39,7 +39,8 @@ type Plan struct {
 	result   Result
 	settings session.Settings
 	fields   []Field
-	nested   *nest.Statement // set if Query.SQL has been put inside a SELECT
+	nested   *nest.Statement // set if Query.SQL has been put inside a SELECT for JSON
+	cutTag   string          // the tag which says that a LIMIT of pgtext's has ended the statement
 }
 
 // Result implements Rows.
@@ -199,8 +200,10 @@ func (p *Plan) addTwin(i int) {
 
 // Statement returns the statement, if it can stand inside a SELECT.
 func (p *Plan) Statement() (nest.Statement, bool) {
-	return nest.Parse(p.Query.SQL, p.settings["standard_conforming_strings"] == "off")
+	return nest.Parse(p.Query.SQL, p.backslashesEscape())
 }
+
+func (p *Plan) backslashesEscape() bool { return p.settings["standard_conforming_strings"] == "off" }
 
 var errChanged = errors.New("export: " + nest.Changed)
 
@@ -225,7 +228,7 @@ func (p *Plan) SetColumns(fields []Field) error {
 
 // CheckJSON refuses a result with a column that neither the client nor the server makes JSON of.
 func (p *Plan) CheckJSON() error {
-	for i := range len(p.Columns) - len(p.result.Twins) {
+	for i := range len(p.Columns) - len(p.result.Twins) - p.Query.twins {
 		if c := &p.Columns[i]; p.Query.JSON && !c.HasJSON() {
 			return fmt.Errorf("export: only the server can print column %q as JSON, and this statement cannot be put inside a SELECT "+
 				"that asks it to: write to_json(…) around the column", c.Name)
@@ -236,7 +239,12 @@ func (p *Plan) CheckJSON() error {
 
 // SetTag is told the command tag of the SQL that ran.
 func (p *Plan) SetTag(tag string) {
-	if p.result.Tag = tag; p.nested != nil {
+	switch {
+	case tag == p.cutTag:
+		p.result.Tag = "" // the statement's own count is not known
+	case p.nested != nil:
 		p.result.Tag = p.nested.Tag(tag)
+	default:
+		p.result.Tag = tag
 	}
 }

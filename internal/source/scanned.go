@@ -60,6 +60,8 @@ func (r *scannedRows) Result() *Result { return &r.result }
 func (r *scannedRows) Next() (*column.Batch, error) {
 	r.batch.Reset()
 	switch {
+	case r.result.Stopped:
+		return nil, io.EOF // the rest is the application's
 	case r.err != nil:
 	case r.wrapperFills:
 		r.err = r.advance()

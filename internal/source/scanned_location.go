@@ -36,6 +36,18 @@ func relocated(rows Rows, location *time.Location, typesKnown bool) Rows {
 	return r
 }
 
+// InLocation returns rows of Go values with each timestamptz printed in location.
+func InLocation(rows DriverRows, location *time.Location, typesKnown bool) DriverRows {
+	return relocatedDriverRows{relocated(rows, location, typesKnown), rows.Release}
+}
+
+type relocatedDriverRows struct {
+	Rows
+	release func()
+}
+
+func (r relocatedDriverRows) Release() { r.release() }
+
 func (r *relocatedRows) Result() *Result { return &r.result }
 
 // takeTypes follows the inner columns, whose types can change from one batch to the next.
@@ -56,8 +68,12 @@ func holdsTimestampTZ(t *column.Type) bool {
 }
 
 func (r *relocatedRows) Next() (*column.Batch, error) {
+	inner := r.Rows.Result()
+	inner.Stopped = r.result.Stopped
 	batch, err := r.Rows.Next()
 	if err != nil {
+		r.result.Tag = inner.Tag
+		r.result.NoResult = inner.NoResult
 		return nil, err
 	}
 	r.takeTypes()
@@ -91,7 +107,7 @@ func (r *relocatedRows) relocateRow(values [][]byte) error {
 	for i, value := range values {
 		moved, err := r.relocate(&columns[i].Encoder, value)
 		if err != nil {
-			return columns[i].Failed(fmt.Errorf("cannot apply Options.Location: %w", err))
+			return columns[i].Failed(fmt.Errorf("cannot change the time zone: %w", err))
 		}
 		values[i] = moved
 	}

@@ -44,7 +44,7 @@ type Query struct {
 	// NeedsText says that the program is given the rows, so each value's text must be known, whatever the format needs.
 	NeedsText bool
 
-	// Settings hold for this query only.
+	// Settings hold for this query only. They are in force before its statement is parsed.
 	Settings map[string]string
 	// Limit, if it is above 0, is how many rows the reader wants before it calls Stop.
 	Limit int64
@@ -55,6 +55,9 @@ type Query struct {
 	CheckEncoding func(name string) error
 	// CheckColumns, if set, is given the column names before the query runs, where the driver can tell them by then.
 	CheckColumns func(names []string) error
+
+	ownTransaction bool // Run has begun a read-only transaction for it
+	twins          int  // for a FETCH, how many of the cursor's columns are in Result.Twins
 }
 
 // Rows are the result of a query, for one goroutine to read.
@@ -90,6 +93,12 @@ type Result struct {
 	// returns rows.
 	Tag      string
 	NoResult bool
+
+	// Stopped is set by Stop. Next then returns io.EOF as soon as it can do so without harm.
+	Stopped bool
+
+	declared      bool            // the statement has only opened a cursor
+	cursorColumns []column.Column // those of the cursor, if it was described
 }
 
 // Visible returns the statement's own columns.
@@ -137,19 +146,6 @@ func Ask(ctx context.Context, src Source, sql string, args ...any) ([][]string, 
 		}
 		if err != nil {
 			return nil, err
-		}
-	}
-}
-
-// Stop ends the rows before their end, so that the connection and its transaction stay usable.
-func Stop(rows Rows) error {
-	for {
-		_, err := rows.Next()
-		if AtEnd(err) {
-			return nil
-		}
-		if err != nil {
-			return err
 		}
 	}
 }

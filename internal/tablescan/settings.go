@@ -34,31 +34,15 @@ func (tx *Tx) set(ctx context.Context, settings map[string]string) error {
 	if len(settings) == 0 {
 		return nil
 	}
-	// The role is set first, and session_authorization before that, since it resets the role.
-	rank := func(name string) int {
-		return slices.Index([]string{"role", "session_authorization"}, strings.ToLower(name))
+	set := session.Settings(settings).Set()
+	args := make([]any, len(set.Args))
+	for i, arg := range set.Args {
+		args[i] = arg
 	}
-	names := slices.Sorted(maps.Keys(settings))
-	slices.SortStableFunc(names, func(a, b string) int { return rank(b) - rank(a) })
-
-	var calls []string
-	var args []any
-	for _, name := range names {
-		args = append(args, name, settings[name])
-		calls = append(calls, fmt.Sprintf("pg_catalog.set_config($%d, $%d, true)", len(args)-1, len(args)))
-	}
-	if _, err := tx.ask(ctx, "SELECT "+strings.Join(calls, ", "), args...); err != nil {
-		if isInvalidSetting(source.SQLState(err)) {
-			return refusef("cannot apply the settings: %w", err)
-		}
-		return fmt.Errorf("export: cannot apply the settings: %w", err)
+	if _, err := tx.ask(ctx, set.SQL, args...); err != nil {
+		return source.SettingsFailed(err)
 	}
 	return nil
-}
-
-// isInvalidSetting reports whether an error's code says that no session could have a setting's name or value.
-func isInvalidSetting(state string) bool {
-	return slices.Contains([]string{undefinedObject, invalidName, invalidParameterValue, cannotChangeSetting}, state)
 }
 
 // readSettings returns, by name, all that must be the same on each connection of a Scan, and what is needed to plan

@@ -209,6 +209,5 @@ const (
 	invalidName              = "42602"
 	undefinedObject          = "42704"
 	undefinedTable           = "42P01"
-	cannotChangeSetting      = "55P02"
 	lockNotAvailable         = "55P03"
 )

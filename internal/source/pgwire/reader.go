@@ -19,6 +19,8 @@ const (
 	HeaderSize = 5
 	// DataRow is the type of the message that holds a row.
 	DataRow = 'D'
+	// ReadyForQuery is the type of the message that ends an answer.
+	ReadyForQuery = 'Z'
 	// MaxMessage is the most that the server can allocate, and so the most that it can send or take as one message.
 	MaxMessage = 1 << 30
 )
@@ -64,6 +66,22 @@ func (r *Reader) KeepBatch() {
 
 // Buffered returns the number of bytes that have been read from the socket and not yet handed over.
 func (r *Reader) Buffered() int { return len(r.unread) }
+
+// BufferedEnds returns how many ReadyForQuery messages are among the bytes that Buffered counts. With one the server
+// ends its answer to a request.
+func (r *Reader) BufferedEnds() (count int) {
+	for rest := r.unread; len(rest) >= HeaderSize; {
+		size := 1 + uint64(be.Uint32(rest[1:]))
+		if size < HeaderSize || size > uint64(len(rest)) {
+			break
+		}
+		if rest[0] == ReadyForQuery {
+			count++
+		}
+		rest = rest[size:]
+	}
+	return count
+}
 
 // Next waits for a whole message. It may overwrite all that the Reader has handed over before.
 func (r *Reader) Next() ([]byte, error) {

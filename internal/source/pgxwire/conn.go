@@ -1,8 +1,8 @@
 // Package pgxwire runs one query on one pgx connection, and gives its rows as the server sent them.
 // It is the source of exports over pgx, for database/sql (package pgxtext) and for native pgx (package pgxexport).
 //
-// A query is planned in query.go, and read straight from the socket in rows.go and reader.go. Where that cannot be
-// done, as in pgx's simple_protocol mode, pgx reads it, in pgxrows.go.
+// A query enters in runner.go, is planned in query.go, and is read straight from the socket in rows.go. Where that
+// cannot be done, as in pgx's simple_protocol mode, pgx reads it, in pgxrows.go.
 package pgxwire
 
 import (
@@ -69,13 +69,15 @@ func hasPlainFrontend(config *pgx.ConnConfig) bool {
 	return maxLength == 0 && reflect.ValueOf(build).Pointer() == reflect.ValueOf(pgproto3.NewFrontend).Pointer()
 }
 
+// checkFree returns pgconn's error for a closed or busy connection, or an ended context. An empty pipeline sends nothing.
+func (c *Conn) checkFree(ctx context.Context) error { return c.pg.StartPipeline(ctx).Close() }
+
 // takeSocket reports whether the next result can be read from the socket, which needs pgconn to hold none of its bytes.
 func (c *Conn) takeSocket(ctx context.Context) (bool, error) {
 	if !c.mayReadSocket {
 		return false, nil
 	}
-	// An empty pipeline sends nothing, but has pgconn's errors for a closed or busy connection and an ended context.
-	if err := c.pg.StartPipeline(ctx).Close(); err != nil {
+	if err := c.checkFree(ctx); err != nil {
 		return false, err
 	}
 	err := c.pg.SyncConn(ctx)
@@ -98,8 +100,13 @@ func (c *Conn) Idle() bool { return !c.pg.IsClosed() && c.pg.TxStatus() == 'I' }
 
 // Ask implements session.Conn. It uses the simple protocol, which every pooler takes, and goes around pgx's tracer and
 // statement cache.
-func (c *Conn) Ask(ctx context.Context, sql string) (values []string, _ error) {
-	results, err := c.pg.Exec(ctx, sql).ReadAll()
+func (c *Conn) Ask(ctx context.Context, sql string) ([]string, error) {
+	return readTexts(c.pg.Exec(ctx, sql))
+}
+
+// readTexts returns the values of all the results, row after row.
+func readTexts(reader *pgconn.MultiResultReader) (values []string, _ error) {
+	results, err := reader.ReadAll()
 	for _, result := range results {
 		for _, row := range result.Rows {
 			values = appendTexts(values, row)
@@ -170,18 +177,14 @@ func (c *Conn) Cancelling() <-chan struct{} {
 	return c.pg.CleanupDone()
 }
 
-// leave is the last step of a query. It ends the export's own transaction if a failure has left that open, and waits
-// for any cancel request.
-func (c *Conn) leave(p *source.Plan) {
-	open := p.ReadOnly && !c.pg.IsClosed() && !c.Idle()
-	if !open && !c.pg.IsClosed() {
-		return
-	}
+// close closes the connection, and waits for any cancel request, for Grace at most.
+func (c *Conn) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), source.Grace)
 	defer cancel()
-	if open && c.pg.Exec(ctx, "ROLLBACK").Close() == nil {
-		return
-	}
+	c.closeWithin(ctx)
+}
+
+func (c *Conn) closeWithin(ctx context.Context) {
 	_ = c.pg.Close(ctx) // the export has an error to report
 	select {
 	case <-c.pg.CleanupDone():

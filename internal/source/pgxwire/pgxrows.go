@@ -17,8 +17,8 @@ import (
 )
 
 // pgxRows has pgx run a query, and copies its rows into batches. It serves what directRows cannot: the simple protocol,
-// for which only pgx can put arguments into SQL; a statement's name, which only pgx knows; and a Frontend of the
-// application's own.
+// for which only pgx can put arguments into SQL; a statement's name, which only pgx knows; and a socket that pgtext
+// may not read.
 type pgxRows struct {
 	*plan
 	rows    pgx.Rows
@@ -48,7 +48,8 @@ func (p *plan) readThroughPgx(ctx context.Context, batched bool) (source.DriverR
 		// pgx does not tell a result of no columns and no rows from none. CREATE TABLE AS can have the same tag, too.
 		emptySelect := r.rows.CommandTag().String() == "SELECT 0" && !mayBeStatementName(p.Query.SQL)
 		p.Result().NoResult = !r.pending && len(fields) == 0 && !emptySelect
-		if r.err = r.rows.Err(); r.err == nil {
+		r.err = r.rows.Err()
+		if r.err == nil {
 			r.err = p.SetColumns(fieldsOf(fields))
 		}
 	}
@@ -60,7 +61,8 @@ func (p *plan) readThroughPgx(ctx context.Context, batched bool) (source.DriverR
 }
 
 func (r *pgxRows) send(ctx context.Context) (err error) {
-	sql, mode := r.Query.SQL, r.opts.Mode
+	sql := r.Query.SQL
+	mode := r.opts.Mode
 	if !mayBeStatementName(sql) {
 		sql = UnlikePrepared(sql)
 	}
@@ -72,9 +74,9 @@ func (r *pgxRows) send(ctx context.Context) (err error) {
 		// and keeps only the parameters' types. With those in the SQL, its cache cannot give older ones.
 		sql += fmt.Sprint("\n-- ", r.description.ParamOIDs)
 	}
-	formats := pgx.QueryResultFormats{pgx.TextFormatCode}
-	if len(r.formats) > 0 {
-		formats = r.formats
+	formats := pgx.QueryResultFormats(r.formats())
+	if len(formats) == 0 {
+		formats = pgx.QueryResultFormats{pgx.TextFormatCode} // or pgx would choose
 	}
 	if r.ReadOnly {
 		if _, err := r.conn.Ask(ctx, source.Begin); err != nil {
@@ -113,10 +115,11 @@ func (r *pgxRows) sendBatch(ctx context.Context) error {
 }
 
 func (r *pgxRows) Next() (*column.Batch, error) {
-	if r.batch.Reset(); r.cancel == nil {
+	r.batch.Reset()
+	if r.cancel == nil {
 		return nil, cmp.Or(r.err, io.EOF)
 	}
-	for ; r.pending && !r.batch.Full(); r.pending = r.rows.Next() {
+	for r.pending && !r.batch.Full() {
 		values := r.rows.RawValues()
 		if len(values) != len(r.Columns) {
 			return nil, errors.New("pgtext: a row does not have the columns that the statement was described with")
@@ -126,8 +129,10 @@ func (r *pgxRows) Next() (*column.Batch, error) {
 			r.batch.Large[i] = bytes.Clone(value) // pgx may reuse its memory for the next row
 		}
 		clear(values) // the connection keeps this slice, and through it the last row, however large
+		r.pending = r.rows.Next()
 	}
-	if r.err = r.rows.Err(); r.err == nil && r.batch.Len() > 0 {
+	r.err = r.rows.Err()
+	if r.err == nil && r.batch.Len() > 0 {
 		return &r.batch, nil
 	}
 	if r.err == nil {
@@ -158,7 +163,7 @@ func (r *pgxRows) Release() {
 	if r.end != nil {
 		r.err = cmp.Or(r.err, source.ErrClosedEarly)
 	}
-	r.release(r.err)
+	r.release()
 }
 
 func (r *pgxRows) Close() { r.Release() }

@@ -56,95 +56,98 @@ type plan struct {
 	conn        *Conn
 	opts        Options
 	description *pgconn.StatementDescription // nil if the statement was not described
-	formats     []int16                      // of the columns; nil for all text
 	key         uint64                       // see sizeKey
-	traceEnd    func(error)
 }
 
-// Query runs q, whose arguments are as pgx takes them. An error is pgconn.SafeToRetry only if q has not been sent.
-func (c *Conn) Query(ctx context.Context, q source.Query) (_ source.DriverRows, err error) {
-	p, args := &plan{conn: c, opts: Options{Mode: c.Mode}, traceEnd: func(error) {}}, q.Args
-	for len(args) > 0 && p.opts.Take(args[0]) {
-		args = args[1:]
-	}
-	// Describing costs a round trip. It gains nothing for pgtext's own query if there is no type or format to choose.
-	if q.ServerText && len(args) == 0 && (q.OwnSelect || q.Bare) && p.opts.Rewriter == nil && p.opts.Describes() {
-		p.opts.Mode = pgx.QueryExecModeExec
-	}
-	if p.key = p.sizeKey(q); c.small[p.key] {
-		p.opts.Mode = pgx.QueryExecModeExec
-	}
-	isQuery, simple := !mayBeStatementName(q.SQL), p.opts.Mode == pgx.QueryExecModeSimpleProtocol
-	_, _ = c.takeSocket(ctx) // to learn who will read the rows; an error comes again at the next step
-	direct := isQuery && !simple && c.mayReadSocket
-	batched := isQuery && simple && c.Mode == p.opts.Mode && !q.Bare && c.Idle()
+// Run implements source.Runner.
+func (r *runner) Run(ctx context.Context, q source.Query) (source.DriverRows, error) {
+	c := r.conn
+	p := &plan{conn: c, opts: r.opts}
+	p.Query = q
+	p.ReadOnly = !q.Bare && c.Idle()
 
-	// pgx calls the application's query tracer only from its own Query.
-	if (direct || batched) && c.tracer != nil {
-		ctx = c.tracer.TraceQueryStart(ctx, c.conn, pgx.TraceQueryStartData{SQL: q.SQL, Args: q.Args})
-		p.traceEnd = func(err error) {
-			data := pgx.TraceQueryEndData{Err: err}
-			if err == nil {
-				data.CommandTag = pgconn.NewCommandTag(p.Result().Tag)
-			}
-			c.tracer.TraceQueryEnd(ctx, c.conn, data)
-		}
+	// Describing costs a round trip. It gains nothing for pgtext's own query if there is no type or format to choose.
+	if q.ServerText && len(q.Args) == 0 && (q.OwnSelect || q.Bare) && p.opts.Describes() {
+		p.opts.Mode = pgx.QueryExecModeExec
 	}
-	if q.SQL, q.Args, err = p.opts.Rewrite(ctx, c.conn, q.SQL, args); err == nil {
-		p.Query, p.ReadOnly = q, !q.Bare && c.Idle()
-		err = p.decide(ctx, isQuery)
+	p.key = p.sizeKey()
+	if c.small[p.key] {
+		p.opts.Mode = pgx.QueryExecModeExec
 	}
-	if err == nil && direct {
+
+	err := p.decide(ctx)
+	direct := false
+	if err == nil && r.route == onSocket {
 		direct, err = c.takeSocket(ctx)
 	}
 	if err == nil && !direct && q.Several {
 		err = source.ErrOneAtATime
 	}
-	switch {
-	case err != nil:
-		p.release(err)
+	if err != nil {
+		p.release()
 		return nil, err
-	case direct:
+	}
+	p.ApplyLimit()
+	if direct {
 		return p.readDirectly(ctx)
 	}
-	return p.readThroughPgx(ctx, batched)
+	return p.readThroughPgx(ctx, r.route == inBatch)
 }
 
-// release is called once, when the query is done with the connection.
-func (p *plan) release(err error) {
-	p.conn.leave(&p.Plan)
-	p.traceEnd(err)
+// release is the last step of a query. It ends the export's own transaction if a failure has left that open, and waits
+// for any cancel request.
+func (p *plan) release() {
+	c := p.conn
+	switch {
+	case c.pg.IsClosed():
+		c.close()
+	case p.ReadOnly && !c.Idle():
+		ctx, cancel := context.WithTimeout(context.Background(), source.Grace)
+		defer cancel()
+		if c.pg.Exec(ctx, "ROLLBACK").Close() != nil {
+			c.closeWithin(ctx)
+		}
+	}
 }
 
 // decide learns the session's settings and, if that gains anything, the statement's columns.
-func (p *plan) decide(ctx context.Context, isQuery bool) error {
-	c, ask := p.conn, p.conn.Ask
+func (p *plan) decide(ctx context.Context) error {
+	c := p.conn
+	needsTypes := p.opts.Describes() || p.Query.JSON || p.Query.Describe
 	switch {
-	case isQuery && (p.opts.Describes() || p.Query.JSON || p.Query.Describe):
-		ask = p.describe
-	case !p.Query.Describe:
-		err := p.SetSettings(session.Settings{"client_encoding": c.pg.ParameterStatus("client_encoding")})
-		if err == nil {
-			p.Followed, err = c.DateStyle(ctx, true)
+	case needsTypes && !mayBeStatementName(p.Query.SQL):
+		if err := p.AskSettings(ctx, p.describe); err != nil {
+			return err
 		}
-		return err
+		if err := p.Choose(ctx, c, &c.Zones, fieldsOf(p.description.Fields), p.opts.Describes()); err != nil {
+			return err
+		}
+		return p.NestForJSON()
+	case p.Query.Describe:
+		return p.AskSettings(ctx, c.Ask)
 	}
-	if err := p.AskSettings(ctx, ask); err != nil || p.description == nil {
-		return err
+
+	// All values will come as text, so the settings that the server reports by itself are enough.
+	reported := session.Settings{}
+	for _, name := range []string{"client_encoding", "standard_conforming_strings"} {
+		reported[name] = c.pg.ParameterStatus(name)
 	}
-	if err := p.Choose(ctx, c, &c.Zones, fieldsOf(p.description.Fields), p.opts.Describes()); err != nil {
-		return err
+	err := p.SetSettings(reported)
+	if err == nil {
+		p.Followed, err = c.DateStyle(ctx, true)
 	}
-	if err := p.NestForJSON(); err != nil {
-		return err
-	}
-	p.formats = make([]int16, len(p.Columns))
+	return err
+}
+
+// formats returns the format in which each column is to come. None means text for all.
+func (p *plan) formats() []int16 {
+	formats := make([]int16, len(p.Columns))
 	for i := range p.Columns {
 		if p.Columns[i].Binary {
-			p.formats[i] = pgx.BinaryFormatCode
+			formats[i] = pgx.BinaryFormatCode
 		}
 	}
-	return nil
+	return formats
 }
 
 // describe runs a query of pgtext's own, and in the same round trip asks for the statement's columns and parameters.
@@ -153,7 +156,8 @@ func (p *plan) describe(ctx context.Context, sql string) (values []string, err e
 	pipeline := p.conn.pg.StartPipeline(ctx)
 	pipeline.SendQueryParams(sql, nil, nil, nil, nil)
 	pipeline.SendPrepare("", p.Query.SQL, nil)
-	for err = pipeline.Sync(); err == nil && p.description == nil; {
+	err = pipeline.Sync()
+	for err == nil && p.description == nil {
 		var answer any
 		answer, err = pipeline.GetResults()
 		switch answer := answer.(type) {

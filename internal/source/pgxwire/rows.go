@@ -15,14 +15,15 @@ import (
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/source/pgwire"
 )
 
-// directRows reads a result from the socket itself. Going through pgx would cost several calls for each row and a
-// wake-up for each 8 kB, which together take longer than encoding the rows does.
+// directRows reads a result from the socket itself. pgx reads 8 kB at a time and makes several calls for each row.
+// Even with its Frontend.ReceiveRaw, an export takes 20 to 60% more of the client's CPU that way.
 type directRows struct {
 	*plan
 	ctx    context.Context
-	reader *reader
+	reader *pgwire.Reader
 
 	stopWatching func()
 	writing      sync.WaitGroup
@@ -38,12 +39,12 @@ type directRows struct {
 func (p *plan) readDirectly(ctx context.Context) (source.DriverRows, error) {
 	messages, err := p.messages()
 	if err != nil {
-		p.release(err)
+		p.release()
 		return nil, err
 	}
 
 	socket := p.conn.pg.Conn()
-	r := &directRows{plan: p, ctx: ctx, reader: newReader(paced(socket))}
+	r := &directRows{plan: p, ctx: ctx, reader: pgwire.NewReader(pgwire.Paced(socket, socket))}
 	r.watchContext()
 	defer func() {
 		if r.busy == nil { // after an error, or a panic in the application's handler for notices
@@ -75,11 +76,15 @@ func (p *plan) messages() (buf []byte, err error) {
 	if p.Query.Several {
 		return (&pgproto3.Query{String: p.Query.SQL}).Encode(nil)
 	}
-	parse, args, description := &pgproto3.Parse{Query: p.Query.SQL}, p.Query.Args, p.description
-	if !p.opts.Describes() {
-		description = nil
-	} else if parse.ParameterOIDs = description.ParamOIDs; len(parse.ParameterOIDs) != len(args) {
-		return nil, fmt.Errorf("expected %d arguments, got %d", len(parse.ParameterOIDs), len(args))
+	parse := &pgproto3.Parse{Query: p.Query.SQL}
+	args := p.Query.Args
+	var description *pgconn.StatementDescription
+	if p.opts.Describes() {
+		description = p.description
+		parse.ParameterOIDs = description.ParamOIDs
+		if len(description.ParamOIDs) != len(args) {
+			return nil, fmt.Errorf("expected %d arguments, got %d", len(description.ParamOIDs), len(args))
+		}
 	}
 	var params pgx.ExtendedQueryBuilder
 	err = params.Build(p.conn.conn.TypeMap(), description, args)
@@ -93,7 +98,7 @@ func (p *plan) messages() (buf []byte, err error) {
 	if p.ReadOnly {
 		add(&pgproto3.Parse{Query: source.Begin}, &pgproto3.Bind{}, &pgproto3.Execute{})
 	}
-	add(parse, &pgproto3.Bind{ParameterFormatCodes: params.ParamFormats, Parameters: params.ParamValues, ResultFormatCodes: p.formats},
+	add(parse, &pgproto3.Bind{ParameterFormatCodes: params.ParamFormats, Parameters: params.ParamValues, ResultFormatCodes: p.formats()},
 		&pgproto3.Describe{ObjectType: 'P'}, &pgproto3.Execute{})
 	for _, sql := range p.Ending() {
 		add(&pgproto3.Parse{Query: sql}, &pgproto3.Bind{}, &pgproto3.Execute{})
@@ -104,7 +109,8 @@ func (p *plan) messages() (buf []byte, err error) {
 
 // watchContext makes the end of the context interrupt a read or a write.
 func (r *directRows) watchContext() {
-	socket, interrupted := r.conn.pg.Conn(), make(chan struct{})
+	socket := r.conn.pg.Conn()
+	interrupted := make(chan struct{})
 	stop := context.AfterFunc(r.ctx, func() {
 		_ = socket.SetDeadline(time.Now()) // it fails only on a closed socket, which interrupts too
 		close(interrupted)
@@ -128,15 +134,17 @@ func (r *directRows) markFree() {
 
 func (r *directRows) Next() (*column.Batch, error) {
 	r.markFree()
-	batch := &r.reader.batch
+	batch := &r.reader.Batch
 	batch.Reset()
 	if !r.released {
 		r.fail(r.ctx.Err())
 	}
-	for described := r.described; r.err == nil && !r.ready; {
-		between := r.described != described // two of Several results
+	wasDescribed := r.described
+	for r.err == nil && !r.ready {
+		// If the Query is Several, an empty batch marks the end of one result and the start of the next.
+		between := r.described != wasDescribed
 		if r.described && !r.complete && !between {
-			r.fail(r.reader.takeRows(len(r.Columns)))
+			r.fail(r.reader.TakeRows(len(r.Columns)))
 		}
 		if r.err == nil && (batch.Len() > 0 || between) {
 			r.markBusy()
@@ -155,11 +163,11 @@ func (r *directRows) Next() (*column.Batch, error) {
 func (r *directRows) receive() {
 	var serverErr error
 	for r.err == nil {
-		message, err := r.reader.next()
+		message, err := r.reader.Next()
 		switch {
 		case err != nil:
-		case message[0] == dataRowType && r.described && !r.complete && serverErr == nil:
-			err = r.reader.addRow(message, len(r.Columns))
+		case message[0] == pgwire.DataRow && r.described && !r.complete && serverErr == nil:
+			err = r.reader.AddRow(message, len(r.Columns))
 		default:
 			err = r.conn.relay.pass(r.conn.pg, message, func(m pgproto3.BackendMessage) {
 				if response, ok := m.(*pgproto3.ErrorResponse); ok {
@@ -185,24 +193,27 @@ func (r *directRows) note(message pgproto3.BackendMessage) {
 		r.described = true
 		r.fail(r.SetColumns(fields))
 	case *pgproto3.NoData:
-		r.described, r.Result().NoResult = true, true
+		r.described = true
+		r.Result().NoResult = true
 	case *pgproto3.CommandComplete:
 		if r.Query.Several {
-			r.described, r.Columns = false, nil
+			r.described = false
+			r.Columns = nil
 		} else if r.described && !r.complete {
 			r.complete = true
 			r.SetTag(string(m.CommandTag))
 		}
 	case *pgproto3.DataRow:
-		if r.ending = appendTexts(r.ending, m.Values); !r.complete {
-			r.fail(errMalformed)
+		r.ending = appendTexts(r.ending, m.Values)
+		if !r.complete {
+			r.fail(pgwire.ErrMalformed)
 		}
 	case *pgproto3.ReadyForQuery:
 		r.ready = true
 	case *pgproto3.CopyInResponse, *pgproto3.CopyBothResponse:
 		r.fail(errors.New("export: the statement waits for rows, and returns none"))
 	case *pgproto3.PortalSuspended:
-		r.fail(errMalformed)
+		r.fail(pgwire.ErrMalformed)
 	}
 }
 
@@ -213,7 +224,10 @@ func (r *directRows) fail(err error) {
 	}
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
 		r.err = r.Failed(server)
-	} else if r.err = cmp.Or(r.ctx.Err(), err); pgconn.SafeToRetry(r.err) {
+		return
+	}
+	r.err = cmp.Or(r.ctx.Err(), err)
+	if pgconn.SafeToRetry(r.err) {
 		r.err = errors.New(r.err.Error())
 	}
 }
@@ -225,12 +239,18 @@ func (r *directRows) Release() {
 	}
 	r.released = true
 	r.markFree()
+	// An export that gives up need not lose the connection if the rest of the answer has arrived.
+	arrived := r.ready
+	if !arrived && r.err == nil && r.reader.BufferedEnds() > 0 {
+		arrived = true
+		r.reader.KeepBatch() // another goroutine may still be encoding it
+	}
 	if !r.ready {
 		r.fail(source.ErrClosedEarly)
 	}
 	r.fail(r.Finish(r.ending))
-	r.noteSize(r.reader.received, r.err == nil)
-	whole := r.ready && r.passTheRest()
+	r.noteSize(r.reader.Received, r.err == nil)
+	whole := arrived && r.passTheRest()
 	r.stopWatching()
 	if !whole {
 		_ = r.conn.pg.Conn().SetWriteDeadline(time.Now()) // it fails only on a closed socket, which ends the write too
@@ -238,13 +258,13 @@ func (r *directRows) Release() {
 		_ = r.conn.pg.Conn().SetWriteDeadline(time.Time{})
 		r.conn.abandon()
 	}
-	r.release(r.err)
+	r.release()
 }
 
-// passTheRest gives pgconn what came behind the result, such as a notification, and reports whether that went well.
+// passTheRest gives pgconn what is left in the buffer, such as a notification, and reports whether that went well.
 func (r *directRows) passTheRest() bool {
-	for len(r.reader.unread) > 0 {
-		message, err := r.reader.next()
+	for r.reader.Buffered() > 0 {
+		message, err := r.reader.Next()
 		if err != nil || r.conn.relay.pass(r.conn.pg, message, func(pgproto3.BackendMessage) {}) != nil {
 			return false
 		}
@@ -255,7 +275,7 @@ func (r *directRows) passTheRest() bool {
 func (r *directRows) Close() {
 	r.Release()
 	if r.reader != nil {
-		r.reader.free()
+		r.reader.Free()
 		r.reader = nil
 	}
 }

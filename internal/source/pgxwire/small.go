@@ -2,8 +2,6 @@ package pgxwire
 
 import (
 	"hash/maphash"
-
-	"github.com/pgtext/pgtext/internal/source"
 )
 
 // Choosing binary columns costs a round trip and two looks at the settings, which is more than a small result gains.
@@ -17,13 +15,15 @@ var seed = maphash.MakeSeed()
 
 // sizeKey stands for a query with its arguments. It is 0 for one that is always described. In a transaction, a setting
 // may choose whose rows the same query gives. An argument of any other type may be encoded to suit its parameter.
-func (p *plan) sizeKey(q source.Query) uint64 {
+func (p *plan) sizeKey() uint64 {
+	q := &p.Query
 	if !q.Verbatim || q.Describe || !p.opts.Describes() || p.opts.Rewriter != nil || !p.conn.Idle() {
 		return 0
 	}
 	var h maphash.Hash
 	h.SetSeed(seed)
 	maphash.WriteComparable(&h, q.SQL)
+	maphash.WriteComparable(&h, q.Limit)
 	for _, arg := range q.Args {
 		switch arg.(type) {
 		case string, int, int64:

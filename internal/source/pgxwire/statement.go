@@ -26,18 +26,22 @@ func mayBeStatementName(sql string) bool {
 
 // mayGiveSecondResult reports whether a statement after the first is of a kind that can return rows.
 func mayGiveSecondResult(sql string) bool {
-	started, atStart, laterWrite := false, true, false
+	started := false    // the first statement has begun
+	atStart := true     // the next word is the first of a statement
+	laterWrite := false // a later statement writes
 	for t := range sqlscan.Tokens(sql) {
 		switch {
 		case t.Kind == sqlscan.Blank:
 		case t.Is(";"):
 			atStart = true
 		case started && atStart && slices.ContainsFunc(writeVerbs, t.Is):
-			atStart, laterWrite = false, true
+			atStart = false
+			laterWrite = true
 		case started && atStart && slices.ContainsFunc(rowVerbs, t.Is), laterWrite && t.Is("returning"):
 			return true
 		default:
-			started, atStart = true, false
+			started = true
+			atStart = false
 		}
 	}
 	return false

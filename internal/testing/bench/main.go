@@ -56,6 +56,7 @@ var sections = []section{
 	{"scan", (*bench).scanOverPgx},
 	{"scan-pq", (*bench).scanOverPq},
 	{"small", (*bench).small},
+	{"limit", (*bench).limit},
 	{"memory", (*bench).memory},
 	{"workbook", (*bench).workbook},
 	{"parquet", (*bench).parquet},

@@ -1,4 +1,4 @@
-package pgxwire
+package pgwire
 
 import (
 	"crypto/tls"
@@ -15,9 +15,9 @@ import (
 // The server sends 8 kB at a time. A client that keeps up with it would sleep and wake for each, which costs more than
 // encoding those rows, and costs the server too. The pacer pauses only when the socket is nearly empty, and so briefly
 // that it does not fill. So the server never waits for it, and only the end of the result can come later, by one pause.
-// Without it a large export takes about a sixth longer, and nearly half as much again of the client's CPU.
+// Without it a large export takes 10 to 20% longer, and about twice the client's CPU.
 type pacer struct {
-	conn   net.Conn
+	input  io.Reader
 	socket syscall.RawConn
 	// unpaced is how many bytes are still to be read without a pause.
 	unpaced int
@@ -42,32 +42,35 @@ const (
 	fastStretch = 2 << 20
 )
 
-// paced returns the reader for one result. It is conn itself if a dialer of the application's hides the socket.
-func paced(conn net.Conn) io.Reader {
-	inner := conn
+// Paced returns the reader for one result. input is conn, or a buffer that reads it. The result is input itself if a
+// dialer of the application's hides the socket.
+func Paced(input io.Reader, conn net.Conn) io.Reader {
 	if encrypted, ok := conn.(*tls.Conn); ok {
-		inner = encrypted.NetConn()
+		conn = encrypted.NetConn()
+	}
+	system, ok := conn.(syscall.Conn)
+	if !ok {
+		return input
+	}
+	socket, err := system.SyscallConn()
+	if err != nil {
+		return input
 	}
 	limit := unix.SO_RCVBUF
-	if _, ok := inner.(*net.UnixConn); ok {
+	if _, ok := conn.(*net.UnixConn); ok {
 		limit = unix.SO_SNDBUF // the sender's is what counts there, and both ends get the system's default
 	}
-	if inner, ok := inner.(syscall.Conn); ok {
-		if socket, err := inner.SyscallConn(); err == nil {
-			p := &pacer{conn: conn, socket: socket, unpaced: smallResult, pause: shortestPause}
-			p.measureWaiting = func(fd uintptr) { p.waiting, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) }
-			p.measureCapacity = func(fd uintptr) { p.capacity, _ = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, limit) }
-			return p
-		}
-	}
-	return conn
+	p := &pacer{input: input, socket: socket, unpaced: smallResult, pause: shortestPause}
+	p.measureWaiting = func(fd uintptr) { p.waiting, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) }
+	p.measureCapacity = func(fd uintptr) { p.capacity, _ = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, limit) }
+	return p
 }
 
 func (p *pacer) Read(b []byte) (int, error) {
 	if p.unpaced == 0 && p.bytesWaiting() <= nearlyEmpty {
 		p.letGather()
 	}
-	n, err := p.conn.Read(b)
+	n, err := p.input.Read(b)
 	p.unpaced = max(0, p.unpaced-n)
 	return n, err
 }

@@ -1,4 +1,4 @@
-package pgxwire
+package pgwire
 
 import (
 	"bytes"
@@ -27,7 +27,7 @@ func loopback(t *testing.T) (*pacer, net.Conn) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = server.Close() })
-	p, ok := paced(client).(*pacer)
+	p, ok := Paced(client, client).(*pacer)
 	if !ok {
 		t.Fatal("a TCP connection is not paced")
 	}

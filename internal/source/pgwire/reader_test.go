@@ -1,4 +1,4 @@
-package pgxwire
+package pgwire
 
 import (
 	"bytes"
@@ -31,23 +31,23 @@ func (c *choppyReader) Read(p []byte) (int, error) {
 
 // readAll returns copies of the cells that come before the first error.
 func readAll(conn io.Reader, width int) (cells [][]byte, largeRows int, err error) {
-	r := newReader(conn)
-	defer r.free()
+	r := NewReader(conn)
+	defer r.Free()
 	for err == nil {
-		r.batch.Reset()
+		r.Batch.Reset()
 		var message []byte
-		if message, err = r.next(); err == nil && message[0] == dataRowType {
-			if err = r.addRow(message, width); err == nil {
-				err = r.takeRows(width)
+		if message, err = r.Next(); err == nil && message[0] == DataRow {
+			if err = r.AddRow(message, width); err == nil {
+				err = r.TakeRows(width)
 			}
 		}
-		err = cmp.Or(r.batch.Each(width, func(values [][]byte) error {
+		err = cmp.Or(r.Batch.Each(width, func(values [][]byte) error {
 			for _, value := range values {
 				cells = append(cells, bytes.Clone(value))
 			}
 			return nil
 		}), err)
-		if r.batch.Large != nil {
+		if r.Batch.Large != nil {
 			largeRows++
 		}
 	}
@@ -95,7 +95,7 @@ func FuzzReader(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		cells, _, err := readAll(bytes.NewReader(wire), 1)
-		if !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, errMalformed) && !errors.Is(err, column.ErrMalformedRow) {
+		if !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, ErrMalformed) && !errors.Is(err, column.ErrMalformedRow) {
 			t.Errorf("got error %v", err)
 		}
 		for _, cell := range cells {
