@@ -12,15 +12,36 @@ import (
 
 func TestLoad(t *testing.T) {
 	s := newShell(t)
-	s.oracle.Run("CREATE TABLE t AS SELECT generate_series(1, 3) AS n")
-	s.expect(0, "", "export", "-t", "t", "-o", "feed/{table}.csv.zst", "--manifest", "feed/m.json")
-	s.expect(exitFailed, "add --truncate", "load", "feed/m.json")
-	for _, driver := range drivers {
-		s.expect(0, "loaded 1 table: 3 rows", "load", "--truncate", "--driver", driver, "feed/m.json")
+	s.oracle.Run("CREATE TABLE t AS SELECT generate_series(1, 3) AS n; ALTER TABLE t ADD PRIMARY KEY (n); CREATE TABLE keyless ()")
+	s.expect(0, "", "export", "--schema", s.schema(), "-o", "feed/{table}.csv.zst", "--manifest", "feed/m.json")
+	s.expect(exitFailed, "add --merge to insert and update by primary key, or --truncate", "load", "feed/m.json")
+	database := strings.TrimSpace(s.oracle.CSV("SELECT current_database()"))
+	s.expect(0, `into the database "`+database+`" at `, "load", "--truncate", "feed/m.json")
+	s.oracle.Run("DELETE FROM t WHERE n = 2")
+	s.expect(exitFailed, "needs a primary key", "load", "--merge", "feed/m.json")
+	s.expect(0, "inserted 1 row and updated 0", "load", "--merge", "-t", "t", "feed/m.json")
+	s.expect(0, "loaded 1 table: 3 rows", "load", "--merge", "-t", "t", "feed/m.json")
+	pgtest.Equal(t, "rows", s.oracle.CSV("TABLE t ORDER BY 1"), "1\n2\n3\n")
+
+	s.expect(0, "", "export", "-t", "t", "--where", "n = 1", "-o", "t.csv", "--manifest", "m.json")
+	s.expect(exitFailed, "add --target-is-copy", "load", "--truncate", "m.json")
+	s.expect(0, "1 row", "load", "--truncate", "--target-is-copy", "m.json")
+}
+
+func TestLoadExplainsAMistake(t *testing.T) {
+	s := newShell(t)
+	s.expect(0, "", "export", "-c", "SELECT 1", "-o", "feed/rows.csv", "--manifest", "feed/m.json")
+	for _, command := range []string{"load", "verify"} {
+		s.expect(exitFailed, "name the manifest in it, feed/m.json", command, "feed")
+		s.expect(exitFailed, "has no manifest", command, ".")
+		s.expect(exitFailed, "feed/rows.csv is not a manifest", command, "feed/rows.csv")
+		s.expect(exitFailed, "no such file", command, "missing.json")
+		s.expect(exitUsage, "one manifest", command)
 	}
-	pgtest.Equal(t, "rows", s.oracle.CSV("TABLE t"), "1\n2\n3\n")
-	s.expect(exitFailed, "no such file", "load", "missing.json")
-	s.expect(exitUsage, "one manifest", "load")
+	s.expect(exitFailed, `psql's \copy`, "load", "feed/rows.csv")
+	s.expect(exitFailed, "no table other, but only query", "load", "-t", "other", "feed/m.json")
+	s.expect(exitUsage, "give only one", "load", "--merge", "--truncate", "feed/m.json")
+	s.expect(exitUsage, "no --driver pq", "load", "--driver", "pq", "feed/m.json")
 }
 
 func TestLoadThatIsCutShortChangesNothing(t *testing.T) {
@@ -64,21 +85,4 @@ func TestLoadWhoseCommitIsCutHasAnUnknownOutcome(t *testing.T) {
 		CREATE FUNCTION note() RETURNS bool LANGUAGE sql AS 'INSERT INTO later VALUES (1); SELECT true';
 		ALTER TABLE t ADD CHECK (note()) NOT VALID`)
 	s.expect(exitUnknown, "pg_xact_status", "load", "--truncate", "m.json")
-}
-
-func TestMaskedCopyRunsAsThePageHasIt(t *testing.T) {
-	t.Parallel()
-	pgtest.Slow(t)
-	page, err := os.ReadFile("../../docs/loading.md")
-	check(t, err)
-	r := newRecipe(t, newDatabase(t, "UTF8"), string(page))
-	staging := pgtest.NewOracle(t, newDatabase(t, "UTF8"))
-	r.oracle.Run(`CREATE SCHEMA shop; CREATE TABLE shop.customers (id serial PRIMARY KEY, name text, country text, password_hash text);
-		CREATE TABLE shop.baskets (id int GENERATED ALWAYS AS IDENTITY, customer int REFERENCES shop.customers);
-		INSERT INTO shop.customers VALUES (DEFAULT, 'real name', 'NZ', 'hash'); INSERT INTO shop.baskets (customer) VALUES (1)`)
-	named := func(o pgtest.Oracle) string { return "-d " + strings.TrimSpace(o.CSV("SELECT current_database()")) }
-	r.blocks[0] = strings.NewReplacer("-d production", named(r.oracle), "-d staging", named(staging)).Replace(r.blocks[0])
-	r.run(0, true)
-	staging.Run("INSERT INTO shop.customers DEFAULT VALUES; INSERT INTO shop.baskets (customer) VALUES (2)")
-	pgtest.Equal(t, "staging", staging.CSV("SELECT * FROM shop.baskets b JOIN shop.customers c ON c.id = customer ORDER BY 1"), "1,1,1,user1,NZ,\n2,2,2,,,\n")
 }

@@ -7,93 +7,136 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/atomicfile"
-	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
-func hasRows(file export.ManifestFile) bool { return file.Rows > 0 }
+// A destination is a table that files are copied to: one of the target's, or a temporary one.
+type destination struct {
+	name     string // as SQL spells it
+	bareName string // as the server's errors spell it
+	columns  []string
+	skip     []bool // for each field of the files, whether it is dropped
+	// freeze spares later readers the work of marking the rows as committed. The table must just have been truncated.
+	freeze bool
+	// discard has the server read the rows and keep none.
+	discard bool
+}
 
-// copyTables has a COPY for each file. Keys are checked when a statement ends, so a table that references itself has
+// copyTable has a COPY for each file. Keys are checked when a statement ends, so a table that references itself has
 // one for all its files.
-func (l *loader) copyTables() error {
-	_ = l.eachFile(func(file export.ManifestFile) error { l.diskBytes += file.Bytes; return nil })
-	for _, t := range l.tables {
-		together := 1
-		if t.referencesItself {
-			together = len(t.entry.Files)
-		}
-		for files := range slices.Chunk(t.entry.Files, together) {
-			if err := l.copy(t, files); err != nil {
-				return err
-			}
+func (l *loader) copyTable(t *table) error {
+	to := destination{name: t.Name, bareName: t.BareName, columns: t.loaded, skip: t.skip}
+	to.freeze = t.truncated && t.Kind == ordinaryTable
+	if t.referencesItself {
+		return l.copy(to, t.entry.Files)
+	}
+	return l.copyEach(to, t.entry.Files)
+}
+
+func (l *loader) copyEach(to destination, files []export.ManifestFile) error {
+	for one := range slices.Chunk(files, 1) {
+		if err := l.copy(to, one); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (l *loader) copy(t *table, files []export.ManifestFile) error {
-	if !l.dialect.canFilter() && (slices.Contains(t.skip, true) || l.dialect.header && len(files) > 1) {
-		return fmt.Errorf("%s cannot be loaded from the encoding %s: export it in UTF8", t.Name, l.dialect.encoding)
+// copy sends the files in one statement.
+func (l *loader) copy(to destination, files []export.ManifestFile) error {
+	mustFilter := slices.Contains(to.skip, true) || l.dialect.header && len(files) > 1
+	if mustFilter && !l.dialect.canFilter() {
+		return fmt.Errorf("%s cannot be loaded from the encoding %s: export it in UTF8", describeFiles(files), l.dialect.encoding)
 	}
 	var rows int64
 	for _, file := range files {
 		rows += file.Rows
 	}
-	columns := make([]string, len(t.loaded))
-	for i, name := range t.loaded {
-		columns[i] = sqlscan.QuoteName(name)
+	in := &input{feed: l.Feed, ctx: l.ctx, dialect: l.dialect, skip: to.skip, files: files, meter: &l.meter}
+	if to.discard {
+		in.meter = &meter{}
 	}
-	in := &input{loader: l, table: t, files: files}
-	before := l.progress.Rows
-	var tag pgconn.CommandTag
-	var err error
-	if len(columns) > 0 {
-		// Before PostgreSQL 15 the text format takes no header, so the input drops that.
-		sql := fmt.Sprintf("COPY %s (%s) FROM STDIN (%s, HEADER %t)", t.Name, strings.Join(columns, ", "), l.dialect.options, in.passesHeader())
-		tag, err = l.conn.PgConn().CopyFrom(l.ctx, in, sql)
-	} else if _, err = io.Copy(io.Discard, in); err == nil { // COPY takes no empty list of columns
-		tag, err = l.conn.Exec(l.ctx, fmt.Sprintf("INSERT INTO %s SELECT FROM pg_catalog.generate_series(1, %d)", t.Name, rows))
+	tag, err := l.send(to, in, rows)
+	in.stop()
+	if err != nil {
+		return in.explain(shorten(err), to.bareName)
 	}
-	if in.stop(); err != nil {
-		return in.explain(err)
-	}
-	if l.progress.Rows = before + rows; tag.RowsAffected() != rows {
-		return fmt.Errorf("%s: %d rows went into %s, but the manifest says %d", describeFiles(files), tag.RowsAffected(), t.Name, rows)
+	if !to.discard && tag.RowsAffected() != rows {
+		return fmt.Errorf("%s: %d rows went into %s, but the manifest says %d", describeFiles(files), tag.RowsAffected(), to.name, rows)
 	}
 	return nil
 }
 
+func (l *loader) send(to destination, in *input, rows int64) (pgconn.CommandTag, error) {
+	if len(to.columns) == 0 {
+		// COPY takes no empty list of columns. The files are still read, for their hashes.
+		if _, err := io.Copy(io.Discard, in); err != nil {
+			return pgconn.CommandTag{}, err
+		}
+		return l.conn.Exec(l.ctx, fmt.Sprintf("INSERT INTO %s SELECT FROM pg_catalog.generate_series(1, %d)", to.name, rows))
+	}
+	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN (%s, HEADER %t, FREEZE %t)",
+		to.name, columnList("", to.columns), l.dialect.options, in.passesHeader(), to.freeze)
+	if to.discard {
+		sql += " WHERE false"
+	}
+	return l.conn.PgConn().CopyFrom(l.ctx, in, sql)
+}
+
+// queryCanceled is how the server answers a COPY that the client has failed.
+const queryCanceled = "57014"
+
+// A fileError is an error in loading files, with their names and perhaps a line.
+type fileError struct {
+	place string
+	err   error
+}
+
+func (e *fileError) Error() string { return e.place + ": " + e.err.Error() }
+
+func (e *fileError) Unwrap() error { return e.err }
+
 // explain names the file, and the line if the server tells it. A bad row may come from damage, which it then names too.
-func (in *input) explain(err error) error {
-	files, place := in.files, ""
+func (in *input) explain(err error, table string) error {
+	files, line := in.files, ""
 	server, fromServer := errors.AsType[*pgconn.PgError](err)
 	switch {
-	case in.err != nil && (!fromServer || server.Code == "57014"): // which is how the server answers a COPY that we fail
-		files, err = files[len(in.opened)-1:][:1], atomicfile.WithoutPath(in.err)
+	case in.err != nil && (!fromServer || server.Code == queryCanceled):
+		last := len(in.opened) - 1
+		files = files[last : last+1]
+		err = atomicfile.WithoutPath(in.err)
 	case fromServer:
-		// The words around the number are in the server's language.
-		if found := regexp.MustCompile(`COPY ` + regexp.QuoteMeta(in.table.BareName) + `\D+(\d+)`).FindStringSubmatch(server.Where); found != nil {
-			line, _ := strconv.ParseInt(found[1], 10, 64)
-			i := len(in.opened) - 1
-			for i > 0 && in.opened[i].linesBefore >= line {
-				i--
-			}
-			if i >= 0 {
-				files, place = files[i:i+1], fmt.Sprint(", line ", line-in.opened[i].linesBefore+in.opened[i].headerLines)
-			}
+		if i, number, ok := in.locate(server.Where, table); ok {
+			files = files[i : i+1]
+			line = fmt.Sprint(", line ", number)
 		}
 	}
 	if len(files) == 1 && in.ctx.Err() == nil {
-		if damage := in.verify(in.ctx, files[0]); damage != nil && damage.Error() != err.Error() {
-			err = fmt.Errorf("the file is damaged (%w): %w", atomicfile.WithoutPath(damage), err)
+		damage := in.feed.verify(in.ctx, files[0])
+		if damage != nil && damage.Error() != err.Error() {
+			return fmt.Errorf("%s%s: the file is damaged (%w): %w", describeFiles(files), line, atomicfile.WithoutPath(damage), err)
 		}
 	}
-	return fmt.Errorf("%s%s: %w", describeFiles(files), place, err)
+	return &fileError{place: describeFiles(files) + line, err: err}
+}
+
+// locate returns the file and the line that the context of a server's error points to.
+func (in *input) locate(context, table string) (file int, line int64, ok bool) {
+	// The words around the number are in the server's language.
+	found := regexp.MustCompile(`COPY ` + regexp.QuoteMeta(table) + `\D+(\d+)`).FindStringSubmatch(context)
+	if found == nil || len(in.opened) == 0 {
+		return 0, 0, false
+	}
+	line, _ = strconv.ParseInt(found[1], 10, 64)
+	file = len(in.opened) - 1
+	for file > 0 && in.opened[file].linesBefore >= line {
+		file--
+	}
+	return file, line - in.opened[file].linesBefore + in.opened[file].headerLines, true
 }
 
 func describeFiles(files []export.ManifestFile) string {

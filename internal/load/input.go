@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -11,26 +12,38 @@ import (
 	"github.com/pgtext/pgtext/internal/compress"
 )
 
+// A meter counts what has been read of a feed.
+type meter struct {
+	export.Progress
+	report              func(export.Progress) // or nil
+	diskBytes, diskRead int64
+}
+
 // An input reads the files of one COPY, one after another.
 type input struct {
-	*loader
-	table *table
-	files []export.ManifestFile
+	feed    *Feed
+	ctx     context.Context
+	dialect dialect
+	skip    []bool // for each field, whether it is dropped
+	files   []export.ManifestFile
+	meter   *meter
 
 	mu      sync.Mutex // CopyFrom reads on a goroutine of its own, which outlives it when the connection is lost
 	stopped bool
 	opened  []openedFile
-	closers []io.Closer // of the last of those, until its end
+	current *filter     // reads the last of those, until its end
+	closers []io.Closer // of current
 	lines   int64       // that have been passed on
 	err     error       // in reading the last file
 }
 
+// An openedFile maps the lines that the server counts to those of a file.
 type openedFile struct {
-	*filter
-	linesBefore int64
+	linesBefore int64 // passed on from earlier files
+	headerLines int64 // dropped from this one
 }
 
-// passesHeader says that the server skips the first file's header.
+// passesHeader says that the server skips the first file's header. Before PostgreSQL 15 it cannot in the text format.
 func (in *input) passesHeader() bool { return in.dialect.header && in.dialect.csv }
 
 func (in *input) Read(p []byte) (n int, _ error) {
@@ -40,16 +53,13 @@ func (in *input) Read(p []byte) (n int, _ error) {
 		return 0, fs.ErrClosed
 	}
 	for n == 0 && in.err == nil {
-		if in.closers == nil {
-			if len(in.opened) == len(in.files) {
-				return 0, io.EOF
-			}
+		switch {
+		case in.current != nil:
+			n, in.err = in.readFile(p)
+		case len(in.opened) < len(in.files):
 			in.err = in.openFile()
-			continue
-		}
-		if n, in.err = in.opened[len(in.opened)-1].Read(p); errors.Is(in.err, io.EOF) {
-			in.err = nil
-			in.closeFile()
+		default:
+			return 0, io.EOF
 		}
 	}
 	lineEnd := []byte("\n")
@@ -57,39 +67,42 @@ func (in *input) Read(p []byte) (n int, _ error) {
 		lineEnd = []byte("\r")
 	}
 	in.lines += int64(bytes.Count(p[:n], lineEnd))
-	if in.progress.Bytes += int64(n); in.opts.Progress != nil {
-		in.opts.Progress(in.progress)
+	in.meter.Bytes += int64(n)
+	if in.meter.report != nil {
+		in.meter.report(in.meter.Progress)
 	}
 	return n, in.err
 }
 
+// readFile reads from the current file, and closes it at its end.
+func (in *input) readFile(p []byte) (int, error) {
+	n, err := in.current.Read(p)
+	in.opened[len(in.opened)-1].headerLines = in.current.headerLines
+	if errors.Is(err, io.EOF) {
+		in.closeFile()
+		return n, nil
+	}
+	return n, err
+}
+
 func (in *input) openFile() error {
 	entry := in.files[len(in.opened)]
-	f := &filter{dialect: in.dialect, skip: in.table.skip, skipHeader: in.dialect.header && (len(in.opened) > 0 || !in.passesHeader())}
-	in.opened = append(in.opened, openedFile{f, in.lines})
-	file, err := in.open(in.ctx, entry)
+	skipHeader := in.dialect.header && (len(in.opened) > 0 || !in.passesHeader())
+	in.opened = append(in.opened, openedFile{linesBefore: in.lines})
+	file, err := in.feed.open(in.ctx, entry)
 	if err != nil {
 		return err
 	}
 	in.closers = []io.Closer{file}
-	rowsBefore, read := in.progress.Rows, int64(0)
-	r, err := compress.NewReader(readerFunc(func(p []byte) (int, error) {
-		n, err := file.Read(p)
-		read, in.diskRead = read+int64(n), in.diskRead+int64(n)
-		// The server tells the rows only at the end.
-		in.progress.Rows = rowsBefore + int64(float64(entry.Rows)*float64(read)/float64(max(entry.Bytes, 1)))
-		in.progress.Fraction = float64(in.diskRead) / float64(max(in.diskBytes, 1))
-		return n, err
-	}), compress.For(entry.Path))
-	if err == nil {
-		f.r, in.closers = r, append(in.closers, r)
+	metered := &meteredFile{file: file, entry: entry, meter: in.meter, rowsBefore: in.meter.Rows}
+	r, err := compress.NewReader(metered, compress.For(entry.Path))
+	if err != nil {
+		return err
 	}
-	return err
+	in.closers = append(in.closers, r)
+	in.current = newFilter(r, in.dialect, in.skip, skipHeader)
+	return nil
 }
-
-type readerFunc func(p []byte) (int, error)
-
-func (r readerFunc) Read(p []byte) (int, error) { return r(p) }
 
 func (in *input) stop() {
 	in.mu.Lock()
@@ -102,7 +115,28 @@ func (in *input) closeFile() {
 	for _, c := range in.closers {
 		_ = c.Close() // it was only read
 	}
-	if in.closers != nil {
-		in.closers, in.opened[len(in.opened)-1].r = nil, nil
+	in.closers = nil
+	in.current = nil
+}
+
+// A meteredFile estimates the rows from the bytes that have been read, since the server counts them only at the end.
+type meteredFile struct {
+	file       io.Reader
+	entry      export.ManifestFile
+	meter      *meter
+	rowsBefore int64
+	read       int64
+}
+
+func (f *meteredFile) Read(p []byte) (int, error) {
+	n, err := f.file.Read(p)
+	f.read += int64(n)
+	rows := f.entry.Rows
+	if f.read < f.entry.Bytes {
+		rows = int64(float64(rows) * float64(f.read) / float64(f.entry.Bytes))
 	}
+	f.meter.Rows = f.rowsBefore + rows
+	f.meter.diskRead += int64(n)
+	f.meter.Fraction = float64(f.meter.diskRead) / float64(max(f.meter.diskBytes, 1))
+	return n, err
 }

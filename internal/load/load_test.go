@@ -61,10 +61,45 @@ func (w *world) export(names ...string) {
 	if specs == nil {
 		specs = []export.TableSpec{{Schema: w.schema, Settings: w.settings}}
 	}
-	_, err := export.Tables(w.Context(), w.files, pgtest.Open(w, "pgtext-pgx", w.dsn), w.opts, specs...)
-	check(w, err)
-	w.sql(fmt.Sprintf("DROP SCHEMA %s CASCADE; CREATE SCHEMA %[1]s; %s", w.schema, w.ddl))
+	w.exportSpecs(specs...)
+	w.remake(w.ddl)
 }
+
+// exportSpecs writes a feed, and leaves the rows where they are.
+func (w *world) exportSpecs(specs ...export.TableSpec) {
+	w.Helper()
+	db := pgtest.Open(w, "pgtext-pgx", w.dsn)
+	defer db.Close()
+	_, err := export.Tables(w.Context(), w.files, db, w.opts, specs...)
+	check(w, err)
+}
+
+// mask returns the spec of a query in a table's place.
+func (w *world) mask(table, query string) export.TableSpec {
+	return export.TableSpec{Name: w.schema + "." + table, Query: query}
+}
+
+// remake replaces all that is in the schema.
+func (w *world) remake(ddl string) {
+	w.Helper()
+	w.sql(fmt.Sprintf("DROP SCHEMA %s CASCADE; CREATE SCHEMA %[1]s; %s", w.schema, ddl))
+}
+
+// dropOptionalKeys leaves only the keys that every manifest of version 1 has.
+func (w *world) dropOptionalKeys() {
+	w.edit(func(m *export.Manifest) {
+		m.Database = nil
+		m.Types = nil
+		for i := range m.Tables {
+			m.Tables[i].Masked = false
+			m.Tables[i].Children = nil
+			m.Tables[i].OmittedPartitions = nil
+		}
+	})
+}
+
+// replace has the options that overwrite the world's own rows with whatever the feed has.
+var replace = load.Options{Truncate: true, TargetIsCopy: true}
 
 func (w *world) edit(change func(*export.Manifest)) {
 	data, err := os.ReadFile(w.files.Manifest)
@@ -85,23 +120,29 @@ func (w *world) path(table string, part int) string {
 func (w *world) becomeRole() {
 	w.role = "loader_" + strings.ToLower(rand.Text())
 	w.sql(fmt.Sprintf("CREATE ROLE %s; GRANT USAGE ON SCHEMA %s TO %[1]s; GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA %[2]s TO %[1]s", w.role, w.schema))
-	w.Cleanup(func() { w.sql(fmt.Sprintf("DROP OWNED BY %s CASCADE; DROP ROLE %[1]s", w.role)) })
+	drop := fmt.Sprintf("DROP OWNED BY %s CASCADE; DROP ROLE %[1]s", w.role)
+	w.Cleanup(func() { w.sql(drop) })
 }
 
-func (w *world) load(opts load.Options) error {
+func (w *world) load(opts load.Options, tables ...string) error {
 	dsn := w.dsn
 	if w.role != "" {
 		dsn = pgtest.With(dsn, "role="+w.role)
 	}
-	return loadInto(w.Context(), dsn, w.files.Manifest, opts)
+	return loadInto(w.Context(), dsn, w.files.Manifest, opts, tables...)
 }
 
-func loadInto(ctx context.Context, dsn, manifest string, opts load.Options) error {
+func loadInto(ctx context.Context, dsn, manifest string, opts load.Options, tables ...string) error {
 	f, err := load.Open(manifest)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
+	if tables != nil {
+		if err := f.Select(tables); err != nil {
+			return err
+		}
+	}
 	if err := f.Check(); err != nil {
 		return err
 	}
@@ -186,7 +227,7 @@ func TestAFailureNamesTheFileAndChangesNothing(t *testing.T) {
 	w.sql("INSERT INTO a VALUES (DEFAULT); ALTER TABLE a ADD other serial")
 	fails := func(want ...string) {
 		t.Helper()
-		err := w.load(load.Options{Truncate: true})
+		err := w.load(replace)
 		for _, want := range want {
 			pgtest.Fails(t, err, want)
 		}
@@ -291,7 +332,8 @@ func TestTwoLoadsAtOnceLoadTheRowsOnce(t *testing.T) {
 			}
 		}}))
 		pgtest.Fails(t, <-second, "there are rows in")
-		if w.sql("TRUNCATE t"); w.role == "" {
+		w.sql("TRUNCATE t")
+		if w.role == "" {
 			w.becomeRole()
 		}
 	}
@@ -378,7 +420,7 @@ func TestAnExtensionsOwnRowsStay(t *testing.T) {
 	w.export()
 	check(t, w.load(load.Options{}))
 	pgtest.Fails(t, w.load(load.Options{}), "there are rows in")
-	check(t, w.load(load.Options{Truncate: true}))
+	check(t, w.load(replace))
 	pgtest.Equal(t, "rows", w.value("TABLE config ORDER BY 1"), "1 2")
 }
 
@@ -392,4 +434,48 @@ func TestFilesInAnotherEncoding(t *testing.T) {
 	w.dsn = utf8
 	check(t, w.load(load.Options{}))
 	pgtest.Equal(t, "the file and the row", string(data)+w.value("TABLE t"), "s\ngr\xf6\xdfe\ngröße")
+}
+
+func TestEverySequenceOfASchemaGoesOn(t *testing.T) {
+	w := newWorld(t, `CREATE SEQUENCE alone; CREATE SEQUENCE called; CREATE SEQUENCE in_domain;
+		CREATE FUNCTION next_id() RETURNS int8 LANGUAGE sql AS 'SELECT nextval(''called'')';
+		CREATE DOMAIN id AS int8 DEFAULT nextval('in_domain'); CREATE TABLE t (a int8 DEFAULT next_id(), b id UNIQUE)`,
+		"SELECT setval('alone', 70); INSERT INTO t SELECT FROM generate_series(1, 3); INSERT INTO t (b) VALUES (50)")
+	w.export()
+	const next = "SELECT nextval('alone'), next_id(), nextval('in_domain')"
+	check(t, w.load(load.Options{}))
+	pgtest.Equal(t, "next values", w.value(next), "71,5,51")
+
+	w.remake(w.ddl)
+	check(t, w.load(load.Options{}, "t"))
+	pgtest.Equal(t, "next values after a load of one table", w.value(next), "1,1,51")
+
+	w.remake(w.ddl)
+	w.becomeRole()
+	pgtest.Fails(t, w.load(load.Options{}), "may not set the sequence "+w.schema+".alone")
+}
+
+func TestACycleWhoseKeysHaveOneName(t *testing.T) {
+	w := newWorld(t, `CREATE TABLE a (id int PRIMARY KEY, b int); CREATE TABLE b (id int PRIMARY KEY, a int CONSTRAINT fk REFERENCES a);
+		ALTER TABLE a ADD CONSTRAINT fk FOREIGN KEY (b) REFERENCES b`, cycleRows)
+	w.export()
+	before := w.definitions()
+	check(t, w.load(load.Options{}))
+	pgtest.Equal(t, "rows", w.value("SELECT count(*) FROM a, b"), "3")
+	pgtest.Same(t, "constraints", w.definitions(), before)
+}
+
+func TestARowThatBecomesTheEndMarker(t *testing.T) {
+	for name, opts := range map[string]export.Options{
+		"csv": {}, "crlf": {CRLF: true, Header: true}, "escape": {Quote: '\'', Escape: '\\'}, "text": {Format: export.Text},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, `CREATE TABLE t (n int GENERATED ALWAYS AS (1) STORED, "\." text)`, `INSERT INTO t ("\.") VALUES ('\.'), ('\.x'), (NULL), ('\.')`)
+			want := w.CSV("TABLE t")
+			w.opts = opts
+			w.export("t")
+			check(t, w.load(load.Options{}))
+			pgtest.Same(t, "rows", w.CSV("TABLE t"), want)
+		})
+	}
 }

@@ -2,14 +2,13 @@ package load
 
 import (
 	"fmt"
-	"slices"
 )
 
 // A foreignKey leads to one of the feed's tables, or to a partition of one.
 type foreignKey struct {
 	From, To uint32
 	// The rest describes the constraint that the user declared, of which a partition's is a copy.
-	Table, Schema, Name  string
+	Table, Name          string
 	Deferrable, MayAlter bool
 }
 
@@ -19,11 +18,11 @@ WITH RECURSIVE key AS (
 	UNION ALL
 	SELECT copy.oid, declared, copy.conrelid, copy.confrelid FROM pg_constraint copy JOIN key ON key.oid = copy.conparentid
 )
-SELECT key.conrelid, key.confrelid, d.conrelid::regclass::text, d.connamespace::regnamespace::text, quote_ident(d.conname),
+SELECT key.conrelid, key.confrelid, d.conrelid::regclass::text, quote_ident(d.conname),
 	d.condeferrable, pg_has_role(c.relowner, 'USAGE')
 FROM key JOIN pg_constraint d ON d.oid = key.declared JOIN pg_class c ON c.oid = d.conrelid
 WHERE key.confrelid IN (SELECT unnest($1::oid[]))
-ORDER BY 3, 5`
+ORDER BY 3, 4`
 
 func (l *loader) findKeys() (err error) {
 	l.keys, err = query[foreignKey](l, keysSQL, l.members())
@@ -35,10 +34,11 @@ func (l *loader) findKeys() (err error) {
 func (l *loader) planOrder() error {
 	keys := map[*table][]foreignKey{}
 	for _, key := range l.keys {
-		switch from, to := l.byMember[key.From], l.byMember[key.To]; {
+		from, to := l.byMember[key.From], l.byMember[key.To]
+		switch {
 		case from == to:
 			from.referencesItself = true
-		case from != nil && slices.ContainsFunc(from.entry.Files, hasRows):
+		case from != nil && from.entry.Rows > 0:
 			keys[from] = append(keys[from], key)
 		}
 	}
@@ -47,24 +47,37 @@ func (l *loader) planOrder() error {
 	l.sortTables(keys, func(key foreignKey) bool { return !key.Deferrable })
 	l.sortTables(keys, func(key foreignKey) bool { return !key.Deferrable && !key.MayAlter })
 
-	loaded, deferred := map[*table]bool{}, map[string]bool{}
+	return l.planDeferring(keys)
+}
+
+// planDeferring defers the keys that lead to a table which is loaded later.
+func (l *loader) planDeferring(keys map[*table][]foreignKey) error {
+	loaded := map[*table]bool{}
+	deferred := map[string]bool{} // by the start of the key's ALTER TABLE
 	for _, t := range l.tables {
 		for _, key := range keys[t] {
 			alter := fmt.Sprintf("ALTER TABLE %s ALTER CONSTRAINT %s ", key.Table, key.Name)
 			switch {
-			case loaded[l.byMember[key.To]] || deferred[alter]:
+			case loaded[l.byMember[key.To]]:
 				continue
 			case key.Deferrable:
 			case key.MayAlter:
-				l.prepare, l.restore = append(l.prepare, alter+"DEFERRABLE"), append(l.restore, alter+"NOT DEFERRABLE")
+				t.altersKey = true
+				if !deferred[alter] {
+					l.prepare = append(l.prepare, alter+"DEFERRABLE")
+					l.restore = append(l.restore, alter+"NOT DEFERRABLE")
+				}
 			default:
 				return fmt.Errorf("%s and %s are in a cycle of foreign keys, which only the owner of one of its tables can load: "+
 					"load as that role, or have it run %sDEFERRABLE", t.Name, l.byMember[key.To].Name, alter)
 			}
 			deferred[alter] = true
-			l.prepare = append(l.prepare, fmt.Sprintf("SET CONSTRAINTS %s.%s DEFERRED", key.Schema, key.Name))
 		}
 		loaded[t] = true
+	}
+	if len(deferred) > 0 {
+		// A name would not do. It stands for every constraint of that name in the schema, deferrable or not.
+		l.prepare = append(l.prepare, "SET CONSTRAINTS ALL DEFERRED")
 	}
 	return nil
 }

@@ -11,22 +11,58 @@ import (
 	"github.com/pgtext/pgtext/internal/session"
 )
 
-// startSession sets, for the transaction, what must not depend on the target's defaults.
+// startSession sets, for the transaction, what must not depend on the target's defaults. lock_timeout stays, since it
+// protects those who would queue behind the load.
 func (l *loader) startSession() error {
-	err := l.exec("SET LOCAL client_encoding = UTF8", "SET LOCAL statement_timeout = 0",
-		"SET LOCAL jit = off",          // compiling a query on the catalog takes longer than running it
-		"SET LOCAL row_security = off", // a policy that hides rows is then an error
-		"SET LOCAL array_nulls = on", "SET LOCAL xmloption = content")
+	err := l.exec(
+		"SET LOCAL statement_timeout = 0",
+		"SET LOCAL idle_in_transaction_session_timeout = 0",
+		// This setting came with PostgreSQL 17.
+		"SELECT pg_catalog.set_config('transaction_timeout', '0', true) WHERE pg_catalog.current_setting('transaction_timeout', true) IS NOT NULL",
+		"SET LOCAL client_encoding = UTF8",
+		"SET LOCAL jit = off", // compiling a query on the catalog takes longer than running it
+	)
 	if err != nil {
 		return err
 	}
-	if l.searchPath, err = ask[string](l, "SHOW search_path"); err != nil {
+	names := append(session.Names(session.Prints), "lock_timeout", "session_replication_role")
+	names = slices.AppendSeq(names, maps.Keys(readingSettings))
+	type setting struct{ Name, Value string }
+	own, err := query[setting](l, "SELECT name, pg_catalog.current_setting(name) FROM pg_catalog.unnest($1::text[]) name", names)
+	if err != nil {
 		return err
 	}
-	role, err := ask[string](l, "SHOW session_replication_role")
-	if role == "replica" {
+	l.ownSettings = session.Settings{}
+	for _, s := range own {
+		l.ownSettings[s.Name] = s.Value
+	}
+	if l.ownSettings["session_replication_role"] == "replica" {
 		return errors.New("session_replication_role is replica, under which foreign keys are not checked: use --disable-triggers instead")
 	}
+	delete(l.ownSettings, "session_replication_role") // few roles may set it
+	l.result.Database, err = ask[string](l, "SELECT pg_catalog.current_database()")
+	if err != nil {
+		return err
+	}
+	return l.set(readingSettings)
+}
+
+// readingSettings hold while the tables and the files are read. With row_security off, a policy that would hide rows
+// is an error. Under the others, the server reads back any array or XML that it prints.
+var readingSettings = session.Settings{"row_security": "off", "array_nulls": "on", "xmloption": "content"}
+
+// restoreSettings goes back to the target's own settings, so that a view is refreshed as it would be by its owner.
+func (l *loader) restoreSettings() error { return l.set(l.ownSettings) }
+
+// set changes settings until the end of the transaction.
+func (l *loader) set(settings session.Settings) error {
+	var names, values []string
+	for name, value := range settings {
+		names = append(names, name)
+		values = append(values, value)
+	}
+	_, err := ask[int](l, `SELECT pg_catalog.count(pg_catalog.set_config(name, value, true))
+		FROM ROWS FROM (pg_catalog.unnest($1::text[]), pg_catalog.unnest($2::text[])) AS setting (name, value)`, names, values)
 	return err
 }
 
@@ -44,7 +80,7 @@ SELECT EXISTS (SELECT FROM used WHERE type = 'money'::regtype)`
 
 // applySettings has the server read values under the settings that printed them. It takes no other from the manifest.
 func (l *loader) applySettings() error {
-	settings := session.Settings{"search_path": l.searchPath} // for a manifest that has none
+	settings := session.Settings{"search_path": l.ownSettings["search_path"]} // for a manifest that has none
 	maps.Copy(settings, session.Settings(l.Settings).Only(session.Prints))
 	delete(settings, "client_encoding") // it is an option of COPY, since statements stay in UTF-8
 	// The target need not have the source's locale unless it matters.
@@ -63,7 +99,7 @@ func (l *loader) applySettings() error {
 		settings["DateStyle"] = style + ", MDY"
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if _, err := ask[string](l, "SELECT pg_catalog.set_config($1, $2, true)", name, settings[name]); err != nil {
+		if err := l.set(session.Settings{name: settings[name]}); err != nil {
 			return fmt.Errorf("cannot take the feed's %s: %w", name, err)
 		}
 	}

@@ -4,46 +4,19 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/atomicfile"
-	"github.com/pgtext/pgtext/internal/feed"
 )
 
-// A Feed is a manifest and its folder. It reads nothing outside that.
-type Feed struct {
-	export.Manifest
-	folder *os.Root
-}
-
-// Open reads a manifest. Unless it fails, Close must be called.
-func Open(manifest string) (*Feed, error) {
-	data, _, err := feed.ReadManifest(manifest)
-	if err != nil {
-		return nil, err
-	}
-	var m export.Manifest
-	if err := json.Unmarshal(data, &m); err != nil {
-		return nil, fmt.Errorf("cannot read the manifest %s: %w", manifest, err)
-	}
-	dir, _ := filepath.Split(manifest)
-	folder, err := os.OpenRoot(dir + ".")
-	return &Feed{m, folder}, err
-}
-
-// Close lets go of the folder.
-func (f *Feed) Close() { _ = f.folder.Close() }
-
 // Verify checks the size and hash of each file that a manifest lists, and returns how many files and bytes are right.
-// The error has a line for each file that is not.
+// The error has a line for each file that is not, up to 50.
 func Verify(ctx context.Context, manifest string) (files int, bytes int64, _ error) {
 	f, err := Open(manifest)
 	if err != nil {
@@ -53,7 +26,8 @@ func Verify(ctx context.Context, manifest string) (files int, bytes int64, _ err
 	err = f.eachFile(func(entry export.ManifestFile) error {
 		err := f.verify(ctx, entry)
 		if err == nil {
-			files, bytes = files+1, bytes+entry.Bytes
+			files++
+			bytes += entry.Bytes
 		}
 		return err
 	})
@@ -66,23 +40,43 @@ func Verify(ctx context.Context, manifest string) (files int, bytes int64, _ err
 // eachFile returns an error with a line for each file that fails the check.
 func (f *Feed) eachFile(check func(export.ManifestFile) error) error {
 	var faults []error
-	var last export.ManifestFile
-	for _, table := range f.Tables {
-		for _, entry := range table.Files {
-			if last.Rows = entry.Rows; entry == last && entry.Path != "" {
-				continue // another sheet of the same workbook
-			}
-			last = entry
-			if err := check(entry); err != nil {
-				faults = append(faults, fmt.Errorf("%q: %w", entry.Path, atomicfile.WithoutPath(err)))
-			}
+	failed := 0
+	for _, entry := range f.files() {
+		err := check(entry)
+		if err == nil {
+			continue
 		}
+		failed++
+		if failed <= mostNames {
+			faults = append(faults, fmt.Errorf("%q: %w", excerpt(entry.Path), atomicfile.WithoutPath(err)))
+		}
+	}
+	if failed > mostNames {
+		faults = append(faults, fmt.Errorf("and %d more files", failed-mostNames))
 	}
 	return errors.Join(faults...)
 }
 
+// files returns the entry of each file once. The sheets of a workbook have one each, which differ only in their rows.
+func (f *Feed) files() (entries []export.ManifestFile) {
+	for _, table := range f.Tables {
+		entries = append(entries, table.Files...)
+	}
+	return slices.CompactFunc(entries, func(a, b export.ManifestFile) bool {
+		return a.Path == b.Path && a.Bytes == b.Bytes && a.SHA256 == b.SHA256
+	})
+}
+
+func (f *Feed) diskBytes() (total int64) {
+	for _, entry := range f.files() {
+		total += entry.Bytes
+	}
+	return total
+}
+
 func (f *Feed) checkSize(entry export.ManifestFile) error {
-	switch info, err := f.folder.Stat(entry.Path); {
+	info, err := f.folder.Stat(entry.Path)
+	switch {
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
@@ -124,9 +118,10 @@ func (c *checkedFile) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := c.ReadCloser.Read(p)
-	if c.hash.Write(p[:n]); errors.Is(err, io.EOF) {
+	c.hash.Write(p[:n])
+	if errors.Is(err, io.EOF) {
 		if sum := hex.EncodeToString(c.hash.Sum(nil)); !strings.EqualFold(sum, c.want) {
-			err = fmt.Errorf("its SHA-256 is %s, but the manifest says %q", sum, c.want)
+			err = fmt.Errorf("its SHA-256 is %s, but the manifest says %q", sum, excerpt(c.want))
 		}
 	}
 	return n, err

@@ -1,0 +1,83 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pgtext/pgtext/export"
+)
+
+// refuseSource keeps a feed that lacks rows or values from overwriting the database that it came from.
+// It runs before any table is locked, since that database may be in use.
+func (l *loader) refuseSource() error {
+	partial := l.partialTables()
+	if l.Database == nil || l.opts.TargetIsCopy || partial == nil {
+		return nil
+	}
+	target, err := l.identify()
+	if err != nil {
+		return err
+	}
+	if !mayBeSame(*l.Database, target) {
+		return nil
+	}
+	return fmt.Errorf("the feed came from this database, %q, and would overwrite %s with masked or filtered rows: "+
+		"if this is a physical clone of the source, add --target-is-copy", target.Name, list(partial))
+}
+
+// refuseUnknownSource is refuseSource for a feed of tables whose manifest does not name its database.
+// It runs once it is known that rows would be overwritten.
+func (l *loader) refuseUnknownSource() error {
+	partial := l.partialTables()
+	isOfTables := l.Snapshot != ""
+	if l.Database != nil || !isOfTables || l.opts.TargetIsCopy || partial == nil {
+		return nil
+	}
+	return fmt.Errorf("the feed would overwrite %s with masked or filtered rows, and its manifest does not say where it came from: "+
+		"if %q is not that database, add --target-is-copy", list(partial), l.result.Database)
+}
+
+// partialTables returns the names of the tables that would lose rows or values, if the target were the source.
+func (l *loader) partialTables() (names []string) {
+	for _, t := range l.tables {
+		masked := t.entry.Masked || t.entry.Edited || t.entry.Filtered && isQuery(t.entry)
+		filtered := t.entry.Filtered || t.entry.Truncated
+		lacksColumns := len(t.loaded)+len(t.Generated) < len(t.Columns)
+		// A merge leaves alone the rows and columns that the feed lacks.
+		if l.opts.Merge && masked || l.opts.Truncate && (masked || filtered || lacksColumns) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// isQuery reports whether a query made the entry's rows. Only of a table is it known which columns can be NULL.
+func isQuery(entry export.ManifestTable) bool {
+	return len(entry.Columns) > 0 && !slices.ContainsFunc(entry.Columns, func(c export.ManifestColumn) bool { return c.Nullable != nil })
+}
+
+// identify returns the target's identity, as far as the role may read it.
+func (l *loader) identify() (export.ManifestDatabase, error) {
+	target := export.ManifestDatabase{Name: l.result.Database}
+	err := l.thenUndo(func() error {
+		target.OID, _ = ask[uint32](l, "SELECT oid FROM pg_database WHERE datname = current_database()") // 0 if it is refused
+		return nil
+	})
+	if err != nil {
+		return target, err
+	}
+	err = l.thenUndo(func() error {
+		target.SystemIdentifier, _ = ask[string](l, "SELECT system_identifier::text FROM pg_control_system()") // "" if it is refused
+		return nil
+	})
+	return target, err
+}
+
+// mayBeSame reports whether two identities can be those of one database. What is not known of either counts as equal.
+func mayBeSame(a, b export.ManifestDatabase) bool {
+	if a.SystemIdentifier == "" || b.SystemIdentifier == "" {
+		return a.Name == b.Name && (a.OID == b.OID || a.OID == 0 || b.OID == 0)
+	}
+	// Within a cluster, a database keeps its OID when it is renamed, and its name when it is restored from a dump.
+	return a.SystemIdentifier == b.SystemIdentifier && (a.Name == b.Name || a.OID == b.OID && a.OID != 0)
+}

@@ -1,0 +1,80 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
+)
+
+// Select leaves only the named tables in the feed. The names are read as SQL reads them, and need no schema if only
+// one table has the name. A partition that has an entry of its own stays with its table.
+func (f *Feed) Select(names []string) error {
+	selected := make([]bool, len(f.Tables))
+	for _, name := range names {
+		i, err := f.find(name)
+		if err != nil {
+			return err
+		}
+		selected[i] = true
+		for j, other := range f.Tables {
+			if slices.Contains(f.Tables[i].OmittedPartitions, other.Name) {
+				selected[j] = true
+			}
+		}
+	}
+	var tables []export.ManifestTable
+	for i, entry := range f.Tables {
+		if selected[i] {
+			tables = append(tables, entry)
+		}
+	}
+	f.Tables = tables
+	f.isSelection = true
+	return nil
+}
+
+// find returns the index of the one table that a name stands for.
+func (f *Feed) find(name string) (int, error) {
+	wanted := splitName(name)
+	var all, candidates []string
+	found := 0
+	for i, entry := range f.Tables {
+		all = append(all, entry.Name)
+		parts := splitName(entry.Name)
+		if slices.Equal(parts, wanted) {
+			return i, nil
+		}
+		if len(parts) == 2 && slices.Equal(parts[1:], wanted) {
+			candidates = append(candidates, entry.Name)
+			found = i
+		}
+	}
+	switch len(candidates) {
+	case 0:
+		return 0, fmt.Errorf("the feed has no table %s, but only %s", name, list(all))
+	case 1:
+		return found, nil
+	}
+	return 0, fmt.Errorf("%s could be any of %s: give its schema too", name, list(candidates))
+}
+
+// splitName returns the parts of a name such as sales."Odd t", as the catalog has them.
+func splitName(name string) []string {
+	parts := []string{""}
+	for token := range sqlscan.Tokens(name) {
+		last := &parts[len(parts)-1]
+		switch {
+		case token.Is("."):
+			parts = append(parts, "")
+		case token.Kind == sqlscan.Name:
+			unquoted := strings.TrimSuffix(strings.TrimPrefix(token.Text, `"`), `"`)
+			*last += strings.ReplaceAll(unquoted, `""`, `"`)
+		default:
+			*last += sqlscan.Fold(token.Text)
+		}
+	}
+	return parts
+}
