@@ -44,18 +44,7 @@ var recipeTests = map[string]func(*testing.T, recipe){
 			}
 		}
 	},
-	"A masked copy for staging": func(t *testing.T, r recipe) {
-		dsn := newDatabase(t, "UTF8")
-		staging, err := pgconn.ParseConfig(dsn)
-		check(t, err)
-		r.env = append(r.env, "STAGING="+staging.Database)
-		r.oracle.Run("CREATE TABLE sales.addresses (customer int REFERENCES sales.customers, password_hash text); INSERT INTO sales.addresses VALUES (1, 'x')")
-		r.run(0, true)
-		copied := pgtest.NewOracle(t, pgtest.With(dsn, "timezone=UTC"))
-		copied.Run("INSERT INTO sales.customers (name) VALUES ('new')")
-		pgtest.Equal(t, "the customers", copied.CSV("TABLE sales.customers"), "1,user1,DE,\n2,new,,\n")
-		pgtest.Equal(t, "the rest", copied.CSV("TABLE sales.addresses")+copied.CSV("TABLE sales.orders"), "1,\n"+r.oracle.CSV("TABLE sales.orders"))
-	},
+	"A masked copy for staging": testStagingRecipe,
 	"A monthly report with three sheets": func(t *testing.T, r recipe) {
 		r.oracle.Run("INSERT INTO sales.orders VALUES (4, 'north', '2025-12-31 23:30Z', 2.5), (5, 'north', '2026-01-20Z', 4)")
 		r.write("regions.sql", r.blocks[0])
@@ -100,6 +89,7 @@ var recipeTests = map[string]func(*testing.T, recipe){
 		first.Run("COMMIT; UPDATE sales.orders SET total = 0 WHERE id = 2")
 		expect("2 4")
 		expect("")
+		testMergingRuns(t, r)
 	},
 	"A psql job, before and after": func(t *testing.T, r recipe) {
 		r.write("report.sql", r.blocks[0])
