@@ -21,7 +21,7 @@ type Feed struct {
 }
 
 // ErrNotJSON is wrapped by Open's error for a file that does not even start as a manifest, such as a CSV file.
-var ErrNotJSON = errors.New("is not a manifest")
+var ErrNotJSON = errors.New("is not a manifest's JSON")
 
 // Open reads a manifest. Unless it fails, Close must be called.
 func Open(manifest string) (*Feed, error) {
@@ -55,7 +55,7 @@ func explainName(name string, err error) error {
 		}
 		return fmt.Errorf("%s is a folder, and has no manifest: export writes one with --manifest", name)
 	case info.Mode().IsRegular() && startsAsOther(name):
-		return fmt.Errorf("%s %w, which is the JSON file that export writes with --manifest", name, ErrNotJSON)
+		return fmt.Errorf("%s %w, which export writes with --manifest", name, ErrNotJSON)
 	}
 	return err
 }
@@ -72,8 +72,9 @@ func startsAsOther(name string) bool {
 	return len(start) > 0 && start[0] != '{'
 }
 
-// decodeManifest is json.Unmarshal, but stops at the first table, column or sequence that has no name. Each is far
-// larger in memory than the three bytes of "{},", so a damaged manifest could otherwise take gigabytes.
+// decodeManifest is json.Unmarshal, but stops at the first column or sequence that has no name, as ReadManifest has
+// done for tables and files. Each is far larger in memory than the three bytes of "{},", so a damaged manifest could
+// otherwise take gigabytes.
 func decodeManifest(data []byte) (export.Manifest, error) {
 	var stored struct {
 		export.Manifest
@@ -96,11 +97,8 @@ func decodeManifest(data []byte) (export.Manifest, error) {
 			table.ManifestTable.Columns = append(table.ManifestTable.Columns, column)
 			return needName("column", column.Name)
 		})
-		if err != nil {
-			return err
-		}
 		m.Tables = append(m.Tables, table.ManifestTable)
-		return needName("table", table.Name)
+		return err
 	})
 	if err != nil {
 		return m, err
