@@ -64,6 +64,7 @@ var sections = []section{
 	{"parquet-size", (*bench).parquetSize},
 	{"compressed", (*bench).compressed},
 	{"load", (*bench).load},
+	{"staging", (*bench).staging},
 	{"tables", (*bench).manyTables},
 	{"partitions", (*bench).manyPartitions},
 }
