@@ -2,6 +2,7 @@ package export
 
 import (
 	"slices"
+	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
@@ -15,6 +16,7 @@ func (j *job) takeColumns(table string, result *source.Result) error {
 		return err
 	}
 	for i := range columns {
+		columns[i].ZoneName = j.zoneName(result)
 		columns[i].AsText = j.isText(table, columns[i].Name)
 		if header, ok := j.opts.Headers[columns[i].Name]; ok {
 			columns[i].Rename(header)
@@ -24,6 +26,17 @@ func (j *job) takeColumns(table string, result *source.Result) error {
 		return checkNamesAreUTF8(columns)
 	}
 	return nil
+}
+
+// zoneName returns the name of the zone in which a result's instants are printed, or "" if it is not known.
+func (j *job) zoneName(result *source.Result) string {
+	switch j.opts.Location {
+	case nil:
+		return result.Settings["TimeZone"]
+	case time.Local: // whose name is Local
+		return ""
+	}
+	return j.opts.Location.String()
 }
 
 // checkColumns refuses a result with these column names.

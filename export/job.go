@@ -87,7 +87,7 @@ func (j *job) query(sql string, args []any) source.Query {
 		Verbatim:      !givesRows && (j.traits.Kind == format.CSV || j.traits.Kind == format.Text),
 		JSON:          j.traits.JSON,
 		NeedsText:     givesRows,
-		Describe:      givesRows || j.traits.Typed,
+		Describe:      givesRows || j.traits.Typed || j.traits.Kind == format.XLSX, // a workbook names the zone
 		Settings:      j.opts.Settings,
 		MaySkip:       j.opts.Edit != nil,
 		CheckEncoding: j.checkEncoding,

@@ -28,7 +28,8 @@ func legalName(name, suffix string) string {
 	var runes []rune
 	length := len(suffix)
 	for i, r := range name {
-		if length += utf16.RuneLen(r); length > maxName {
+		length += utf16.RuneLen(r)
+		if length > maxName {
 			break
 		}
 		if strings.ContainsRune(`\/?*[]:`, r) || unicode.IsControl(r) || needsEscape(r) || r == '_' && looksEscaped([]byte(name[i+1:])) {

@@ -52,7 +52,8 @@ func (f *findings) Notice() string {
 				names = append(names, fmt.Sprintf("%q", id.name))
 			}
 		}
-		if slices.Sort(names); len(names) > 0 {
+		slices.Sort(names)
+		if len(names) > 0 {
 			notices = append(notices, fmt.Sprintf(notice, strings.Join(slices.Compact(names), ", ")))
 		}
 	}

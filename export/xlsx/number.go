@@ -34,14 +34,17 @@ func (b *block) addNumber(text []byte, isFloat bool) (width int, dropped bool) {
 	if whole[0] == '0' {
 		digits = len(bytes.TrimLeft(needed, "0"))
 	}
-	decimals, excess := min(len(fraction), maxDecimals), max(0, digits-maxDigits)
+	excess := max(0, digits-maxDigits) // digits that a cell does not show
+	decimals := min(len(fraction), maxDecimals)
 	if excess > 0 {
 		decimals = max(0, len(needed)-excess)
 	}
-	width, dropped = len(text)-len(fraction)+decimals, excess > 0 && !isFloat
+	width = len(text) - len(fraction) + decimals
+	dropped = excess > 0 && !isFloat
 	s := decimalStyle + style(decimals)
 	if len(needed)-excess > maxDecimals || scientific {
-		s, width = scientificStyle+style(max(0, digits-excess-1)), digits-excess+len("-.E+000")
+		s = scientificStyle + style(max(0, digits-excess-1))
+		width = digits - excess + len("-.E+000")
 	}
 
 	// A reader finds the nearest double itself. It is spared only very long text, and -0, which a cell does not have.
@@ -51,7 +54,8 @@ func (b *block) addNumber(text []byte, isFloat bool) (width int, dropped bool) {
 			return 0, false
 		}
 		if math.Abs(number) < minNumber {
-			number, dropped = 0, digits > 0
+			number = 0
+			dropped = digits > 0
 		}
 		var buf [32]byte
 		text = strconv.AppendFloat(buf[:0], number, 'g', -1, 64)
@@ -61,8 +65,10 @@ func (b *block) addNumber(text []byte, isFloat bool) (width int, dropped bool) {
 	return width, dropped
 }
 
-// appendAmount appends money as a plain number, if its text has two decimals. Otherwise it appends nothing: the text
-// follows lc_monetary, and 1,234 is as good for yen as for a dinar and its thousandths. No locale ends in a group of two.
+// appendAmount appends money as a plain number, if its text has two decimals. Otherwise it appends nothing.
+//
+// The text follows lc_monetary, so 1,234 could be 1234 yen or 1.234 dinars. Two digits after the last separator leave no
+// doubt, since no locale's last group of thousands has two.
 func appendAmount(dst, money []byte) []byte {
 	end := bytes.LastIndexAny(money, "0123456789") + 1
 	point := end - len(".00")

@@ -29,18 +29,25 @@ type sheet struct {
 		Width float64 `xml:"width,attr"`
 	} `xml:"cols>col"`
 	Rows []struct {
+		Number int     `xml:"r,attr"`
 		Height float64 `xml:"ht,attr"`
 		Cells  []cell  `xml:"c"`
 	} `xml:"sheetData>row"`
 	Filter struct {
 		Ref string `xml:"ref,attr"`
 	} `xml:"autoFilter"`
+	Hint struct {
+		Text  string `xml:"prompt,attr"`
+		Cells string `xml:"sqref,attr"`
+	} `xml:"dataValidations>dataValidation"`
 
-	name string
-	size int
+	name        string
+	description string // of the workbook
+	size        int
 }
 
 type cell struct {
+	Address string  `xml:"r,attr"`
 	Type    string  `xml:"t,attr"`
 	Style   int     `xml:"s,attr"`
 	Formula *string `xml:"f"`
@@ -83,7 +90,11 @@ func readWorkbook(t *testing.T, file []byte) []sheet {
 			Name string `xml:"name,attr"`
 		} `xml:"sheets>sheet"`
 	}
+	var properties struct {
+		Description string `xml:"description"`
+	}
 	var styles styles
+	read("docProps/core.xml", &properties)
 	read("xl/workbook.xml", &book)
 	read("xl/styles.xml", &styles)
 	formats := map[int]string{}
@@ -94,7 +105,11 @@ func readWorkbook(t *testing.T, file []byte) []sheet {
 	for i := range sheets {
 		sheets[i].name = book.Sheets[i].Name
 		sheets[i].size = read(fmt.Sprintf("xl/worksheets/sheet%d.xml", i+1), &sheets[i])
-		for _, row := range sheets[i].Rows {
+		sheets[i].description = properties.Description
+		for n := range sheets[i].Rows {
+			row := &sheets[i].Rows[n]
+			pgtest.Equal(t, "a row's number", row.Number, n+1)
+			row.Cells = placed(t, row.Cells, row.Number, len(sheets[i].Columns))
 			for j := range row.Cells {
 				c, style := &row.Cells[j], styles.Cells[row.Cells[j].Style]
 				c.numberFormat, c.bold = formats[style.Format], styles.Fonts[style.Font].Bold != nil
@@ -102,6 +117,22 @@ func readWorkbook(t *testing.T, file []byte) []sheet {
 		}
 	}
 	return sheets
+}
+
+// placed puts each of a row's cells where its address says, with empty cells between them.
+func placed(t *testing.T, cells []cell, row, columns int) []cell {
+	t.Helper()
+	all := make([]cell, columns)
+	for _, c := range cells {
+		letters := strings.TrimRight(c.Address, "0123456789")
+		pgtest.Equal(t, "a cell's address", c.Address, letters+strconv.Itoa(row))
+		column := 0
+		for _, letter := range letters {
+			column = 26*column + int(letter-'A') + 1
+		}
+		all[column-1] = c
+	}
+	return all
 }
 
 // escape matches the standard's escapes, and the shorter ones that LibreOffice also decodes.
@@ -136,10 +167,9 @@ func (c cell) String() string {
 		whole, fraction, _ := strings.Cut(strconv.FormatFloat(shown, 'f', -1, 64), ".")
 		return "number " + strings.TrimSuffix(whole+"."+(fraction + decimals)[:max(len(decimals), len(fraction))], ".")
 	}
-	clock, zone, _ := strings.Cut(c.numberFormat, `\`)
-	layout := strings.NewReplacer("yyyy-mm-dd", time.DateOnly, "hh:mm:ss", time.TimeOnly).Replace(clock)
+	layout := strings.NewReplacer("yyyy-mm-dd", time.DateOnly, "hh:mm:ss", time.TimeOnly).Replace(c.numberFormat)
 	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).UnixMilli()
-	return "time " + time.UnixMilli(epoch+int64(math.Round(c.Value*86400e3))).UTC().Format(layout) + strings.ReplaceAll(zone, `\`, "")
+	return "time " + time.UnixMilli(epoch+int64(math.Round(c.Value*86400e3))).UTC().Format(layout)
 }
 
 // lines returns a line for each row.

@@ -2,11 +2,12 @@ package xlsx
 
 import (
 	"fmt"
+	"html"
 	"math"
+	"strings"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
-	"github.com/pgtext/pgtext/textcodec"
 )
 
 type sheet struct {
@@ -15,9 +16,25 @@ type sheet struct {
 	filter      string // the cells that it covers, or "" for none
 }
 
+// A result is the rows of one table or query. It has a sheet, or several if it is large.
+type result struct {
+	name string // "" if it has none
+	// header has the columns' widths, and a row if the format has a header.
+	header *block
+	// zoned lists the timestamptz columns that get typed cells.
+	zoned []int
+	sheet *sheet // the last one; nil before the first rows
+}
+
 func (b *workbook) Begin(name string, columns []column.Column) error {
 	b.endResult()
-	b.name, b.header, b.sheet = name, &block{widths: make([]int, len(columns))}, nil
+	b.result = result{name: name, header: newBlock(len(columns))}
+	for i := range columns {
+		if c := &columns[i]; c.Type == column.TimestampTZ && !c.AsText {
+			b.format.zone.setName(c.ZoneName)
+			b.zoned = append(b.zoned, i)
+		}
+	}
 	if !b.format.header || len(columns) == 0 {
 		return nil
 	}
@@ -38,7 +55,8 @@ func (b *workbook) Write(next format.Block) error {
 		b.startSheet()
 	}
 	b.writeRows(rows)
-	rows.xml, rows.ends = rows.xml[:0], rows.ends[:0]
+	rows.xml = rows.xml[:0]
+	rows.ends = rows.ends[:0]
 	return b.flush()
 }
 
@@ -56,17 +74,24 @@ func (b *workbook) endResult() {
 func (b *workbook) writeRows(rows *block) {
 	start := 0
 	for _, end := range rows.ends {
-		size := int64(len(`<row r="1048576"`) + end - start)
-		if s := b.sheet; s.rows > 0 && !b.format.sheetLimit.Allows(s.rows+1, s.bytes+size) {
-			b.endSheet()
-			b.startSheet()
-		}
-		s := b.sheet
-		s.rows, s.bytes = s.rows+1, s.bytes+size
-		_, _ = b.part.Write(append(textcodec.AppendInt(append(b.part.AvailableBuffer(), `<row r="`...), s.rows), '"'))
-		_, _ = b.part.Write(rows.xml[start:end]) // part keeps its error for flush
+		b.writeRow(rows.xml[start:end])
 		start = end
 	}
+}
+
+func (b *workbook) writeRow(row []byte) {
+	s := b.sheet
+	b.numbered = appendNumbered(b.numbered[:0], row, s.rows+1)
+	size := int64(len(b.numbered))
+	if s.rows > int64(b.header.Len()) && !b.format.sheetLimit.Allows(s.rows+1, s.bytes+size) {
+		b.endSheet()
+		b.startSheet()
+		b.writeRow(row)
+		return
+	}
+	s.rows++
+	s.bytes += size
+	_, _ = b.part.Write(b.numbered) // part keeps its error for flush
 }
 
 // startSheet adds a sheet with the column widths and the header.
@@ -101,12 +126,24 @@ func columnWidth(characters int) float64 {
 func (b *workbook) endSheet() {
 	b.printf("</sheetData>")
 	if b.header.Len() > 0 {
-		letters := ""
-		for n := len(b.header.widths); n > 0; n = (n - 1) / 26 {
-			letters = string(rune('A'+(n-1)%26)) + letters
-		}
-		b.sheet.filter = fmt.Sprintf("$A$1:$%s$%d", letters, b.sheet.rows)
-		b.printf(`<autoFilter ref="%s"/>`, b.sheet.filter)
+		last := columnLetters(len(b.header.widths) - 1)
+		b.sheet.filter = fmt.Sprintf("$A$1:$%s$%d", last, b.sheet.rows)
+		b.printf(`<autoFilter ref="A1:%s%d"/>`, last, b.sheet.rows)
 	}
+	b.writeZoneHint()
 	b.printf("</worksheet>")
+}
+
+// writeZoneHint has a spreadsheet show the zone when the first cell of a timestamptz column is selected.
+func (b *workbook) writeZoneHint() {
+	hint := b.format.zone.describe()
+	if len(b.zoned) == 0 || hint == "" {
+		return
+	}
+	var cells []string
+	for _, i := range b.zoned {
+		cells = append(cells, columnLetters(i)+"1")
+	}
+	b.printf(`<dataValidations count="1"><dataValidation allowBlank="1" showInputMessage="1" prompt="%s" sqref="%s"/></dataValidations>`,
+		html.EscapeString(hint), strings.Join(cells, " "))
 }

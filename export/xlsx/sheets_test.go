@@ -3,6 +3,7 @@ package xlsx_test
 import (
 	"archive/zip"
 	"bytes"
+	"compress/flate"
 	"database/sql"
 	"fmt"
 	"io"
@@ -11,13 +12,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/DATA-DOG/go-sqlmock"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/pgxexport"
@@ -35,7 +36,7 @@ func TestHeaderAndWidths(t *testing.T) {
 	pgtest.Equal(t, "the header is bold", s.Rows[0].Cells[0].bold, true)
 	pgtest.Equal(t, "a row is bold", s.Rows[1].Cells[1].bold, false)
 	pgtest.Equal(t, "pane", fmt.Sprint(s.Pane), "{frozen 1}")
-	pgtest.Equal(t, "filter", s.Filter.Ref, "$A$1:$E$3")
+	pgtest.Equal(t, "filter", s.Filter.Ref, "A1:E3")
 	pgtest.Equal(t, "dimension", s.Dimension, nil)
 	for i, least := range []float64{10, 40, 26, 100, 38} {
 		if c := s.Columns[i]; c.Min != i+1 || c.Width < least || c.Width > 1.3*least {
@@ -70,14 +71,14 @@ func TestColumnLimit(t *testing.T) {
 	t.Parallel()
 	names := slices.Repeat([]string{"a name of 23 characters"}, 16385)
 	s := scanned(t, mockRows(t, sqlmock.NewRows(names[1:])), withHeader, "SELECT")[0]
-	pgtest.Equal(t, "filter", s.Filter.Ref, "$A$1:$XFD$1")
+	pgtest.Equal(t, "filter", s.Filter.Ref, "A1:XFD1")
 	pgtest.Equal(t, "the last columns' width", s.Columns[16383].Width, s.Columns[0].Width)
 
-	for want, names := range map[string][]string{"16385 columns": names, "name of column 1: the text is longer": {strings.Repeat("x", 32768)}} {
+	for _, names := range [][]string{names, {strings.Repeat("x", 32768)}} {
 		rows, err := mockRows(t, sqlmock.NewRows(names)).QueryContext(t.Context(), "SELECT")
 		pgtest.Check(t, err)
 		_, err = export.Rows(io.Discard, rows, withHeader)
-		pgtest.Fails(t, err, want)
+		isRefusal(t, err)
 	}
 }
 
@@ -86,8 +87,8 @@ func TestRowsGoOnInAnotherSheet(t *testing.T) {
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
 	opts := export.Options{Format: xlsx.WithSmallSheets(t, 3, 1e9), Header: true}
 	for rows, want := range map[int]string{
-		4: "$A$1:$A$3 frozen [[text n] [number 1] [number 2]]\n$A$1:$A$3 frozen [[text n] [number 3] [number 4]]\n",
-		3: "$A$1:$A$3 frozen [[text n] [number 1] [number 2]]\n$A$1:$A$2 frozen [[text n] [number 3]]\n",
+		4: "A1:A3 frozen [[text n] [number 1] [number 2]]\nA1:A3 frozen [[text n] [number 3] [number 4]]\n",
+		3: "A1:A3 frozen [[text n] [number 1] [number 2]]\nA1:A2 frozen [[text n] [number 3]]\n",
 	} {
 		var got strings.Builder
 		for _, s := range query(t, db, opts, "SELECT generate_series(1, $1::int) AS n", rows) {
@@ -136,7 +137,7 @@ func TestEverySourceAndOutput(t *testing.T) {
 			FROM generate_series(1, %d) n`, rows))
 		want := []string{"[text n text at text note]"}
 		for n := 1; n <= rows; n++ {
-			want = append(want, fmt.Sprintf("[number %d time 2024-07-01 08:00:00-04 text %s%[1]d]", n, strings.Repeat("x", 100)))
+			want = append(want, fmt.Sprintf("[number %d time 2024-07-01 08:00:00 text %s%[1]d]", n, strings.Repeat("x", 100)))
 		}
 		slices.Sort(want[1:])
 		check := func(what string, sheets []sheet) {
@@ -200,7 +201,7 @@ func TestServeOverNativePgx(t *testing.T) {
 		pgtest.Check(t, err)
 		pgtest.Equal(t, name+": Content-Type", response.Header().Get("Content-Type"), contentType)
 		pgtest.Equal(t, name+": Content-Encoding", response.Header().Get("Content-Encoding"), "")
-		pgtest.Equal(t, name+": rows", fmt.Sprint(readWorkbook(t, response.Body.Bytes())[0].lines()), "[[number 1.50 time 2024-07-01 08:00:00-04 text 007]]")
+		pgtest.Equal(t, name+": rows", fmt.Sprint(readWorkbook(t, response.Body.Bytes())[0].lines()), "[[number 1.50 time 2024-07-01 08:00:00 text 007]]")
 	}
 
 	// A failure in the last row leaves the response to the caller.
@@ -213,21 +214,49 @@ func TestServeOverNativePgx(t *testing.T) {
 
 func TestOtherFormatsOptionsAreRefused(t *testing.T) {
 	t.Parallel()
-	pgtest.Fails(t, export.Options{Format: xlsx.Format, Null: new("NULL")}.Validate(), "NULL is an empty cell")
-	pgtest.Fails(t, export.Options{Format: xlsx.Format, DecimalComma: true}.Validate(), "a decimal comma is not for the xlsx format")
+	for _, opts := range []export.Options{{Null: new("NULL")}, {DecimalComma: true}, {UUIDAndTimeTypes: true}, {DecimalPrecision: 9}} {
+		opts.Format = xlsx.Format
+		isRefusal(t, opts.Validate())
+	}
 }
 
-func TestAnotherLibraryReadsTheWorkbook(t *testing.T) {
+// Apache POI refuses a part that has shrunk to a hundredth at any point after its first 100 kB.
+func TestNoPartLooksLikeAZipBomb(t *testing.T) {
 	t.Parallel()
-	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=Asia/Kolkata")
 	var file bytes.Buffer
-	_, err := export.Query(t.Context(), &file, db, withHeader,
-		`SELECT 19.50 AS price, NULL AS gap, E'007 <\x01' AS code, true AS paid, timestamptz '2024-07-01 12:00Z' AS at`)
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	_, err := export.Query(t.Context(), &file, db, plain, "SELECT repeat('x', 30000) FROM generate_series(1, 100)")
 	pgtest.Check(t, err)
-	book, err := excelize.OpenReader(&file)
+	archive, err := zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len()))
 	pgtest.Check(t, err)
-	rows, err := book.GetRows("Sheet1")
-	pgtest.Check(t, err)
-	pgtest.Equal(t, "rows", fmt.Sprint(rows), "[[price gap code paid at] [19.50  007 <\x01 TRUE 2024-07-01 17:30:00+05:30]]")
-	pgtest.Check(t, book.Close())
+	for _, part := range archive.File {
+		start, err := part.DataOffset()
+		pgtest.Check(t, err)
+		compressed := bytes.NewReader(file.Bytes()[start:])
+		inflater := flate.NewReader(compressed)
+		for inflated := int64(0); inflated < int64(part.UncompressedSize64); {
+			n, err := io.CopyN(io.Discard, inflater, min(1000, int64(part.UncompressedSize64)-inflated))
+			pgtest.Check(t, err)
+			inflated += n
+			if read := compressed.Size() - int64(compressed.Len()); inflated > 100_000 && inflated > 100*read {
+				t.Fatalf("%s has %d bytes from its first %d", part.Name, inflated, read)
+			}
+		}
+	}
+}
+
+// Such a value is refused for its size, before it is printed.
+func TestAHugeValueTakesNoMoreMemory(t *testing.T) {
+	pgtest.Slow(t)
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	for _, value := range []string{"repeat('<', 16000000)", "array_fill(1000000000, ARRAY[2000000])"} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := export.Query(t.Context(), io.Discard, db, plain, "SELECT "+value+" AS body")
+		runtime.ReadMemStats(&after)
+		isValueError(t, err, 1, "body")
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 2*16e6 {
+			t.Errorf("%s, of 16 MB, took %d bytes", value, allocated)
+		}
+	}
 }

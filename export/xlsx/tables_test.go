@@ -42,8 +42,8 @@ func TestTablesBecomeSheetsInTheOrderGiven(t *testing.T) {
 			lines := s.lines()
 			fmt.Fprintln(&got, s.name, s.Filter.Ref, lines[0], lines[len(lines)-1])
 		}
-		pgtest.Same(t, "sheets", got.String(), "small $A$1:$B$2 [text a text b] [text x bool true]\nEmpty one $A$1:$A$1 [text c] [text c]\n"+
-			"large $A$1:$A$3001 [text n] [number 3000]\nv $A$1:$A$2 [text d] [number 1.5]\n")
+		pgtest.Same(t, "sheets", got.String(), "small A1:B2 [text a text b] [text x bool true]\nEmpty one A1:A1 [text c] [text c]\n"+
+			"large A1:A3001 [text n] [number 3000]\nv A1:A2 [text d] [number 1.5]\n")
 		rows := map[string]string{}
 		for _, table := range m.Tables {
 			rows[table.Columns[0].Name] = fmt.Sprint(table.Rows, table.Files[0].Rows)

@@ -30,29 +30,59 @@ func (b *block) addText(text []byte, s style) (width int, err error) {
 	}
 	breaks := bytes.Count(text, []byte{'\n'})
 	b.breaks = max(b.breaks, breaks)
-	if b.startCell(s+style(min(breaks, 1)), `" t="inlineStr"><is><t`); breaks > 0 || len(bytes.TrimSpace(text)) < len(text) {
+	if breaks > 0 {
+		s++
+	}
+	b.startCell(s, `" t="inlineStr"><is><t`)
+	if breaks > 0 || len(bytes.TrimSpace(text)) < len(text) {
 		b.xml = append(b.xml, ` xml:space="preserve"`...)
 	}
-	xml, copied, lineWidth := append(b.xml, '>'), 0, 0
-	for i := 0; i < len(text); {
-		c := text[i]
-		if ' ' <= c && c <= '~' && c != '_' && entities[c] == "" {
-			i, lineWidth = i+1, lineWidth+1
-			continue
-		}
-		r, size := utf8.DecodeRune(text[i:])
-		switch lineWidth += format.RuneWidth(r); {
-		case r == '\n':
-			width, lineWidth = max(width, lineWidth-1), 0
-		case entities[c] != "":
-			xml, copied = append(append(xml, text[copied:i]...), entities[c]...), i+size
-		case needsEscape(r) || r == '_' && looksEscaped(text[i+1:]):
-			xml, copied = fmt.Appendf(append(xml, text[copied:i]...), "_x%04X_", r), i+size
-		}
-		i += size
+	b.xml = append(b.xml, '>')
+	b.xml, width = appendEscaped(b.xml, text)
+	b.xml = append(b.xml, "</t></is></c>"...)
+	return width, nil
+}
+
+// isPlain has the bytes that stand for themselves, and are one character wide.
+var isPlain = func() (plain [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		plain[c] = c != '_' && entities[c] == ""
 	}
-	b.xml = append(append(xml, text[copied:]...), "</t></is></c>"...)
-	return max(width, lineWidth), nil
+	return plain
+}()
+
+// appendEscaped appends text as a workbook spells it, and returns the width of its widest line.
+func appendEscaped(xml, text []byte) (_ []byte, width int) {
+	lineWidth := 0
+	for {
+		plain := 0
+		for plain < len(text) && isPlain[text[plain]] {
+			plain++
+		}
+		xml = append(xml, text[:plain]...)
+		lineWidth += plain
+		text = text[plain:]
+		if len(text) == 0 {
+			return xml, max(width, lineWidth)
+		}
+
+		r, size := utf8.DecodeRune(text)
+		switch {
+		case entities[text[0]] != "":
+			xml = append(xml, entities[text[0]]...)
+		case needsEscape(r) || r == '_' && looksEscaped(text[1:]):
+			xml = fmt.Appendf(xml, "_x%04X_", r)
+		default:
+			xml = append(xml, text[:size]...)
+		}
+		text = text[size:]
+		if r == '\n' {
+			width = max(width, lineWidth)
+			lineWidth = 0
+		} else {
+			lineWidth += format.RuneWidth(r)
+		}
+	}
 }
 
 // needsEscape reports whether XML cannot hold r, which a workbook then spells as _x0001_.

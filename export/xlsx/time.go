@@ -17,29 +17,30 @@ const (
 	endOfTime = excelEpoch + 2958466*day // 1 January 10000
 )
 
-// addDateTime adds a date, or the clock time of a timestamp, and returns its width: 0 if a cell cannot hold it.
-func (e *encoder) addDateTime(c *column.Encoder, text []byte) (width int, dropped bool) {
-	clock, zone, ok := parseDateTime(c, text)
+// timestampWidth leaves room for a fraction, which later rows may have.
+const timestampWidth = len(timestampFormat + ".000")
+
+// addDateTime adds a date, or the clock time of a timestamp, and returns its width: 0 if a cell cannot stand for it.
+func (e *encoder) addDateTime(c *column.Column, text []byte) (width int, dropped bool) {
+	clock, label, ok := parseDateTime(&c.Encoder, text)
 	seconds := clock.Unix()
 	if !ok || seconds < firstTime || seconds >= endOfTime {
 		return 0, false
 	}
-	s, width := timestampStyle, len(timestampFormat+".000") // later rows may have a fraction
-	switch {
-	case c.Type == column.Date:
-		s, width = dateStyle, len(time.DateOnly)
-	case len(zone) > 0: // or two instants in the hour that a zone repeats would look the same
-		if s, ok = e.format.styles.withZone(zone); !ok {
+	if c.Type == column.Date {
+		return len(time.DateOnly), e.addDays(dateStyle, seconds-excelEpoch, 0)
+	}
+	if len(label) > 0 {
+		e.format.zone.setName(c.ZoneName)
+		if !e.format.zone.isPlain(seconds, label) {
 			return 0, false
 		}
-		width += len(zone)
 	}
-	return width, e.addDays(s, seconds-excelEpoch, clock.Nanosecond())
+	return timestampWidth, e.addDays(timestampStyle, seconds-excelEpoch, clock.Nanosecond())
 }
 
-// The layouts of a date and of a timestamp in each DateStyle. A year BC or of five digits does not fit them.
+// The layouts of a date and of a timestamp in each DateStyle but ISO. A year BC or of five digits does not fit them.
 var layouts = [...]struct{ date, timestamp string }{
-	textcodec.ISO:         {time.DateOnly, time.DateTime},
 	textcodec.SQLMDY:      {"01/02/2006", "01/02/2006 15:04:05"},
 	textcodec.SQLDMY:      {"02/01/2006", "02/01/2006 15:04:05"},
 	textcodec.PostgresMDY: {"01-02-2006", "Mon Jan 02 15:04:05 2006"},
@@ -47,22 +48,87 @@ var layouts = [...]struct{ date, timestamp string }{
 	textcodec.German:      {"02.01.2006", "02.01.2006 15:04:05"},
 }
 
-// parseDateTime returns the clock time in text, as if in UTC, and the zone that follows it.
+// parseDateTime returns the clock time in text, as if in UTC, and the offset or abbreviation that follows it.
 // Text in another style than the column's is not ok, since a guess could swap the day and the month.
-func parseDateTime(c *column.Encoder, text []byte) (clock time.Time, zone []byte, ok bool) {
-	layout, end, alphabet := layouts[c.Style].timestamp, len(text), "+-:0123456789"
-	switch sign := bytes.LastIndexAny(text, "+-"); {
-	case c.Type == column.Date:
-		layout = layouts[c.Style].date
-	case c.Style == textcodec.ISO && sign > len(time.DateOnly):
-		end = sign
-	case c.Style != textcodec.ISO && c.Type == column.TimestampTZ:
-		end, alphabet = max(0, bytes.LastIndexByte(text, ' ')), alphabet+" ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+func parseDateTime(c *column.Encoder, text []byte) (clock time.Time, label []byte, ok bool) {
+	const (
+		abbrevBytes = "+-:0123456789 ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+		maxLabel    = 16
+	)
+	if c.Style == textcodec.ISO {
+		clock, label, ok = parseISO(text, c.Type != column.Date)
+		return clock, label, ok && isOffset(label)
 	}
-	const maxZone = 16 // it goes into a number format, which is short
+	layout, end := layouts[c.Style].timestamp, len(text)
+	switch c.Type {
+	case column.Date:
+		layout = layouts[c.Style].date
+	case column.TimestampTZ:
+		end = max(0, bytes.LastIndexByte(text, ' '))
+	}
 	clock, err := time.Parse(layout, string(text[:end]))
-	zone = text[end:]
-	return clock, zone, err == nil && len(zone) <= maxZone && len(bytes.TrimLeft(zone, alphabet)) == 0
+	label = text[end:]
+	return clock, label, err == nil && len(label) <= maxLabel && len(bytes.TrimLeft(label, abbrevBytes)) == 0
+}
+
+// isOffset reports whether label is empty, or is an offset such as -05, +05:30 or -04:56:02.
+func isOffset(label []byte) bool {
+	if len(label) == 0 {
+		return true
+	}
+	isSigned := label[0] == '+' || label[0] == '-'
+	return isSigned && len(label)%3 == 0 && hasShape(label[1:], "00:00:00"[:min(len(label)-1, 8)])
+}
+
+// hasShape reports whether text is like shape, in which 0 stands for any digit.
+func hasShape(text []byte, shape string) bool {
+	if len(text) != len(shape) {
+		return false
+	}
+	for i, c := range text {
+		if c != shape[i] && (shape[i] != '0' || !isDigit(c)) {
+			return false
+		}
+	}
+	return true
+}
+
+// parseISO reads a date, and then perhaps a time, and returns the rest of the text. It is several times as quick as
+// time.Parse.
+func parseISO(text []byte, hasTime bool) (clock time.Time, rest []byte, ok bool) {
+	shape := "0000-00-00"
+	if hasTime {
+		shape = "0000-00-00 00:00:00"
+	}
+	if len(text) < len(shape) || !hasShape(text[:len(shape)], shape) {
+		return clock, nil, false
+	}
+	rest = text[len(shape):]
+	pair := func(i int) int { return 10*int(text[i]-'0') + int(text[i+1]-'0') }
+	month, dayOfMonth := time.Month(pair(5)), pair(8)
+	date := time.Date(100*pair(0)+pair(2), month, dayOfMonth, 0, 0, 0, 0, time.UTC)
+	alwaysExists := 1 <= month && month <= 12 && 1 <= dayOfMonth && dayOfMonth <= 28
+	if !alwaysExists && date.Month() != month { // time.Date makes March of the 30th of February
+		return clock, nil, false
+	}
+	if !hasTime {
+		return date, rest, len(rest) == 0
+	}
+
+	nanos := 0
+	if len(rest) > 1 && rest[0] == '.' && isDigit(rest[1]) {
+		var fraction []byte
+		fraction, rest = cutDigits(rest[1:])
+		for i := range 9 {
+			nanos *= 10
+			if i < len(fraction) {
+				nanos += int(fraction[i] - '0')
+			}
+		}
+	}
+	hour, minute, second := pair(11), pair(14), pair(17)
+	clock = time.Unix(date.Unix()+int64(hour*3600+minute*60+second), int64(nanos))
+	return clock, rest, hour < 24 && minute < 60 && second < 60
 }
 
 // addTime adds a time of day, and returns its width: 0 for 24:00:00, which a cell would show as 00:00:00.
@@ -86,11 +152,14 @@ func (b *block) addDays(s style, seconds int64, nanos int) (dropped bool) {
 	)
 	days, micros := seconds/day, seconds%day*1e6+int64(nanos/1e3)
 	if days >= fineDays || micros >= lastShown {
-		micros, dropped = micros-micros%1e3, micros%1e3 > 0
+		dropped = micros%1e3 > 0
+		micros -= micros % 1e3
 	}
 	b.startCell(s+style(min(nanos, 1)), startValue)
-	if b.xml = textcodec.AppendInt(b.xml, days); micros > 0 {
-		// one is a day in units of the last decimal. Rounding is up, as LibreOffice shows a time just under a second as the one before.
+	b.xml = textcodec.AppendInt(b.xml, days)
+	if micros > 0 {
+		// one is a day in units of the last decimal. Adding it keeps the fraction's leading zeros, and the point takes the
+		// place of its 1. Rounding is up, as LibreOffice shows a time just under a second as the one before.
 		one := int64(1e12)
 		if days >= fineDays {
 			one = 1e10

@@ -3,12 +3,12 @@ package xlsx_test
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,6 +55,20 @@ func scanned(t *testing.T, db *sql.DB, opts export.Options, sql string) []sheet 
 	return readWorkbook(t, file.Bytes())
 }
 
+func isRefusal(t *testing.T, err error) {
+	t.Helper()
+	if !errors.Is(err, export.ErrOptions) {
+		t.Errorf("got %v, want ErrOptions", err)
+	}
+}
+
+func isValueError(t *testing.T, err error, row int64, column string) {
+	t.Helper()
+	if bad, ok := errors.AsType[*export.ValueError](err); !ok || bad.Row != row || bad.Column != column {
+		t.Errorf("got %v, want a ValueError for row %d of %s", err, row, column)
+	}
+}
+
 func TestEachValueIsATypedCellOrItsText(t *testing.T) {
 	t.Parallel()
 	cases := [][2]string{
@@ -73,7 +87,7 @@ func TestEachValueIsATypedCellOrItsText(t *testing.T) {
 		{`date '10000-01-01'`, "text 10000-01-01"}, {`date '2024-01-01 BC'`, "text 2024-01-01 BC"}, {`date 'infinity'`, "text infinity"},
 		{`timestamp '2024-02-03 04:05:06'`, "time 2024-02-03 04:05:06"}, {`timestamp '1969-12-31 23:59:59.05'`, "time 1969-12-31 23:59:59.050"},
 		{`timestamp '9999-12-31 23:59:59.999999'`, "time 9999-12-31 23:59:59.999"}, {`timestamp '1900-02-28 23:59:59'`, "text 1900-02-28 23:59:59"},
-		{`timestamptz '2024-07-01 12:00Z'`, "time 2024-07-01 08:00:00-04"}, {`timestamptz '1900-03-01 00:00Z'`, "text 1900-02-28 19:00:00-05"},
+		{`timestamptz '2024-07-01 12:00Z'`, "time 2024-07-01 08:00:00"}, {`timestamptz '1900-03-01 00:00Z'`, "text 1900-02-28 19:00:00-05"},
 		{`timestamptz '-infinity'`, "text -infinity"},
 		{`time '00:00'`, "time 00:00:00"}, {`time '23:59:59.9999'`, "time 23:59:59.999"}, {`time '24:00'`, "text 24:00:00"},
 		{`timetz '04:05+02'`, "text 04:05:00+02"}, {`interval '1 mon 2 hours'`, "text 1 mon 02:00:00"},
@@ -106,13 +120,12 @@ func TestTimesInEveryDateStyle(t *testing.T) {
 	t.Parallel()
 	const times = `SELECT timestamptz '1900-03-02Z' + n * interval '4 years 17 days 03:07:11.123' AS t FROM generate_series(1, 2000, 7) n`
 	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=Asia/Kathmandu"))
-	want := pgtest.Value[string](t, conn, `SELECT string_agg(replace(format('[time %s time %2$s+ZONE time %2$s time %s]', to_char(t, 'YYYY-MM-DD'),
+	want := pgtest.Value[string](t, conn, `SELECT string_agg(replace(format('[time %s time %2$s time %2$s time %s]', to_char(t, 'YYYY-MM-DD'),
 		to_char(t, 'YYYY-MM-DD HH24:MI:SS.MS'), to_char(t, 'HH24:MI:SS.MS')), '.000', ''), E'\n' ORDER BY t) FROM (`+times+`) times`)
-	zone := regexp.MustCompile(` LMT| ?\+05[0-9:]+`)
 	for _, style := range []string{"ISO, DMY", "SQL, MDY", "SQL, DMY", "Postgres, MDY", "Postgres, DMY", "German"} {
 		pgtest.Exec(t, conn, "SET DateStyle = "+style)
 		got := query(t, conn, plain, `SELECT t::date, t, t::timestamp, t::time FROM (`+times+`) times`)
-		pgtest.Same(t, style, zone.ReplaceAllString(strings.Join(got[0].lines(), "\n"), "+ZONE"), want)
+		pgtest.Same(t, style, strings.Join(got[0].lines(), "\n"), want)
 	}
 }
 
@@ -227,26 +240,6 @@ func TestMoneyIsANumberWhereItsTextLeavesNoDoubt(t *testing.T) {
 	}
 }
 
-func TestInstantsInARepeatedHourLookDifferent(t *testing.T) {
-	t.Parallel()
-	const times = `SELECT timestamptz '2024-11-03 05:30Z' + s * interval '1 second' FROM unnest(ARRAY[0, 3600, 3600.5]) s`
-	forEachDriver(t, func(t *testing.T, db *sql.DB) {
-		for name, sheets := range map[string][]sheet{"Query": query(t, db, plain, times), "Rows": scanned(t, db, plain, times)} {
-			pgtest.Same(t, name, strings.Join(sheets[0].lines(), ""), "[time 2024-11-03 01:30:00-04][time 2024-11-03 01:30:00-05][time 2024-11-03 01:30:00.500-05]")
-		}
-	})
-}
-
-func TestTimesStayTextPastTheFormatsThatExcelHolds(t *testing.T) {
-	t.Parallel()
-	rows := sqlmock.NewRows([]string{"at"})
-	for minutes := range 100 {
-		rows.AddRow(time.Date(2024, 1, 1, 0, 0, 0, 0, time.FixedZone("", 60*minutes)))
-	}
-	lines := scanned(t, mockRows(t, rows), plain, "SELECT")[0].lines()
-	pgtest.Equal(t, "the first and the last", lines[1]+lines[99], "[time 2024-01-01 00:00:00+00:01][text 2024-01-01 00:00:00+01:39]")
-}
-
 func TestRandomTextComesBack(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
@@ -270,7 +263,7 @@ func TestTextThatIsTooLong(t *testing.T) {
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		for _, long := range []string{`repeat('x', 32768)`, `repeat('😀', 16384)`, `repeat('x', 1000000)`, `repeat('x', 16383)::bytea`, `repeat('x', 1000000)::bytea`} {
 			stats, err := export.Query(t.Context(), io.Discard, db, withHeader, `SELECT n, CASE n WHEN 3 THEN `+long+` END AS body FROM generate_series(1, 5) n`)
-			pgtest.Fails(t, err, `row 3, column "body": the text is longer than the 32,767 characters`)
+			isValueError(t, err, 3, "body")
 			pgtest.Equal(t, "bytes written", stats.Bytes, 0)
 		}
 	})
@@ -299,14 +292,15 @@ func TestGoValuesThatChangeTheirType(t *testing.T) {
 	t.Parallel()
 	db := mockRows(t, sqlmock.NewRows([]string{"x"}).AddRow(1).AddRow("2\x00").AddRow(2.5).AddRow(true).AddRow(time.Unix(0, 0).UTC()).AddRow([]byte{0xff}))
 	pgtest.Equal(t, "rows", strings.Join(scanned(t, db, plain, "SELECT")[0].lines(), ""),
-		"[number 1][text 2\x00][number 2.5][bool true][time 1970-01-01 00:00:00+00][text \\xff]")
+		"[number 1][text 2\x00][number 2.5][bool true][time 1970-01-01 00:00:00][text \\xff]")
 }
 
 func TestTextThatIsNotOfItsTypeStaysText(t *testing.T) {
 	t.Parallel()
 	for typeName, texts := range map[string][]string{
 		"INT8": {"007", "", "1x", "0x10", "1e", "+1", "1."}, "BOOL": {"yes"}, "TIME": {"4:05", "25:00:00", "4:05:06"},
-		"DATE": {"03/02/2021", "2021-02-30", "soon", ""}, "TIMESTAMP": {"03/02/2021 04:05:06", "2021-02-03T04:05:06Z", "2021-02-03 04:05:06 PM"},
+		"DATE": {"03/02/2021", "2021-02-30", "2021-13-01", "2021-00-10", "2021-02-00", "2021-02-03+01", "soon", ""}, "TIMESTAMP": {"03/02/2021 04:05:06", "2021-02-03T04:05:06Z", "2021-02-03 04:05:06 PM",
+			"2021-02-03 24:05:06", "2021-02-03 04:05:06.", "2021-02-03 04:05:06+1", "2021-02-03 04:05:06+01:00:00:00"},
 	} {
 		for _, text := range texts {
 			db := mockRows(t, sqlmock.NewRowsWithColumnDefinition(sqlmock.NewColumn("x").OfType(typeName, "")).AddRow(text))
@@ -322,7 +316,7 @@ func TestAsTextKeepsEveryDigit(t *testing.T) {
 		opts := export.Options{Format: xlsx.Format, AsText: []string{"Third", "at"}}
 		pgtest.Equal(t, "the row", query(t, db, opts, "SELECT * FROM a, b")[0].lines()[0], "[text 0.33333333333333333333 number 1 text 2024-07-01 08:00:00.123456-04]")
 		stats, err := export.Query(t.Context(), io.Discard, db, opts, "TABLE a")
-		pgtest.Fails(t, err, `column "at" is to be written as text`)
+		isRefusal(t, err)
 		pgtest.Equal(t, "rows before that error", stats.Rows, 0)
 
 		files := export.Files{Pattern: filepath.Join(t.TempDir(), "{table}.xlsx")}
@@ -331,6 +325,6 @@ func TestAsTextKeepsEveryDigit(t *testing.T) {
 		pgtest.Equal(t, "the notice", m.Stats.Notice, "")
 		opts.AsText = []string{"third"}
 		_, err = export.Tables(t.Context(), files, db, opts, export.TableSpec{Name: "a"}, export.TableSpec{Name: "b"})
-		pgtest.Fails(t, err, `column "third" is to be written as text`)
+		isRefusal(t, err)
 	})
 }

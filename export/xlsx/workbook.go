@@ -9,8 +9,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/klauspost/compress/flate"
-
 	"github.com/pgtext/pgtext/internal/format"
 )
 
@@ -26,9 +24,15 @@ const (
 		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
 		`<Default Extension="xml" ContentType="` + typePrefix + `worksheet+xml"/>` +
 		`<Override PartName="/xl/workbook.xml" ContentType="` + typePrefix + `sheet.main+xml"/>` +
-		`<Override PartName="/xl/styles.xml" ContentType="` + typePrefix + `styles+xml"/></Types>`
+		`<Override PartName="/xl/styles.xml" ContentType="` + typePrefix + `styles+xml"/>` +
+		`<Override PartName="/docProps/core.xml" ContentType="application/vnd.openxmlformats-package.core-properties+xml"/></Types>`
 	relations = `<Relationships xmlns="` + packageSchema + `relationships">%s</Relationships>`
 	relation  = `<Relationship Id="rId%d" Type="` + relationsSchema + `/%s" Target="%s"/>`
+
+	packageRelations = `<Relationship Id="rId1" Type="` + relationsSchema + `/officeDocument" Target="xl/workbook.xml"/>` +
+		`<Relationship Id="rId2" Type="` + packageSchema + `relationships/metadata/core-properties" Target="docProps/core.xml"/>`
+	properties = `<cp:coreProperties xmlns:cp="` + packageSchema + `metadata/core-properties" xmlns:dc="http://purl.org/dc/elements/1.1/">` +
+		`<dc:description>%s</dc:description></cp:coreProperties>`
 )
 
 // A workbook is the format.File: a zip archive of XML parts. The sheets go into it as their rows come, and the parts
@@ -40,11 +44,10 @@ type workbook struct {
 	part    *bufio.Writer // to the archive's last part
 	err     error         // the first from starting a part; part keeps that of a write
 
-	sheets []*sheet
-	names  map[string]bool // of the sheets, in one case
-	name   string          // of the current result, if it has one
-	header *block          // of the current result, with its columns' widths; it has no row if the format has no header
-	sheet  *sheet          // the last of that result; nil before its first rows
+	sheets   []*sheet
+	names    map[string]bool // of the sheets, in one case
+	result                   // the current one
+	numbered []byte          // the row that is being written
 }
 
 // NewFile implements format.Format.
@@ -52,13 +55,9 @@ func (f *workbookFormat) NewFile(w io.Writer, _ format.Limit) format.File {
 	b := &workbook{format: f, w: bufio.NewWriterSize(w, format.BlockSize), part: bufio.NewWriterSize(nil, format.BlockSize)}
 	b.names = map[string]bool{"HISTORY": true} // which Excel keeps for itself
 	b.archive = zip.NewWriter(b.w)
-	compressor, _ := flate.NewWriter(nil, 2) // it fails only for a level that is out of range
-	b.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
-		compressor.Reset(w)
-		return compressor, nil
-	})
+	b.archive.RegisterCompressor(zip.Deflate, newDeflater().startPart)
 	b.startPart("[Content_Types].xml", contentTypes)
-	b.startPart("_rels/.rels", fmt.Sprintf(relations, fmt.Sprintf(relation, 1, "officeDocument", "xl/workbook.xml")))
+	b.startPart("_rels/.rels", fmt.Sprintf(relations, packageRelations))
 	return b
 }
 
@@ -67,11 +66,13 @@ func (b *workbook) startPart(name, start string) {
 	if b.flush() != nil {
 		return
 	}
-	var w io.Writer
-	if w, b.err = b.archive.Create(name); b.err == nil {
-		b.part.Reset(w)
-		b.printf("%s%s", xml.Header, start)
+	w, err := b.archive.Create(name)
+	if err != nil {
+		b.err = err
+		return
 	}
+	b.part.Reset(w)
+	b.printf("%s%s", xml.Header, start)
 }
 
 func (b *workbook) printf(layout string, args ...any) { _, _ = fmt.Fprintf(b.part, layout, args...) }
@@ -96,10 +97,12 @@ func (b *workbook) Close(format.End) error {
 		}
 	}
 	fmt.Fprintf(&targets, relation, len(b.sheets)+1, "styles", "styles.xml")
-	b.startPart("xl/styles.xml", b.format.styles.xml())
+	b.startPart("xl/styles.xml", styleSheet())
+	b.startPart("docProps/core.xml", fmt.Sprintf(properties, html.EscapeString(b.format.zone.describe())))
 	b.startPart("xl/_rels/workbook.xml.rels", fmt.Sprintf(relations, &targets))
 	b.startPart("xl/workbook.xml", `<workbook xmlns="`+mainSchema+`" xmlns:r="`+relationsSchema+`"><bookViews><workbookView/></bookViews>`)
-	if b.printf("<sheets>%s</sheets>", &sheets); filters.Len() > 0 {
+	b.printf("<sheets>%s</sheets>", &sheets)
+	if filters.Len() > 0 {
 		b.printf("<definedNames>%s</definedNames>", &filters)
 	}
 	b.printf("</workbook>")

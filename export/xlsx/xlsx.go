@@ -1,12 +1,13 @@
 // Package xlsx adds Excel workbooks to the formats of package export.
 //
 // Numbers, money, booleans, dates and times are typed cells. A timestamptz is the clock time in the session's zone,
-// shown with its offset. A value with more digits than a cell shows is the nearest double. NULL is an empty cell.
+// which the workbook's description names. A value with more digits than a cell shows is the nearest double. NULL is an empty cell.
 // [export.Stats.Notice] names the columns in which digits were dropped, and those in which a formula would skip cells.
 //
 // Everything else is a text cell with PostgreSQL's text, and is never a formula. So is a value that a typed cell cannot
-// stand for, such as an ID of more than 15 digits, NaN, or a date before March 1900 or after 9999.
-// A text of more than 32,767 characters is an error. Past 1,048,576 rows the workbook goes on in another sheet.
+// stand for, such as an ID of more than 15 digits, NaN, a date before March 1900 or after 9999, or a time in the second
+// pass through an hour that the zone repeats. A text of more than 32,767 characters is an error.
+// Past 1,048,576 rows the workbook goes on in another sheet.
 //
 // The workbook is written as the rows come, in little memory and with no temporary file.
 package xlsx
@@ -38,7 +39,7 @@ const (
 type workbookFormat struct {
 	header     bool
 	sheetLimit format.Limit
-	styles     styles
+	zone       zone
 	findings
 }
 
@@ -51,10 +52,10 @@ func newFormat(o format.Options) (format.Format, error) {
 
 // Traits implements format.Format.
 func (f *workbookFormat) Traits() format.Traits {
-	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, CheckHeaders: f.checkColumns, UTF8: true, Sheets: true}
+	return format.Traits{Kind: format.XLSX, Options: map[string]any{"header": f.header}, CheckHeaders: f.checkHeaders, UTF8: true, Sheets: true}
 }
 
-func (f *workbookFormat) checkColumns(names []string) error {
+func (f *workbookFormat) checkHeaders(names []string) error {
 	if len(names) > maxColumns {
 		return fmt.Errorf("export: the result has %d columns, and a sheet holds 16,384", len(names))
 	}

@@ -16,6 +16,8 @@ type Column struct {
 	TypeName string
 	// AsText says that a format with types of its own is to write the column's text all the same.
 	AsText bool
+	// ZoneName names the zone in which the column's instants are printed. It is "" if that is not known.
+	ZoneName string
 
 	header *string // nil unless Rename has been called
 }
