@@ -9,7 +9,7 @@ import (
 
 // arrayOf returns the type of arrays of elem.
 func arrayOf(elem *Type) Type {
-	t := container(Array, elem, "{},NULL[]:=-"+digits)
+	t := container(Array, elem, "{}NULL[]:=-"+digits+string(elem.delimiter))
 	t.OID, t.Name, t.textToJSON = elem.arrayOID, "_"+elem.Name, arrayTextToJSON(elem)
 	if elem.HasBinary() {
 		t.appendText = arrayText(elem, plain)
@@ -28,6 +28,7 @@ var arraySpecials = bytesOf("{},\"\\ \t\n\r\v\f")
 
 // arrayText returns the function that prints a binary array with the spelling s.
 func arrayText(elem *Type, s spelling) AppendFunc {
+	syntax, specials := withDelimiter(elem.delimiter)
 	var element AppendFunc
 	switch {
 	case elem.Class == Range || elem.Class == Multirange:
@@ -35,18 +36,29 @@ func arrayText(elem *Type, s spelling) AppendFunc {
 	case elem.Name == "bytea": // by name, since this runs while Bytea is being defined
 		element = quotedBytea(s)
 	default:
-		element = (&quoting{arraySpecials, s, s.backslashed()}).scalarText(elem)
+		element = (&quoting{specials, s, s.backslashed()}).scalarText(elem)
 	}
-	return func(e *Encoder, dst, raw []byte) ([]byte, error) { return textArray.append(e, dst, raw, element) }
+	return func(e *Encoder, dst, raw []byte) ([]byte, error) { return syntax.append(e, dst, raw, element) }
+}
+
+// withDelimiter returns the syntax of array_out for elements with this delimiter, and the bytes that make it put an
+// element in quotes.
+func withDelimiter(delimiter byte) (*arraySyntax, *[256]bool) {
+	if delimiter == ',' {
+		return &textArray, arraySpecials
+	}
+	syntax, specials := textArray, *arraySpecials
+	syntax.delimiter = delimiter
+	specials[','] = false
+	specials[delimiter] = true
+	return &syntax, &specials
 }
 
 // AppendArray appends the text of a binary array whose elements are of any type. element appends the text of one
 // that is not NULL, without quotes. delimiter is the element type's: a semicolon for box, and a comma for the rest.
 func AppendArray(dst, raw []byte, delimiter byte, element func(dst, raw []byte) ([]byte, error)) ([]byte, error) {
-	syntax, specials := textArray, *arraySpecials
-	syntax.delimiter, specials[','] = delimiter, false
-	specials[delimiter] = true
-	q := quoting{&specials, plain, plain.backslashed()}
+	syntax, specials := withDelimiter(delimiter)
+	q := quoting{specials, plain, plain.backslashed()}
 	return syntax.append(new(Encoder), dst, raw, func(_ *Encoder, dst, raw []byte) ([]byte, error) {
 		start := len(dst)
 		dst, err := element(dst, raw)

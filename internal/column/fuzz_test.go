@@ -42,8 +42,8 @@ func binaryArray(dimensions []uint32, elements ...[]byte) []byte {
 func binarySamples(t *Type) (samples [][]byte) {
 	if t.Elem == nil {
 		e := Encoder{Type: t, Binary: true, Zone: new(textcodec.Zone)}
-		candidates := [][]byte{{0, 2, 0xff, 0xff, 0x40, 0, 0, 7, 0, 12, 0x27, 0x0f}, {0, 0, 0, 0, 0xc0, 0, 0, 0}}
-		for _, n := range []int{1, 2, 4, 8, 12, 16} {
+		candidates := [][]byte{{0, 2, 0xff, 0xff, 0x40, 0, 0, 7, 0, 12, 0x27, 0x0f}, {0, 0, 0, 0, 0xc0, 0, 0, 0}, {2, 8, 0, 4, 10, 0, 0, 0}}
+		for _, n := range []int{1, 2, 4, 6, 8, 12, 16, 24, 32} {
 			for _, fill := range [][2]byte{{0, 0}, {0x7f, 0xff}, {0x80, 0}, {0xff, 0x11}, {1, 1}} {
 				candidates = append(candidates, append([]byte{fill[0]}, bytes.Repeat(fill[1:], n-1)...))
 			}

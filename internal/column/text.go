@@ -19,7 +19,6 @@ var (
 func init() {
 	define(Type{OID: 22, Name: "int2vector", arrayOID: 1006, textToJSON: vectorToJSON(Int2)})
 	define(Type{OID: 30, Name: "oidvector", arrayOID: 1013, textToJSON: vectorToJSON(OID)})
-	define(Type{OID: 603, Name: "box", arrayOID: 1020, delimiter: ';'})
 	for _, t := range []struct {
 		name          string
 		oid, arrayOID uint32
@@ -27,9 +26,7 @@ func init() {
 		{"char", 18, 1002}, {"cstring", 2275, 1263}, {"refcursor", 1790, 2201}, {"unknown", 705, 0}, {"void", 2278, 0},
 		{"xml", 142, 143}, {"jsonpath", 4072, 4073}, {"bit", 1560, 1561}, {"varbit", 1562, 1563},
 		{"tsvector", 3614, 3643}, {"tsquery", 3615, 3645}, {"gtsvector", 3642, 3644},
-		{"inet", 869, 1041}, {"cidr", 650, 651}, {"macaddr", 829, 1040}, {"macaddr8", 774, 775},
-		{"point", 600, 1017}, {"lseg", 601, 1018}, {"path", 602, 1019}, {"polygon", 604, 1027},
-		{"line", 628, 629}, {"circle", 718, 719},
+		{"path", 602, 1019}, {"polygon", 604, 1027},
 		{"tid", 27, 1010}, {"xid8", 5069, 271}, {"pg_lsn", 3220, 3221}, {"aclitem", 1033, 1034},
 		{"pg_snapshot", 5038, 5039}, {"txid_snapshot", 2970, 2949},
 		{"regclass", 2205, 2210}, {"regcollation", 4191, 4192}, {"regconfig", 3734, 3735}, {"regdictionary", 3769, 3770},

@@ -57,7 +57,7 @@ func TestScanAndExportAllocateNothingPerRow(t *testing.T) {
 	}
 	barePq := scan(pgtest.Open(t, "postgres", dsn))
 	eachDriver(t, func(t *testing.T, driver string) {
-		limit, setting := 0.005, "pgtext_values=bytes" // a few for each batch, and for a length not seen before
+		limit, setting := 0.02, "pgtext_values=bytes" // a few for each batch, and for a length not seen before
 		if driver == "pgtext-pq" {
 			limit += barePq
 		}

@@ -12,10 +12,10 @@ import (
 func TestWhichColumnsComeInBinary(t *testing.T) {
 	t.Parallel()
 	const (
-		always = "_bool int2 int4 int8 oid uuid time timetz date timestamp daterange"
+		always = "_bool int2 int4 int8 oid uuid time timetz date timestamp daterange inet cidr macaddr macaddr8"
 		zoned  = "timestamptz _timestamptz tstzrange _tstzrange"
-		floats = "float4 float8 _float8"
-		never  = "bool numeric text jsonb money _text inet"
+		floats = "float4 float8 _float8 point lseg line circle box _box"
+		never  = "bool numeric text jsonb money _text path polygon"
 	)
 	types := strings.Fields(strings.Join([]string{always, zoned, floats, never, "bytea interval moment tstzmultirange"}, " "))
 	var list []string

@@ -40,7 +40,9 @@ func TestRandomValuesMatchCopy(t *testing.T) {
 			oracle.Run("DROP TABLE IF EXISTS again; CREATE TABLE again (LIKE vals)")
 			_, err = oracle.CopyFrom(ctx, strings.NewReader(out.String()), "COPY again FROM STDIN (FORMAT "+name+")")
 			check(t, err)
-			differing := pgtest.Value[int](t, db, "SELECT count(*) FROM (("+query+" EXCEPT ALL TABLE again) UNION ALL (TABLE again EXCEPT ALL "+query+")) d")
+			// Rows are compared as text, since EXCEPT cannot compare the geometric types.
+			differing := pgtest.Value[int](t, db, `WITH before AS (SELECT v::text FROM (`+query+`) v), after AS (SELECT a::text FROM again a)
+				SELECT count(*) FROM ((TABLE before EXCEPT ALL TABLE after) UNION ALL (TABLE after EXCEPT ALL TABLE before)) d`)
 			if rows := pgtest.Value[int](t, db, "SELECT count(*) FROM again"); differing != 0 || rows < 1000 {
 				t.Errorf("%s: %d of %d rows differ", name, differing, rows)
 			}

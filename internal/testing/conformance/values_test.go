@@ -83,6 +83,30 @@ func randomBytes(r *rand.Rand, n int) []byte {
 	return b
 }
 
+// randomNetwork favours runs of zeros in IPv6, which decide how an address is shortened.
+func randomNetwork(r *rand.Rand, isCIDR bool) []byte {
+	const ipv4, ipv6 = 2, 3
+	family, address := byte(ipv4), randomBytes(r, 4)
+	if r.IntN(4) > 0 {
+		family, address = ipv6, make([]byte, 2*r.IntN(9))
+		for len(address) < 16 {
+			address = be.AppendUint16(address, oneOf(r, 0, 0, 1, 0xffff, uint16(r.Uint32())>>r.IntN(16)))
+		}
+	}
+	bits := oneOf(r, 8*len(address), r.IntN(8*len(address)))
+	for bit := bits; isCIDR && bit < 8*len(address); bit++ {
+		address[bit/8] &^= 0x80 >> (bit % 8)
+	}
+	return append([]byte{family, byte(bits), 0, byte(len(address))}, address...)
+}
+
+func randomCoordinates(r *rand.Rand, n int) (raw []byte) {
+	for range n {
+		raw = be.AppendUint64(raw, math.Float64bits(randomFloat(r, 53, 1024)))
+	}
+	return raw
+}
+
 // encodedTypes makes binary values of each type that the client can encode.
 var encodedTypes = []struct {
 	name string
@@ -121,6 +145,19 @@ var encodedTypes = []struct {
 			micros, days, months = math.MaxInt64^sign, math.MaxInt32^sign, math.MaxInt32^sign
 		}
 		return be.AppendUint32(be.AppendUint32(be.AppendUint64(nil, uint64(micros)), uint32(days)), uint32(months))
+	}},
+	{"inet", func(r *rand.Rand) []byte { return randomNetwork(r, false) }},
+	{"cidr", func(r *rand.Rand) []byte { return randomNetwork(r, true) }},
+	{"macaddr", func(r *rand.Rand) []byte { return randomBytes(r, 6) }},
+	{"macaddr8", func(r *rand.Rand) []byte { return randomBytes(r, 8) }},
+	{"point", func(r *rand.Rand) []byte { return randomCoordinates(r, 2) }},
+	{"lseg", func(r *rand.Rand) []byte { return randomCoordinates(r, 4) }},
+	{"box", func(r *rand.Rand) []byte { return randomCoordinates(r, 4) }},
+	{"line", func(r *rand.Rand) []byte { // its first two numbers cannot both be near zero
+		return append(be.AppendUint64(nil, math.Float64bits(1+r.Float64())), randomCoordinates(r, 2)...)
+	}},
+	{"circle", func(r *rand.Rand) []byte {
+		return be.AppendUint64(randomCoordinates(r, 2), math.Float64bits(math.Abs(randomFloat(r, 53, 1024))))
 	}},
 }
 
