@@ -45,14 +45,14 @@ type param struct {
 }
 
 // encodeArgs encodes the arguments of an export, whose parameters have the given types.
-func (s *pqSession) encodeArgs(args []driver.NamedValue, types []uint32) ([]param, error) {
+func (s *pqSession) encodeArgs(args []any, types []uint32) ([]param, error) {
 	if len(args) != len(types) {
 		return nil, fmt.Errorf("pq: got %d parameters but the statement requires %d", len(args), len(types))
 	}
 	params := make([]param, len(args))
 	for i, arg := range args {
 		isBytea := types[i] == column.Bytea.OID
-		switch v := arg.Value.(type) {
+		switch v := arg.(type) {
 		case nil:
 		case []byte:
 			params[i] = param{value: v, binary: isBytea || s.sendsBytesInBinary()}

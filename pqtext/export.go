@@ -16,22 +16,22 @@ import (
 // The second runs the statement, with all that comes before and after it. So the export's own transaction ends with
 // the statement, and is never idle, however slowly the rows are written.
 
-// export plans and starts one statement.
-func (s *pqSession) export(ctx context.Context, q source.Query, args []driver.NamedValue) (source.DriverRows, error) {
-	w, err := openWire(ctx, s.socket)
+// Run implements source.Runner.
+func (run runner) Run(ctx context.Context, q source.Query) (source.DriverRows, error) {
+	w, err := openWire(ctx, run.session.socket)
 	if err != nil {
 		return nil, err
 	}
-	r := &exportRows{Plan: source.Plan{Query: q}, session: s, wire: w}
+	r := &exportRows{Plan: source.Plan{Query: q}, session: run.session, wire: w}
 	// The server describes only a single statement, but lib/pq runs several if they have no arguments.
-	r.several = len(args) == 0 && q.Typed == nil && sqlscan.HasSeveralStatements(q.SQL)
+	r.simple = len(q.Args) == 0 && q.Typed == nil && sqlscan.HasSeveralStatements(q.SQL)
 	started := false
 	defer func() {
 		if !started { // after an error, or a panic in the application's handler for notices
 			r.Close()
 		}
 	}()
-	if err := r.start(args); err != nil {
+	if err := r.start(); err != nil {
 		return nil, err
 	}
 	started = true
@@ -39,8 +39,8 @@ func (s *pqSession) export(ctx context.Context, q source.Query, args []driver.Na
 }
 
 // start plans the statement, sends it, and waits for its columns.
-func (r *exportRows) start(args []driver.NamedValue) error {
-	request, err := r.plan(args)
+func (r *exportRows) start() error {
+	request, err := r.plan()
 	if err != nil {
 		return r.retryIfLost(err)
 	}
@@ -63,23 +63,23 @@ func (r *exportRows) retryIfLost(err error) error {
 }
 
 // plan asks the server what must be known before the statement runs, and returns the request that runs it.
-func (r *exportRows) plan(args []driver.NamedValue) (*request, error) {
+func (r *exportRows) plan() (*request, error) {
 	ctx := r.wire.ctx
 	var err error
 	switch {
 	case !r.Query.Bare:
 		err = r.AskSettings(ctx, r.askAndDescribe)
 		r.ReadOnly = r.wire.Idle()
-	case len(args) > 0:
+	case len(r.Query.Args) > 0:
 		_, err = r.askAndDescribe(ctx, "")
 	}
 	if err != nil {
 		return nil, err
 	}
-	if r.several {
-		return r.planSeveral()
+	if r.simple {
+		return r.planSimple()
 	}
-	params, err := r.session.encodeArgs(args, r.description.paramTypes)
+	params, err := r.session.encodeArgs(r.Query.Args, r.description.paramTypes)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (r *exportRows) plan(args []driver.NamedValue) (*request, error) {
 // columns. The statement is parsed again when it runs, so a pooler may send that elsewhere.
 func (r *exportRows) askAndDescribe(_ context.Context, sql string) (_ []string, err error) {
 	statement := r.Query.SQL
-	if r.several {
+	if r.simple {
 		statement = ""
 	}
 	request := newRequest()
@@ -127,8 +127,8 @@ func (r *exportRows) askAndDescribe(_ context.Context, sql string) (_ []string, 
 	return r.description.values, err
 }
 
-// planSeveral is the end of plan for SQL with several statements, which only the simple protocol takes.
-func (r *exportRows) planSeveral() (*request, error) {
+// planSimple is the end of plan for SQL with several statements, which only the simple protocol takes.
+func (r *exportRows) planSimple() (*request, error) {
 	// In that protocol the server would run the statements even if Begin had failed, so its answer must come first.
 	if r.ReadOnly {
 		if _, err := r.wire.Ask(r.wire.ctx, source.Begin); err != nil {

@@ -18,7 +18,7 @@ type exportRows struct {
 	source.Plan
 	session     *pqSession
 	wire        *wire
-	several     bool   // the SQL has several statements, of which one may return rows
+	simple      bool   // the SQL has several statements, and so goes by the simple protocol
 	description answer // of the statement, before it ran
 
 	described bool     // the server has told the columns, or that there are none
@@ -35,8 +35,12 @@ func (r *exportRows) Next() (*column.Batch, error) {
 	batch := &r.wire.reader.Batch
 	batch.Reset()
 	err := r.wire.ctx.Err()
+	wasDescribed := r.described
 	for err == nil && r.wire.awaited > 0 {
-		if !r.complete {
+		if r.described != wasDescribed {
+			return batch, nil // if the Query is Several, an empty batch marks a result's end, and the next one's start
+		}
+		if r.described && !r.complete {
 			err = r.wire.breaks(r.wire.reader.TakeRows(len(r.Columns)))
 		}
 		if err == nil && batch.Len() > 0 {
@@ -70,14 +74,17 @@ func (r *exportRows) receive() error {
 		return r.setColumns(message)
 	case kind == noData:
 		return r.setNoResult()
-	case kind == commandComplete && (r.described || r.several):
+	case kind == commandComplete && r.Query.Several:
+		r.described = false
+		r.Columns = nil
+	case kind == commandComplete && (r.described || r.simple):
 		r.SetTag(readTag(message))
-		r.complete = !r.several
+		r.complete = !r.simple
 	case kind == emptyQueryResponse:
-		r.complete = r.described && !r.several
-	case kind == readyForQuery && r.several:
+		r.complete = r.described && !r.simple
+	case kind == readyForQuery && r.simple:
 		r.complete = true
-		if !r.described {
+		if !r.described && !r.Query.Several {
 			return r.setNoResult()
 		}
 	case kind == copyInResponse:
@@ -103,8 +110,8 @@ func (r *exportRows) setColumns(message []byte) error {
 		return err
 	}
 	needsStyle := func(c column.Column) bool { return c.Type.Needs&column.DateStyle != 0 }
-	if r.several && !slices.ContainsFunc(r.Columns, needsStyle) {
-		r.Watched = 0 // planSeveral could not know the columns
+	if r.simple && !slices.ContainsFunc(r.Columns, needsStyle) {
+		r.Watched = 0 // planSimple could not know the columns
 	}
 	return nil
 }

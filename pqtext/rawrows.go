@@ -20,12 +20,20 @@ type rawRows struct {
 	// unprintable lists the columns that come in a binary form which only the session's settings would explain.
 	unprintable []int
 
+	row     int64 // the current one, counted from 1
 	scratch column.Scratch
 
-	// The columns whose Go values have been wanted once are parsed together, since they will be wanted in each row.
-	wanted []bool
-	values []driver.Value
-	parsed bool // values has those of the current row
+	// These are made when a Go value is first wanted.
+	values []goValue
+	dest   []driver.Value // what lib/pq parses into
+}
+
+// A goValue is what lib/pq has made of a column's cell.
+type goValue struct {
+	value  driver.Value
+	row    int64 // the row that it is from, counted from 1
+	wanted bool  // the application has asked for this column's Go value, in some row
+	chosen bool  // the cell is among those that parse is working on
 }
 
 func newRawRows(inner driver.Rows, access rowAccess) *rawRows {
@@ -55,7 +63,7 @@ func (r *rawRows) Driver() driver.Rows { return r.inner }
 
 func (r *rawRows) Advance() error {
 	r.scratch.Reset()
-	r.parsed = false
+	r.row++
 	if err := r.inner.Next(nil); err != nil {
 		return err
 	}
@@ -95,43 +103,60 @@ func (r *rawRows) Text(i int) (column.Form, []byte, error) {
 	return e.Cell(&r.scratch, cell)
 }
 
-func (r *rawRows) Encoder(i int) column.Encoder { return r.encoders[i] }
-
-func (r *rawRows) Wire(i int) []byte { return r.cells[i] }
-
 func (r *rawRows) Type(i int) *column.Type { return r.encoders[i].Type }
 
+// smallCell is the size up to which parsing a cell in vain costs less than another call of lib/pq might.
+const smallCell = 256
+
+// Value parses other cells along with that of column i, since each call of lib/pq takes time for every column.
 func (r *rawRows) Value(i int) (driver.Value, error) {
-	if r.wanted == nil {
-		r.wanted = make([]bool, len(r.cells))
-		r.values = make([]driver.Value, len(r.cells))
+	if r.values == nil {
+		r.values = make([]goValue, len(r.cells))
+		r.dest = make([]driver.Value, len(r.cells))
 	}
-	if !r.parsed || !r.wanted[i] {
-		r.wanted[i] = true
-		if err := r.parseWanted(); err != nil {
-			clear(r.wanted) // so that the other columns can still be read
-			return nil, err
+	v := &r.values[i]
+	isNew := !v.wanted
+	v.wanted = true
+	if v.row == r.row {
+		return v.value, nil
+	}
+	// What was wanted in one row will be wanted in the next. In the first, any cell may be.
+	for j := range r.values {
+		other := &r.values[j]
+		other.chosen = other.row != r.row && (other.wanted || isNew && len(r.cells[j]) <= smallCell)
+	}
+	err := r.parse()
+	if err != nil { // the fault may be another cell's
+		for j := range r.values {
+			r.values[j].chosen = j == i
 		}
+		err = r.parse()
 	}
-	return r.values[i], nil
+	if err != nil {
+		return nil, err
+	}
+	return v.value, nil
 }
 
-// parseWanted has lib/pq parse a copy of the row, with NULL for each cell that is not wanted.
-func (r *rawRows) parseWanted() error {
-	width := len(r.wanted)
-	for !r.wanted[width-1] {
-		width--
-	}
-	body := column.Row(be.AppendUint16(r.scratch.Buffer(), uint16(width)))
-	for i, cell := range r.cells[:width] {
-		if !r.wanted[i] {
+// parse has lib/pq parse a copy of the row, which has NULL for each cell that is not chosen.
+func (r *rawRows) parse() error {
+	body := column.Row(be.AppendUint16(r.scratch.Buffer(), uint16(len(r.cells))))
+	for i, cell := range r.cells {
+		if !r.values[i].chosen {
 			cell = nil
 		}
 		body = body.Append(cell)
 	}
-	err := r.access.parse(r.inner, r.scratch.Keep(body), r.values[:width])
-	r.parsed = err == nil
-	return err
+	if err := r.access.parse(r.inner, r.scratch.Keep(body), r.dest); err != nil {
+		return err
+	}
+	for i := range r.values {
+		if v := &r.values[i]; v.chosen {
+			v.value = r.dest[i]
+			v.row = r.row
+		}
+	}
+	return nil
 }
 
 func (r *rawRows) Values(dest []driver.Value) (err error) {
@@ -143,7 +168,8 @@ func (r *rawRows) Values(dest []driver.Value) (err error) {
 
 func (r *rawRows) Close() error {
 	clear(r.cells) // the last row may be large
-	clear(r.values)
+	r.values = nil
+	r.dest = nil
 	r.scratch = nil
 	return r.inner.Close()
 }

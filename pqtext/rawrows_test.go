@@ -123,6 +123,16 @@ func TestGoValuesAreLibPqsOwn(t *testing.T) {
 	pgtest.Same(t, "with one", scanned(t, db, show, query, true), scanned(t, bare, show, query, true))
 }
 
+func TestOnlyAWantedCellCanFailToParse(t *testing.T) {
+	db, err := Open(pgtest.DSN(t), pgtext.WithTextFor(pgtext.Times))
+	pgtest.Check(t, err)
+	conn := pgtest.Conn(t, pgtest.Keep(t, db))
+	pgtest.Exec(t, conn, "SET DateStyle = German")
+	got := scanned(t, conn, func(value any) string { return fmt.Sprintf("%#v", value) },
+		"SELECT g, date '2024-07-01' + g, g > 1 FROM generate_series(1, 2) g")
+	pgtest.Equal(t, "the rows", got, "1,\"02.07.2024\",false\n2,\"03.07.2024\",true\n")
+}
+
 func TestScanFailsAsLibPqDoesOnABinaryCursor(t *testing.T) {
 	dsn := pgtest.DSN(t)
 	fetch := func(driver, list string) string {

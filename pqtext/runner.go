@@ -27,29 +27,23 @@ func (s *pqSession) Export(ctx context.Context, call backend.Call, q source.Quer
 	return source.Run(ctx, runner{s}, q)
 }
 
-// Run implements source.Runner.
-func (r runner) Run(ctx context.Context, q source.Query) (source.DriverRows, error) {
-	args := make([]driver.NamedValue, len(q.Args))
-	for i, value := range q.Args {
-		args[i] = driver.NamedValue{Ordinal: i + 1, Value: value}
-	}
-	return r.session.export(ctx, q, args)
-}
+// Pipelines is for source.Handle.
+func (s *pqSession) Pipelines() bool { return true }
 
 // Exec implements source.Runner.
-func (r runner) Exec(ctx context.Context, statements []session.Statement) ([]string, error) {
-	values, _, err := r.exchange(ctx, statements)
+func (run runner) Exec(ctx context.Context, statements []session.Statement) ([]string, error) {
+	values, _, err := run.exchange(ctx, statements)
 	return values, err
 }
 
 // InTransaction implements source.Runner. lib/pq does not tell, so it takes a round trip.
-func (r runner) InTransaction(ctx context.Context) (bool, error) {
-	_, status, err := r.exchange(ctx, nil)
+func (run runner) InTransaction(ctx context.Context) (bool, error) {
+	_, status, err := run.exchange(ctx, nil)
 	return status != idle, err
 }
 
 // exchange runs the statements, and returns their values and the status of the transaction.
-func (r runner) exchange(ctx context.Context, statements []session.Statement) (values []string, status byte, _ error) {
+func (run runner) exchange(ctx context.Context, statements []session.Statement) (values []string, status byte, _ error) {
 	request := newRequest()
 	for _, statement := range statements {
 		params := make([]param, len(statement.Args))
@@ -62,7 +56,7 @@ func (r runner) exchange(ctx context.Context, statements []session.Statement) (v
 	}
 	request.sync()
 
-	w, err := openWire(ctx, r.session.socket)
+	w, err := openWire(ctx, run.session.socket)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -76,4 +70,4 @@ func (r runner) exchange(ctx context.Context, statements []session.Statement) (v
 }
 
 // Drop implements source.Runner.
-func (r runner) Drop() { r.session.Cut() }
+func (run runner) Drop() { run.session.Cut() }

@@ -62,12 +62,21 @@ func (p *Plan) End(ctx context.Context, conn session.Conn) (err error) {
 
 // Failed adds to the server's error what the Plan has had to do with it.
 func (p *Plan) Failed(err error) error {
-	const readOnlyTransaction, syntaxError, undefinedColumn = "25006", "42601", "42703"
+	const (
+		readOnlyTransaction = "25006"
+		syntaxError         = "42601"
+		undefinedColumn     = "42703"
+		notSupported        = "0A000"
+	)
+	// The server has accepted the statement by itself, so what it refuses before the columns is the SELECT around it.
+	nestingRefused := p.nested != nil && p.result.Columns == nil
 	switch state := SQLState(err); {
 	case p.inOwnTransaction() && state == readOnlyTransaction:
 		return fmt.Errorf("%w: %w", errWrites, err)
-	case p.nested != nil && p.result.Columns == nil && (state == syntaxError || state == undefinedColumn):
-		return fmt.Errorf("%w (perhaps %s)", err, nest.Changed) // it had neither fault when it was described
+	case nestingRefused && (state == syntaxError || state == undefinedColumn):
+		return fmt.Errorf("%w (perhaps %s)", err, nest.Changed)
+	case nestingRefused && state == notSupported: // as for a write to a table that has rules
+		return fmt.Errorf("%w (pgtext put the statement inside a SELECT for a column's JSON: write to_json(…) around that column)", err)
 	}
 	return err
 }

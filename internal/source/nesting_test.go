@@ -112,3 +112,16 @@ func TestHintsAndCommentsKeepTheirPlace(t *testing.T) {
 		pgtest.Exec(t, w, "ROLLBACK")
 	})
 }
+
+func TestWriteThatCannotBeNestedSaysWhatToDo(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		pgtest.Exec(t, w, usersTable+"; CREATE RULE noted AS ON DELETE TO users DO ALSO DELETE FROM pgtext_rows")
+		pgtest.Exec(t, w, "BEGIN; SAVEPOINT s")
+		_, err := w.export(export.Options{Format: export.JSONLines}, "DELETE FROM users RETURNING users")
+		pgtest.Fails(t, err, "write to_json(…) around")
+		pgtest.Exec(t, w, "ROLLBACK TO s")
+		got, err := w.export(export.Options{Format: export.JSONLines}, "DELETE FROM users WHERE id = 1 RETURNING to_json(users) AS u")
+		pgtest.Equal(t, "with to_json", fmt.Sprint(got, err), `{"u":{"id":1,"deleted":true,"born":"2000-01-01"}}`+"\n<nil>")
+		pgtest.Exec(t, w, "ROLLBACK")
+	})
+}
