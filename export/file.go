@@ -71,6 +71,9 @@ func writeFile(ctx context.Context, name string, commit atomicfile.Commit, write
 	if err != nil {
 		return stats, source.WithContextError(ctx, err)
 	}
+	if commit != nil && stats.Truncated {
+		return stats, errCommitAfterLimit
+	}
 	if err := w.Close(); err != nil {
 		return stats, source.WithContextError(ctx, fmt.Errorf("export: %w", err))
 	}

@@ -33,7 +33,8 @@ type Files struct {
 
 	// Commit, if set, is committed once the files are on the disk, and before they get their names. It is usually the
 	// *sql.Tx that the export runs in, so that the rows of a DELETE … RETURNING are always in the table or in a file.
-	// If the export fails earlier, Commit is not called, and rolling back is left to the caller.
+	// If the export fails earlier, Commit is not called, and rolling back is left to the caller. It also fails
+	// rather than commit if [Options.Limit] has left rows out.
 	//
 	// If the commit fails, the old files stay. The new ones are removed if the server has refused the commit, or if
 	// the error wraps [ErrNotCommitted]. After any other error the commit may have gone through, so they are kept as
@@ -90,19 +91,20 @@ func QueryFiles(ctx context.Context, files Files, db Queryer, opts Options, quer
 	q := j.query(query, args)
 	q.Describe = true
 	result, err := j.run(ctx, run.outs[0], source.Of(db), q)
-	if err == nil {
-		err = j.finish(run.outs[0], result)
-	}
-	var tag pgtext.Tag
-	if err == nil {
-		err = tag.UnmarshalText([]byte(result.Tag))
-	}
 	if err != nil {
 		return Manifest{Stats: j.stats()}, err
 	}
-	m, err := run.publish(run.manifest(result.Settings))
-	if err == nil {
-		m.Stats.Tag = tag
+	if err := j.finish(run.outs[0], result); err != nil {
+		return Manifest{Stats: j.stats()}, err
 	}
-	return m, err
+	var tag pgtext.Tag
+	if err := tag.UnmarshalText([]byte(result.Tag)); err != nil {
+		return Manifest{Stats: j.stats()}, err
+	}
+	m, err := run.publish(run.manifest(result.Settings))
+	if err != nil {
+		return m, err
+	}
+	m.Stats.Tag = tag
+	return m, nil
 }

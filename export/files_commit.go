@@ -11,6 +11,9 @@ import (
 // The new files are then removed.
 var ErrNotCommitted = errors.New("export: nothing was committed")
 
+// errCommitAfterLimit keeps a DELETE … RETURNING from being committed when only some of its rows were written.
+var errCommitAfterLimit = refusef("Limit has left rows out of the files, so the transaction was not committed: limit the statement itself")
+
 // commitStep returns the step that commits f.Commit, or nil if there is nothing to commit.
 func (f Files) commitStep() atomicfile.Commit {
 	if f.Commit == nil {

@@ -15,13 +15,13 @@ import (
 
 func TestATxIsCommittedBetweenTheDiskAndTheName(t *testing.T) {
 	const drain = "DELETE FROM queue RETURNING n"
-	exports := map[string]func(files export.Files, tx *sql.Tx, query string) error{
-		"Write": func(files export.Files, tx *sql.Tx, query string) error {
-			_, err := files.Write(ctx, func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, tx, export.Options{}, query) })
+	exports := map[string]func(files export.Files, tx *sql.Tx, opts export.Options, query string) error{
+		"Write": func(files export.Files, tx *sql.Tx, opts export.Options, query string) error {
+			_, err := files.Write(ctx, func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, tx, opts, query) })
 			return err
 		},
-		"QueryFiles": func(files export.Files, tx *sql.Tx, query string) error {
-			_, err := export.QueryFiles(ctx, files, tx, export.Options{}, query)
+		"QueryFiles": func(files export.Files, tx *sql.Tx, opts export.Options, query string) error {
+			_, err := export.QueryFiles(ctx, files, tx, opts, query)
 			return err
 		},
 	}
@@ -30,11 +30,16 @@ func TestATxIsCommittedBetweenTheDiskAndTheName(t *testing.T) {
 			CREATE FUNCTION at_commit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 			CREATE CONSTRAINT TRIGGER t AFTER DELETE ON queue INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION at_commit()`)
 		for function, run := range exports {
-			for _, c := range []struct{ name, query, atCommit, table, file, kept string }{
-				{"success", drain, "NULL", "", "7\n", ""},
-				{"a failed query", drain + " / 0", "NULL", "7\n", "old", ""},
-				{"a refused commit", drain, "RAISE serialization_failure", "7\n", "old", ""},
-				{"a lost connection", drain, "PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60)", "7\n", "old", "7\n"},
+			for _, c := range []struct {
+				name, query, atCommit string
+				limit                 int64
+				table, file, kept     string
+			}{
+				{"success", drain, "NULL", 0, "", "7\n", ""},
+				{"a failed query", drain + " / 0", "NULL", 0, "7\n", "old", ""},
+				{"a row past the limit", "WITH d AS (" + drain + ") TABLE d UNION ALL VALUES (8)", "NULL", 1, "7\n", "old", ""},
+				{"a refused commit", drain, "RAISE serialization_failure", 0, "7\n", "old", ""},
+				{"a lost connection", drain, "PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60)", 0, "7\n", "old", "7\n"},
 			} {
 				what := function + ", " + c.name
 				oracle.Run(`TRUNCATE queue; INSERT INTO queue VALUES (7);
@@ -43,7 +48,7 @@ func TestATxIsCommittedBetweenTheDiskAndTheName(t *testing.T) {
 				check(t, os.WriteFile(name, []byte("old"), 0o600))
 				tx, err := db.BeginTx(ctx, nil)
 				check(t, err)
-				err = run(export.Files{Pattern: name, Commit: tx}, tx, c.query)
+				err = run(export.Files{Pattern: name, Commit: tx}, tx, export.Options{Limit: c.limit}, c.query)
 				_ = tx.Rollback() // it has ended, unless the query failed
 
 				pgtest.Equal(t, what+": fails", err != nil, c.name != "success")

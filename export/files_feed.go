@@ -75,13 +75,20 @@ func (r *feedRun) manifest(settings map[string]string) Manifest {
 
 // publish gives the files their names, and stores the manifest. With an error, it returns only the Stats.
 func (r *feedRun) publish(m Manifest) (Manifest, error) {
-	data, err := m.encode()
-	if err = cmp.Or(err, r.job.checkAllSeen()); err == nil {
-		err = r.Publish(data)
-	}
-	if err != nil {
-		m = Manifest{}
-	}
 	m.Stats = r.job.stats()
-	return m, err
+	failed := Manifest{Stats: m.Stats}
+	if err := r.job.checkAllSeen(); err != nil {
+		return failed, err
+	}
+	if r.files.Commit != nil && m.Stats.Truncated {
+		return failed, errCommitAfterLimit
+	}
+	data, err := m.encode()
+	if err != nil {
+		return failed, err
+	}
+	if err := r.Publish(data); err != nil {
+		return failed, err
+	}
+	return m, nil
 }

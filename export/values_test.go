@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"testing"
 
@@ -43,7 +44,10 @@ func TestValuesInsideWriteFileAndServe(t *testing.T) {
 	pgtest.Equal(t, "the iterator's error", errors.Is(err, failure), true)
 	pgtest.Equal(t, "the file", readFile(t, name), want)
 
-	response := recordResponse(serving("n.json", writingValues(opts, rowsOf([]any{1}))), http.MethodGet, "")
+	response := httptest.NewRecorder()
+	request := httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil)
+	_, err = export.Serve(response, request, "n.json", writingValues(opts, rowsOf([]any{1})))
+	check(t, err)
 	pgtest.Equal(t, "the response", response.Header().Get("Content-Type")+" "+response.Body.String(), "application/json "+want)
 }
 

@@ -10,14 +10,16 @@ import (
 // parseNameLists reads the lists of a flag that may be repeated. As in SQL, names are lower case unless in double quotes.
 func parseNameLists(flag string, lists []string) (names []string, _ error) {
 	for _, list := range lists {
-		wantName, valid := true, true
+		wantName := true // and otherwise a comma
+		valid := true
 		for t := range sqlscan.Tokens(list) {
-			switch quotes := strings.Count(t.Text, `"`); {
+			isClosed := strings.Count(t.Text, `"`)%2 == 0
+			switch {
 			case t.Kind == sqlscan.Blank:
 				continue
 			case wantName && t.Kind == sqlscan.Word:
 				names = append(names, sqlscan.Fold(t.Text))
-			case wantName && t.Kind == sqlscan.Name && quotes%2 == 0 && len(t.Text) > 2:
+			case wantName && t.Kind == sqlscan.Name && isClosed && len(t.Text) > 2:
 				names = append(names, strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`))
 			case wantName || !t.Is(","):
 				valid = false

@@ -15,7 +15,8 @@ func readACL(path string) string {
 		return ""
 	}
 	acl := make([]byte, max(size, 0))
-	if size, err = unix.Getxattr(path, aclName, acl); err != nil || size > len(acl) {
+	size, err = unix.Getxattr(path, aclName, acl)
+	if err != nil || size > len(acl) {
 		return "unreadable" // writeACL fails for this, and the file stays private
 	}
 	return string(acl[:size])

@@ -74,17 +74,21 @@ func TestRunsAtOnceTakeTurns(t *testing.T) {
 	pgtest.Slow(t)
 	t.Parallel()
 	dir := t.TempDir()
+	layout := rowPerPart(dir)
+	layout.Manifest = filepath.Join(dir, "manifest.json") // so each run's temporary file has "manifest" in its name
 	for range 5 {
 		var runs sync.WaitGroup
 		for i := range 4 {
 			runs.Go(func() {
-				if err := runFeed(rowPerPart(dir), fmt.Sprint("run", i), 10+i, "a"); err != nil {
+				if err := runFeed(layout, fmt.Sprint("run", i), 10+i, "a"); err != nil {
 					t.Error(err)
 				}
 			})
 		}
 		runs.Wait()
-		pgtest.Equal(t, "entries in the folder", len(strings.Fields(tree(t, dir))), verify(t, dir)+1)
+		files, _, err := load.Verify(t.Context(), layout.Manifest)
+		check(t, err)
+		pgtest.Equal(t, "entries in the folder", len(strings.Fields(tree(t, dir))), files+1)
 	}
 
 	unlock, err := atomicfile.Lock(t.Context(), filepath.Join(dir, ".pgtext.lock"))
@@ -92,7 +96,7 @@ func TestRunsAtOnceTakeTurns(t *testing.T) {
 	defer unlock()
 	soon, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 	defer cancel()
-	pgtest.Fails(t, runFeedWith(soon, nil, rowPerPart(dir), "1", 1, "a"), "deadline exceeded")
+	pgtest.Fails(t, runFeedWith(soon, nil, layout, "1", 1, "a"), "deadline exceeded")
 }
 
 func TestVerify(t *testing.T) {
