@@ -182,16 +182,6 @@ func raceOneRow(b *testing.B, all ...contender) {
 	}
 }
 
-// A handler that pgtext does not know may show the source, so the stack is walked for it.
-func BenchmarkLogSource(b *testing.B) {
-	bare, _, _, wrap := contenders(b)
-	config, err := pgx.ParseConfig(pgtest.ServerDSN())
-	check(b, err)
-	unknown := slog.New(struct{ slog.Handler }{slog.NewJSONHandler(io.Discard, nil)})
-	walking := sql.OpenDB(pgtext.WrapConnector(stdlib.GetConnector(*config), pgtext.WithMode(pgtext.Native), pgtext.WithLogger(unknown)))
-	race(b, []contender{bare, wrap("no-source"), {name: "source", db: pgtest.Keep(b, walking)}}, func(c contender) { oneRow(b, c) })
-}
-
 func BenchmarkLogDroppedArgument(b *testing.B) {
 	const size = 10 << 20
 	for _, c := range []struct {

@@ -70,12 +70,17 @@ func readServerSettings(given []dsn.Setting, k keys, opts Options) serverSetting
 			s.afterLogin = append(s.afterLogin, dsn.Setting{Key: name, Value: value})
 		}
 	}
-	options := k["options"]
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		options += " -c " + optionEscaper.Replace(name+"="+values[name])
-	}
-	s.atLogin = append(s.atLogin, dsn.Setting{Key: "options", Value: options})
+	s.atLogin = append(s.atLogin, dsn.Setting{Key: "options", Value: withSettings(k["options"], values)})
 	return s
+}
+
+// withSettings appends settings to a value of the key options, where they win over those that it has.
+func withSettings(options string, settings map[string]string) string {
+	words := []string{options}
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		words = append(words, "-c", optionEscaper.Replace(name+"="+settings[name]))
+	}
+	return strings.Join(words, " ")
 }
 
 // optionEscaper keeps the server from splitting a word of the key options.
@@ -92,18 +97,18 @@ func variableUnlessDefault(name string) string {
 
 // finishLogin gives a new session the settings that were not sent at login.
 func (s serverSettings) finishLogin(ctx context.Context, conn *pgx.Conn, usesPQ bool) error {
-	var sql string
+	var statements []string
 	for _, setting := range s.afterLogin {
-		sql += "SET " + setting.Key + " = " + sqlscan.QuoteLiteral(setting.Value) + ";"
+		statements = append(statements, "SET "+setting.Key+" = "+sqlscan.QuoteLiteral(setting.Value))
 	}
 	// A SQL_ASCII database's bytes are let through as they are. The server cannot convert them, so for a UTF8 client
 	// it only checks them, and fails at the first that is not UTF-8.
 	needsUTF8 := !usesPQ && conn.Config().DefaultQueryExecMode == pgx.QueryExecModeSimpleProtocol // pgx refuses any other
 	if !s.encodingGiven && !needsUTF8 && conn.PgConn().ParameterStatus("server_encoding") == "SQL_ASCII" {
-		sql += "SET client_encoding = 'SQL_ASCII'"
+		statements = append(statements, "SET client_encoding = 'SQL_ASCII'")
 	}
-	if sql == "" {
+	if len(statements) == 0 {
 		return nil
 	}
-	return conn.PgConn().Exec(ctx, sql).Close()
+	return conn.PgConn().Exec(ctx, strings.Join(statements, "; ")).Close()
 }

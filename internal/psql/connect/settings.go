@@ -33,7 +33,7 @@ func readSettings(given string, opts Options) (*settings, error) {
 		return nil, err
 	}
 
-	// What is malformed stays in the string, for pgx to refuse.
+	// pgx refuses every key but its own, so the others are taken out. What is malformed stays, for pgx to refuse.
 	connString, taken := dsn.Take(withService, func(key string) bool {
 		_, wellFormed := k[key]
 		return wellFormed && key != "" && !slices.Contains(pgxKeys, key)

@@ -40,18 +40,17 @@ func tlsOverrides(k keys) []dsn.Setting {
 
 // rootFile returns the file of the authorities to trust, or "" if there is none.
 func (k keys) rootFile() string {
-	switch name := k["sslrootcert"]; name {
-	case "system":
+	if k["sslrootcert"] == "system" {
 		return ""
-	case "":
-		name = userFile(".postgresql/root.crt", "root.crt")
-		if _, err := os.Stat(name); err != nil {
-			return ""
-		}
-		return name
-	default:
-		return name
 	}
+	if k["sslrootcert"] != "" {
+		return k["sslrootcert"]
+	}
+	name := userFile(".postgresql/root.crt", "root.crt")
+	if _, err := os.Stat(name); err != nil {
+		return ""
+	}
+	return name
 }
 
 // tlsMaterial adds two of libpq's checks that pgx lacks. A root certificate holds in every sslmode, even in allow and
@@ -69,7 +68,7 @@ func (k keys) tlsMaterial(context.Context, pgconn.ConnectionInfo) (pgconn.TLSMat
 		if !roots.AppendCertsFromPEM(text) {
 			return pgconn.TLSMaterial{}, fmt.Errorf("the CA file %s holds no certificate in PEM form", file)
 		}
-	case k["sslrootcert"] == "system" || k["sslmode"] == "verify-full":
+	case k["sslrootcert"] == "system" || k["sslmode"] == "verify-full": // the system's authorities
 	case k["sslmode"] == "verify-ca": // pgx refuses this too, in words for a programmer
 		return pgconn.TLSMaterial{}, errors.New("sslmode=verify-ca needs the authority's certificate, in sslrootcert or " +
 			"~/.postgresql/root.crt. To trust the system's authorities, use sslmode=verify-full")
