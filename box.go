@@ -4,6 +4,8 @@ import (
 	"database/sql/driver"
 	"strings"
 	"unsafe"
+
+	"github.com/pgtext/pgtext/internal/backend"
 )
 
 // A stringMaker makes the strings that Scan hands over, with far less than one allocation for each.
@@ -17,45 +19,45 @@ type stringMaker struct {
 
 // An application that keeps one short string keeps its whole block alive. These limits bound how much that is.
 const (
-	maxSharedText   = 64
-	textBlockSize   = 512
+	textBlockSize   = 1024
 	headerBlockSize = 32
 
 	// The first blocks are smaller, since most queries return one row.
-	firstTextBlockSize   = maxSharedText
+	firstTextBlockSize   = backend.MaxShortText
 	firstHeaderBlockSize = 4
 )
 
 // make returns a copy of cell.
 func (m *stringMaker) make(cell []byte) string {
-	if len(cell) > maxSharedText {
+	if len(cell) > backend.MaxShortText {
 		return string(cell)
 	}
-	if len(cell) > m.text.Cap()-m.text.Len() {
-		m.newTextBlock()
+	return m.share(cell)
+}
+
+// share returns a copy of text in the shared block.
+func (m *stringMaker) share(text []byte) string {
+	if len(text) > m.text.Cap()-m.text.Len() {
+		size := min(max(firstTextBlockSize, 2*m.text.Cap()), textBlockSize)
+		m.text.Reset()
+		m.text.Grow(max(size, len(text)))
 	}
 	start := m.text.Len()
-	m.text.Write(cell)
+	m.text.Write(text)
 	return m.text.String()[start:]
 }
 
-func (m *stringMaker) newTextBlock() {
-	size := min(max(firstTextBlockSize, 2*m.text.Cap()), textBlockSize)
-	m.text.Reset()
-	m.text.Grow(size)
-}
-
-// box returns a copy of cell, as a string in an interface.
-func (m *stringMaker) box(cell []byte) driver.Value {
+// box puts s into an interface.
+func (m *stringMaker) box(s string) driver.Value {
 	switch {
-	case len(cell) == 1:
-		return oneByteStrings[cell[0]]
-	case len(cell) > maxSharedText || !canBoxInPlace:
-		return m.make(cell)
+	case len(s) == 1:
+		return oneByteStrings[s[0]]
+	case len(s) > backend.MaxShortText || !canBoxInPlace:
+		return s
 	case len(m.headers) == cap(m.headers):
 		m.headers = make([]string, 0, min(max(firstHeaderBlockSize, 2*cap(m.headers)), headerBlockSize))
 	}
-	m.headers = append(m.headers, m.make(cell))
+	m.headers = append(m.headers, s)
 	return boxInPlace(&m.headers[len(m.headers)-1])
 }
 

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"testing"
+
+	"github.com/pgtext/pgtext/internal/backend"
 )
 
 func TestStringsOutliveTheirCellsAndEachOther(t *testing.T) {
@@ -18,13 +20,13 @@ func TestStringsOutliveTheirCellsAndEachOther(t *testing.T) {
 		var want, made []string
 		var boxed []driver.Value
 		random := rand.NewChaCha8([32]byte{})
-		buf := make([]byte, 2*maxSharedText)
+		buf := make([]byte, 2*backend.MaxShortText)
 		for i := range 5000 {
 			cell := buf[:i*7%len(buf)]
 			_, _ = random.Read(buf) // it never fails
 			want = append(want, string(cell))
 			made = append(made, maker.make(cell))
-			boxed = append(boxed, maker.box(cell))
+			boxed = append(boxed, maker.box(maker.make(cell)))
 		}
 		canBoxInPlace = before
 		runtime.GC()
@@ -44,16 +46,16 @@ func TestKeepingOneStringKeepsLittleElse(t *testing.T) {
 		return int64(stats.HeapAlloc)
 	}
 	var maker stringMaker
-	cell := make([]byte, maxSharedText)
+	cell := make([]byte, backend.MaxShortText)
 	kept := make([]driver.Value, 1000)
 	before := heap()
 	for i := range kept {
 		for range 200 {
-			kept[i] = maker.box(cell)
+			kept[i] = maker.box(maker.make(cell))
 		}
 	}
-	if each := (heap() - before) / int64(len(kept)); each > 4<<10 {
-		t.Errorf("each string keeps %d bytes alive, want at most 4 kB", each)
+	if each := (heap() - before) / int64(len(kept)); each > 5<<10 {
+		t.Errorf("each string keeps %d bytes alive, want at most 5 kB", each)
 	}
 	runtime.KeepAlive(kept)
 }

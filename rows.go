@@ -14,6 +14,7 @@ type rows struct {
 	conversion
 	source  backend.Rows
 	strings stringMaker
+	row     rowStrings
 	bytes   byteBoxer
 	batcher *batcher // set while export.Rows reads these rows
 
@@ -71,6 +72,7 @@ func (r *rows) HasNextResultSet() bool {
 }
 
 func (r *rows) NextResultSet() error {
+	r.row = rowStrings{}
 	r.bytes = byteBoxer{}
 	r.atEnd = false
 	r.watcher.entry.StopRows()

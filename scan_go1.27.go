@@ -21,38 +21,33 @@ func (r *rows) NextRow() error {
 	if r.batcher != nil {
 		return r.fillBatch()
 	}
-	return r.advance()
+	if err := r.advance(); err != nil {
+		return err
+	}
+	r.printRow()
+	return nil
 }
 
 // ScanColumn is how Go 1.27 reads a value. The scope and the kind of destination decide whether it gets text.
 func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
-	if r.scope == textForNone || r.untouched != 0 {
-		return r.scanAny(scanCtx, i, dest)
-	}
-	// The two commonest destinations take a short cut to what scanAny would do.
-	switch d := dest.(type) {
-	case *string:
-		form, cell, err := r.source.Text(i)
-		if d != nil && form == column.Text && err == nil {
-			*d = r.strings.make(cell)
-			return nil
-		}
+	// The commonest destinations take a short cut to what scanCell would do, if the row's strings have the column.
+	switch form, text := r.row.at(i); d := dest.(type) {
 	case *sql.NullString:
-		form, cell, err := r.source.Text(i)
-		if d != nil && form == column.Text && err == nil {
-			*d = sql.NullString{String: r.strings.make(cell), Valid: true}
+		if d != nil && form != column.AsIs {
+			*d = sql.NullString{String: text, Valid: form == column.Text}
 			return nil
 		}
-		if d != nil && form == column.Null && err == nil {
-			*d = sql.NullString{}
+	case *string:
+		if d != nil && form == column.Text {
+			*d = text
 			return nil
 		}
 	}
-	return r.scanAny(scanCtx, i, dest)
+	return r.scanCell(scanCtx, i, dest)
 }
 
-// scanAny scans column i into a destination of any type.
-func (r *rows) scanAny(scanCtx driver.ScanContext, i int, dest any) error {
+// scanCell scans column i into a destination of any type.
+func (r *rows) scanCell(scanCtx driver.ScanContext, i int, dest any) error {
 	if err := scandest.Check(dest); err != nil && !scandest.IsEmptyScanner(dest) {
 		return err
 	}
@@ -88,7 +83,7 @@ func (r *rows) scanText(scanCtx driver.ScanContext, i int, dest any, kind scande
 	if err != nil {
 		return err
 	}
-	if (form == column.Text || form == column.Blob) && r.assignCell(dest, cell) {
+	if (form == column.Text || form == column.Blob) && r.assignCell(i, dest, cell) {
 		return nil
 	}
 	if d, ok := dest.(*column.Dest); ok && form != column.AsIs {
@@ -110,18 +105,18 @@ func (r *rows) scanText(scanCtx driver.ScanContext, i int, dest any, kind scande
 }
 
 // assignCell serves strings and byte slices without boxing the value. It reports whether dest is one of them.
-func (r *rows) assignCell(dest any, cell []byte) bool {
+func (r *rows) assignCell(i int, dest any, cell []byte) bool {
 	switch d := dest.(type) {
 	case *sql.RawBytes:
 		*d = cell
 	case *string:
-		*d = r.strings.make(cell)
+		*d = r.ownString(i, cell)
 	case *[]byte:
 		*d = bytes.Clone(cell)
 	case *sql.NullString:
-		*d = sql.NullString{String: r.strings.make(cell), Valid: true}
+		*d = sql.NullString{String: r.ownString(i, cell), Valid: true}
 	case *sql.Null[string]:
-		*d = sql.Null[string]{V: r.strings.make(cell), Valid: true}
+		*d = sql.Null[string]{V: r.ownString(i, cell), Valid: true}
 	default:
 		return false
 	}

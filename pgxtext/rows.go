@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	_ backend.Rows     = (*rows)(nil)
-	_ backend.WireRows = (*rows)(nil)
+	_ backend.Rows       = (*rows)(nil)
+	_ backend.WireRows   = (*rows)(nil)
+	_ backend.RowPrinter = (*rows)(nil)
 )
 
 var errColumnCount = errors.New("pgtext: a row does not have the columns that the statement was described with")
@@ -107,6 +108,32 @@ func (r *rows) Text(i int) (column.Form, []byte, error) {
 	r.printed |= p.needs
 	text, err := p.appendText(&p.Encoder, p.buf[:0], raw)
 	return column.Text, slices.Clip(text), err
+}
+
+func (r *rows) PrintRow(t *backend.RowText) {
+	text := t.Text[:0]
+	cells, printers := t.Cells[:len(r.raw)], r.printers[:len(r.raw)]
+	for i, raw := range r.raw {
+		cell, p := &cells[i], &printers[i]
+		cell.Form = column.AsIs
+		cell.Start = int32(len(text))
+		switch {
+		case !cell.Wanted || len(raw) > backend.MaxShortText:
+		case raw == nil:
+			cell.Form = column.Null
+		case p.appendText != nil:
+			if grown, err := p.appendText(&p.Encoder, text, raw); err == nil {
+				text = grown
+				cell.Form = column.Text
+				r.printed |= p.needs
+			}
+		case p.Type != column.Bytea:
+			text = append(text, raw...)
+			cell.Form = column.Text
+		}
+		cell.End = int32(len(text))
+	}
+	t.Text = text
 }
 
 func (r *rows) Encoder(i int) column.Encoder { return r.printers[i].Encoder }
