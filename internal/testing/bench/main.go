@@ -55,6 +55,7 @@ var sections = []section{
 	{"wrapper", (*bench).wrapper},
 	{"scan", (*bench).scanOverPgx},
 	{"scan-pq", (*bench).scanOverPq},
+	{"paths", (*bench).paths},
 	{"small", (*bench).small},
 	{"limit", (*bench).limit},
 	{"memory", (*bench).memory},
