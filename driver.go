@@ -57,7 +57,8 @@ func (d *wrappedDriver) OpenConnector(name string) (driver.Connector, error) {
 	}
 	var inner driver.Connector = nameConnector{d.inner, name}
 	if opener, ok := d.inner.(driver.DriverContext); ok {
-		if inner, err = opener.OpenConnector(name); err != nil {
+		inner, err = opener.OpenConnector(name)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -23,7 +23,8 @@ func (c *conn) export(ctx context.Context, call backend.Call, q source.Query) (s
 	call, err := w.send(ctx, call)
 	var rows source.DriverRows
 	if err == nil {
-		q.SQL, q.ServerText = call.SQL, q.ServerText || c.serverText
+		q.SQL = call.SQL
+		q.ServerText = q.ServerText || c.serverText
 		rows, err = c.session.Export(ctx, call, q)
 	}
 	if err != nil {
@@ -37,7 +38,7 @@ func (c *conn) export(ctx context.Context, call backend.Call, q source.Query) (s
 	return &exportRows{DriverRows: rows, watcher: w}, nil
 }
 
-// exportRows tells the log and a captured Tag of an export's rows.
+// exportRows reports an export's rows and their end to the log, and fills any Tag that the context captures.
 type exportRows struct {
 	source.DriverRows
 	watcher watcher
@@ -45,14 +46,16 @@ type exportRows struct {
 	err     error // what Next returned last
 }
 
-func (r *exportRows) Next() (batch *column.Batch, _ error) {
+func (r *exportRows) Next() (*column.Batch, error) {
 	r.watcher.entry.Resume()
 	defer r.watcher.entry.Pause()
-	if batch, r.err = r.DriverRows.Next(); r.err == nil {
+	batch, err := r.DriverRows.Next()
+	r.err = err
+	if err == nil {
 		r.count += int64(batch.Len())
 		r.watcher.addBatch(r.Result().Columns, batch)
 	}
-	return batch, r.err
+	return batch, err
 }
 
 func (r *exportRows) Release() {

@@ -38,14 +38,21 @@ func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, e
 }
 
 func (c *conn) begin(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
-	v := c.conversionFor(requestOf(ctx))
-	printsTimes := v.scope != textForNone && v.untouched&backend.Times == 0
-	if printsTimes && !c.serverText || !printsTimes && c.log.LogsRows() { // the client will be making text
+	if c.willPrintTimes(ctx) {
 		if err := c.session.BeforeBegin(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return backend.Begin(ctx, c.inner, opts)
+}
+
+// willPrintTimes reports whether the client will make the text of times, for Scan or else for the log.
+func (c *conn) willPrintTimes(ctx context.Context) bool {
+	conversion := c.conversionFor(requestOf(ctx))
+	if conversion.scope != textForNone && conversion.untouched&backend.Times == 0 {
+		return !c.serverText
+	}
+	return c.log.LogsRows()
 }
 
 func (t *tx) Commit() error { return t.end("COMMIT", t.inner.Commit) }

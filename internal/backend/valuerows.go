@@ -43,8 +43,14 @@ func (r *ValueRows) NextResultSet() error {
 	if !ok {
 		return io.EOF
 	}
-	r.onRow, r.row, r.text = false, nil, nil
+	r.forgetResult()
 	return sets.NextResultSet()
+}
+
+func (r *ValueRows) forgetResult() {
+	r.onRow = false
+	r.row = nil
+	r.text = nil
 }
 
 func (r *ValueRows) values() *column.Values {
@@ -98,7 +104,7 @@ func (r *ValueRows) Type(i int) *column.Type {
 
 // Close implements Rows.
 func (r *ValueRows) Close() error {
-	r.onRow, r.row, r.text = false, nil, nil
+	r.forgetResult()
 	return r.Inner.Close()
 }
 

@@ -50,17 +50,19 @@ func (p *Plan) Finish(values []string) error {
 }
 
 // End runs the statements of Ending, and calls Finish.
-func (p *Plan) End(ctx context.Context, conn session.Conn) (err error) {
-	var values []string
-	if statements := p.Ending(); statements != nil {
-		if values, err = conn.Ask(ctx, strings.Join(statements, "; ")); err != nil {
-			return err
-		}
+func (p *Plan) End(ctx context.Context, conn session.Conn) error {
+	statements := p.Ending()
+	if statements == nil {
+		return p.Finish(nil)
+	}
+	values, err := conn.Ask(ctx, strings.Join(statements, "; "))
+	if err != nil {
+		return err
 	}
 	return p.Finish(values)
 }
 
-// Failed adds to the server's error what the Plan has had to do with it.
+// Failed adds an explanation to the server's error, if pgtext's transaction or SELECT may be its cause.
 func (p *Plan) Failed(err error) error {
 	const (
 		readOnlyTransaction = "25006"

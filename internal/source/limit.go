@@ -89,7 +89,7 @@ func readCursor(ctx context.Context, runner Runner, q Query, declaration *Result
 		ServerText:     q.ServerText || sqlscan.MentionsSetConfig(q.SQL),
 		Verbatim:       q.Verbatim,
 		JSON:           q.JSON,
-		Describe:       q.Describe,
+		Describe:       q.Typed != nil, // the declaration has told the rest
 		Typed:          q.Typed,
 		NeedsText:      q.NeedsText,
 		ownTransaction: q.ownTransaction,
@@ -101,6 +101,7 @@ func readCursor(ctx context.Context, runner Runner, q Query, declaration *Result
 	r.result = *r.fetched.Result()
 	// A SELECT that was added for JSON has names and types of its own.
 	r.result.Twins = declaration.Twins
+	r.result.Settings = declaration.Settings
 	columns := declaration.cursorColumns
 	for i := range min(len(columns), len(r.result.Columns)) {
 		r.result.Columns[i].Name = columns[i].Name

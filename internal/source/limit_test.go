@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
@@ -171,5 +172,22 @@ func TestFailedEditOfASmallResultKeepsTheTransaction(t *testing.T) {
 				pgtest.Equal(t, "the zone afterwards", pgtest.Value[string](t, w, "SHOW TimeZone"), "UTC")
 			}
 		})
+	})
+}
+
+func TestCursorDescribesItsColumnsAsTheQueryDoes(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		pgtest.Exec(t, w, "CREATE TYPE mood AS ENUM ('calm')")
+		var at time.Time
+		var columns string
+		edit := func(row *export.Row) error {
+			columns = fmt.Sprint(row.Columns())
+			return row.Scan(2, &at)
+		}
+		opts := export.Options{Limit: 1, Edit: edit, Settings: map[string]string{"TimeZone": "Asia/Tokyo"}}
+		_, err := w.export(opts, "SELECT 'calm'::mood AS m, 1::numeric(12, 2) AS n, to_timestamp(0) AS at")
+		check(t, err)
+		pgtest.Equal(t, "the columns", columns, "[{m mood} {n numeric(12,2)} {at timestamp with time zone}]")
+		pgtest.Equal(t, "the time", at.Format(time.RFC3339), "1970-01-01T09:00:00+09:00")
 	})
 }

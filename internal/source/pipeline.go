@@ -48,7 +48,8 @@ func (p *Pipeline) Query(ctx context.Context, q Query) (_ Rows, err error) {
 			return p.src.Query(ctx, q)
 		}
 	default:
-		if _, err = p.rows.Next(); AtEnd(err) {
+		_, err = p.rows.Next()
+		if AtEnd(err) {
 			err = errOutOfStep
 		}
 	}
@@ -78,7 +79,8 @@ func (r pipedRows) Next() (*column.Batch, error) {
 	case len(r.p.waiting) > 0:
 		return nil, io.EOF
 	}
-	if _, err = r.p.rows.Next(); err == nil { // this frees the connection
+	_, err = r.p.rows.Next() // this frees the connection
+	if err == nil {
 		err = errOutOfStep
 	}
 	return nil, err

@@ -25,12 +25,12 @@ const probeSQL = "SELECT 1 AS pgtext_probe"
 type Request struct {
 	query Query
 
-	// claimed is set once the wrapper has found the export's statement, and reading once the export reads its rows.
-	claimed, reading atomic.Bool
-	handle           *Handle // the answer to a probe
-	rows             DriverRows
-	batch            *column.Batch
-	err              error // what rows.Next returned last
+	claimed atomic.Bool // the wrapper has found the export's statement
+	reading atomic.Bool // QueryContext has returned, so the export itself is the one that uses the rows
+	handle  *Handle     // the answer to a probe
+	rows    DriverRows
+	batch   *column.Batch
+	err     error // what rows.Next returned last
 }
 
 // RequestIn returns the Request that is waiting in ctx, or nil.
@@ -41,8 +41,8 @@ func RequestIn(ctx context.Context) *Request {
 	return nil
 }
 
-// Serve runs a statement that has come with the request: by export if it is the export's, and otherwise by ordinary,
-// since a hook can run statements of its own with the same context.
+// Serve runs a statement that has come with the request. It calls export for the export's statement, and ordinary for
+// any other, since the hook of an outer wrapper can run statements of its own with the same context.
 func (r *Request) Serve(ctx context.Context, sql string, handle *Handle, export func(Query) (DriverRows, error), ordinary func() (driver.Rows, error)) (driver.Rows, error) {
 	rows := &servedRows{ctx: ctx, request: r, export: export, ordinary: ordinary}
 	switch {
@@ -59,7 +59,8 @@ func (r *Request) Serve(ctx context.Context, sql string, handle *Handle, export 
 	return rows, rows.err
 }
 
-// words leaves out the comments that some wrappers add, and the placeholders that some respell.
+// words returns what identifies a statement. It leaves out the comments that some wrappers add, and the placeholders
+// that some write in another way.
 func words(sql string) (words []string) {
 	for t := range sqlscan.Tokens(sql) {
 		if t.Kind == sqlscan.Word || t.Kind == sqlscan.Name || t.Kind == sqlscan.String {
@@ -69,8 +70,11 @@ func words(sql string) (words []string) {
 	return words
 }
 
-// servedRows are what the wrapper gives database/sql. SQL that is not the export's own is a hook's, or is what an outer
-// wrapper has made of the export's. Only its reader tells which, so it starts when its rows are first used.
+// servedRows are what the wrapper gives database/sql.
+//
+// If the SQL is not the export's, either an outer wrapper has rewritten it, or it is a hook's own query. A hook reads
+// its rows before QueryContext returns, and the export reads its own afterwards. So such a statement is not started
+// until its rows are first used, and the moment of that use shows whose it is.
 type servedRows struct {
 	ctx      context.Context
 	request  *Request
@@ -88,7 +92,8 @@ func (s *servedRows) start(isExport bool) {
 		return
 	}
 	s.started = true
-	switch r := s.request; {
+	r := s.request
+	switch {
 	case s.ctx.Err() != nil:
 		s.err = s.ctx.Err()
 	case isExport && r.claimed.CompareAndSwap(false, true):
@@ -101,14 +106,16 @@ func (s *servedRows) start(isExport bool) {
 }
 
 func (s *servedRows) Columns() []string {
-	if s.start(s.request.reading.Load()); s.other != nil {
+	s.start(s.request.reading.Load())
+	if s.other != nil {
 		return s.other.Columns()
 	}
 	return nil
 }
 
 func (s *servedRows) Next(dest []driver.Value) error {
-	switch s.start(s.request.reading.Load()); {
+	s.start(s.request.reading.Load())
+	switch {
 	case s.other != nil:
 		return s.other.Next(dest)
 	case s.own == nil:
@@ -119,7 +126,8 @@ func (s *servedRows) Next(dest []driver.Value) error {
 }
 
 func (s *servedRows) Close() error {
-	switch s.start(false); {
+	s.start(false)
+	switch {
 	case s.other != nil:
 		return s.other.Close()
 	case s.own != nil:

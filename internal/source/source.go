@@ -1,7 +1,7 @@
 // Package source is the start of an export: it runs a query, and hands over its rows as wire values, a batch at a time.
 //
-// It has the interface, the source over database/sql, and the Plan that the sources behind that one share. Those are
-// in the packages pgxwire and pqtext.
+// It has the Source interface and the Source for database/sql. It also has what the code for each driver, in the
+// packages pgxwire and pqtext, shares: Run, which applies a query's settings, and the Plan of one statement.
 package source
 
 import (

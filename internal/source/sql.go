@@ -32,6 +32,7 @@ var (
 )
 
 // probe makes sure that pgtext wraps db before a statement runs, since another driver would commit what that writes.
+// It returns the Handle of the connection that has answered. A pool whose driver is pgtext's is not asked, and has none.
 func probe(ctx context.Context, db Queryer) (*Handle, error) {
 	if pool, ok := db.(*sql.DB); ok {
 		if _, ok := pool.Driver().(interface{ ServesExports() }); ok {
@@ -44,8 +45,10 @@ func probe(ctx context.Context, db Queryer) (*Handle, error) {
 		err = rows.Close()
 	}
 	switch {
-	case request.handle != nil, ctx.Err() != nil && err != nil, errors.Is(err, sql.ErrTxDone), errors.Is(err, sql.ErrConnDone):
+	case request.handle != nil:
 		return request.handle, err
+	case err != nil && ctx.Err() != nil, errors.Is(err, sql.ErrTxDone), errors.Is(err, sql.ErrConnDone):
+		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("export: the database cannot be reached, or pgtext does not wrap it: %w", err)
 	}
@@ -57,17 +60,19 @@ func (s sqlSource) Query(ctx context.Context, q Query) (_ Rows, err error) {
 		return nil, WithContextError(ctx, err)
 	}
 	r := &sqlRows{Request: Request{query: q}, ctx: ctx}
-	if r.carrier, err = s.db.QueryContext(context.WithValue(ctx, requestKey{}, &r.Request), q.SQL, q.Args...); err != nil {
+	r.carrier, err = s.db.QueryContext(context.WithValue(ctx, requestKey{}, &r.Request), q.SQL, q.Args...)
+	if err != nil {
 		return nil, Explain(ctx, err)
 	}
 	r.reading.Store(true)
-	if r.rows == nil { // a statement that a wrapper has rewritten starts now
-		if _, err = r.carrier.Columns(); r.rows == nil {
-			r.carrier.Next()
-			err = cmp.Or(r.carrier.Err(), err, errUnserved)
-			r.Close()
-			return nil, Explain(ctx, err)
-		}
+	if r.rows == nil {
+		_, err = r.carrier.Columns() // this starts a statement that an outer wrapper has rewritten
+	}
+	if r.rows == nil {
+		r.carrier.Next() // if the start has failed, this fetches its error
+		err = cmp.Or(r.carrier.Err(), err, errUnserved)
+		r.Close()
+		return nil, Explain(ctx, err)
 	}
 	return r, nil
 }
@@ -77,14 +82,15 @@ func (s sqlSource) Query(ctx context.Context, q Query) (_ Rows, err error) {
 type sqlRows struct {
 	Request
 	ctx     context.Context
-	carrier *sql.Rows
+	carrier *sql.Rows // has no columns, and one row for each batch
 }
 
 func (r *sqlRows) Result() *Result { return r.rows.Result() }
 
 func (r *sqlRows) Next() (*column.Batch, error) {
 	r.batch = nil
-	switch more := r.carrier.Next(); {
+	more := r.carrier.Next()
+	switch {
 	case more && r.batch != nil:
 		return r.batch, nil
 	case more:
@@ -101,6 +107,8 @@ func (r *sqlRows) Close() {
 	_ = r.carrier.Close() // Next has reported any error
 	if r.rows != nil {
 		r.rows.Close()
-		r.rows, r.batch = nil, nil // a driver may keep the context
+		// A driver may keep the context, and with it the request.
+		r.rows = nil
+		r.batch = nil
 	}
 }

@@ -34,7 +34,8 @@ func (p *Plan) checkTyped() error {
 		if !p.isTyped(c) || c.Binary || c.Type.Scalar().Class != column.Float {
 			continue
 		}
-		if p.Watched |= column.FloatDigits; p.Followed.Known&column.FloatDigits == 0 {
+		p.Watched |= column.FloatDigits
+		if p.Followed.Known&column.FloatDigits == 0 {
 			return fmt.Errorf("export: column %q can only come as text here, in which the server rounds it: set extra_float_digits to 1 or more", c.Name)
 		}
 	}
@@ -60,7 +61,7 @@ type innerType struct {
 	delimiter byte
 }
 
-// findArrays gives their types to the arrays that the client does not know. The server describes a domain as its base
+// findArrays looks up the element types of the arrays that the client does not know. The server describes a domain as its base
 // type, but not an array of one.
 func (p *Plan) findArrays(ctx context.Context, conn session.Conn) error {
 	isUnknown := func(i int) bool { return p.isTyped(&p.Columns[i]) && p.Columns[i].Type == column.Other }
@@ -83,10 +84,20 @@ func (p *Plan) findArrays(ctx context.Context, conn session.Conn) error {
 	}
 	inside := map[uint32]innerType{}
 	for row := range slices.Chunk(values, 5) {
-		inside[uint32(number(row[0]))] = innerType{uint32(number(row[1])), row[2] == "d", int32(number(row[3])), (row[4] + ",")[0]}
+		inner := innerType{
+			oid:       uint32(number(row[1])),
+			isDomain:  row[2] == "d",
+			modifier:  int32(number(row[3])),
+			delimiter: ',',
+		}
+		if row[4] != "" {
+			inner.delimiter = row[4][0]
+		}
+		inside[uint32(number(row[0]))] = inner
 	}
 	for i, f := range p.fields {
-		if c := &p.Columns[i]; isUnknown(i) {
+		if isUnknown(i) {
+			c := &p.Columns[i]
 			c.Type, c.Modifier = resolve(inside, f.OID, f.Modifier)
 		}
 	}

@@ -44,7 +44,8 @@ func Check(dest any) error {
 // IsEmptyScanner reports whether dest is a Scanner with no fields, such as one that discards its column.
 // Its Scan method has no use for its receiver, so it works even if that is nil.
 func IsEmptyScanner(dest any) bool {
-	t, scanner := reflect.TypeOf(dest), reflect.TypeFor[sql.Scanner]()
+	t := reflect.TypeOf(dest)
+	scanner := reflect.TypeFor[sql.Scanner]()
 	return t != nil && t.Kind() == reflect.Pointer && t.Elem().Size() == 0 && t.Implements(scanner) && !t.Elem().Implements(scanner)
 }
 
@@ -119,7 +120,9 @@ func ofScanner(t reflect.Type) Kind {
 
 // ofTarget describes a pointer to a t that has no say in how it is scanned.
 func ofTarget(t reflect.Type) Dest {
-	switch zero, kind := reflect.Zero(t), t.Kind(); {
+	zero := reflect.Zero(t)
+	kind := t.Kind()
+	switch {
 	case kind == reflect.String:
 		return Dest{Kind: Text}
 	case zero.CanInt(), zero.CanUint(), zero.CanFloat(), kind == reflect.Interface:

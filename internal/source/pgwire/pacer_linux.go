@@ -6,8 +6,7 @@ import (
 	"net"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
+	"unsafe"
 )
 
 // A pacer reads a socket, and lets the bytes of a large result gather first.
@@ -56,13 +55,13 @@ func Paced(input io.Reader, conn net.Conn) io.Reader {
 	if err != nil {
 		return input
 	}
-	limit := unix.SO_RCVBUF
+	limit := syscall.SO_RCVBUF
 	if _, ok := conn.(*net.UnixConn); ok {
-		limit = unix.SO_SNDBUF // the sender's is what counts there, and both ends get the system's default
+		limit = syscall.SO_SNDBUF // the sender's is what counts there, and both ends get the system's default
 	}
 	p := &pacer{input: input, socket: socket, unpaced: smallResult, pause: shortestPause}
-	p.measureWaiting = func(fd uintptr) { p.waiting, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) }
-	p.measureCapacity = func(fd uintptr) { p.capacity, _ = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, limit) }
+	p.measureWaiting = func(fd uintptr) { p.waiting = unreadBytes(fd) }
+	p.measureCapacity = func(fd uintptr) { p.capacity, _ = syscall.GetsockoptInt(int(fd), syscall.SOL_SOCKET, limit) }
 	return p
 }
 
@@ -96,9 +95,17 @@ func (p *pacer) letGather() {
 	}
 }
 
+// unreadBytes returns how many bytes wait in a socket, or 0 if that cannot be told. It does without golang.org/x/sys,
+// so that lib/pq's users need no further module.
+func unreadBytes(fd uintptr) int {
+	var count int32
+	_, _, _ = syscall.Syscall(syscall.SYS_IOCTL, fd, syscall.TIOCINQ, uintptr(unsafe.Pointer(&count)))
+	return int(count)
+}
+
 // setLowWater sets how many bytes make a socket ready to read. Where that fails, a pause only costs more.
 func setLowWater(fd uintptr, bytes int) {
-	_ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVLOWAT, bytes)
+	_ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVLOWAT, bytes)
 }
 
 // sleep prefers Go's timers, since the runtime spends much more on a thread that sleeps in a system call. But they
@@ -108,8 +115,8 @@ func sleep(d time.Duration) {
 		time.Sleep(d)
 		return
 	}
-	pause := unix.NsecToTimespec(d.Nanoseconds())
-	_ = unix.Nanosleep(&pause, nil) // a signal only makes it shorter
+	pause := syscall.NsecToTimespec(d.Nanoseconds())
+	_ = syscall.Nanosleep(&pause, nil) // a signal only makes it shorter
 }
 
 // bytesWaiting ignores errors, since the read that follows reports a broken socket.

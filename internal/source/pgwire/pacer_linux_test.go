@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"io"
 	"net"
+	"syscall"
 	"testing"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // loopback returns a paced reader that is past its first, unpaced bytes, and the other end of its socket.
@@ -47,9 +46,22 @@ func TestFewBytesWakeTheReaderAfterAPause(t *testing.T) {
 		}
 	}
 	var mark int
-	_ = p.socket.Control(func(fd uintptr) { mark, _ = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVLOWAT) })
+	_ = p.socket.Control(func(fd uintptr) { mark, _ = syscall.GetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVLOWAT) })
 	if mark != 1 {
 		t.Errorf("the low-water mark is %d", mark)
+	}
+}
+
+func TestPacerSeesTheBytesThatWait(t *testing.T) {
+	p, server := loopback(t)
+	if _, err := server.Write(make([]byte, 101)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := p.Read(make([]byte, 1)); err != nil {
+		t.Fatal(err)
+	}
+	if waiting := p.bytesWaiting(); waiting != 100 {
+		t.Errorf("got %d bytes, want 100", waiting)
 	}
 }
 

@@ -62,8 +62,13 @@ func TestEveryKindOfExportBehindPgBouncer(t *testing.T) {
 			}
 			pgtest.Equal(t, "read-only", exportedAs(t, db, export.Options{}, "SELECT current_setting('transaction_read_only')"), "on\n")
 			m, err := export.QueryFiles(ctx, files, db, export.Options{}, query, 7)
-			if pgtest.Equal(t, "the error of QueryFiles", err, nil); err == nil {
-				pgtest.Equal(t, "the columns", fmt.Sprint(m.Tables[0].Columns), "[{client integer <nil>} {r record <nil>}]")
+			pgtest.Equal(t, "the error of QueryFiles", err, nil)
+			if err == nil {
+				var columns []string
+				for _, c := range m.Tables[0].Columns {
+					columns = append(columns, c.Name+" "+c.Type)
+				}
+				pgtest.Equal(t, "the columns", strings.Join(columns, ", "), "client integer, r record")
 			}
 		})
 	}
