@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/DATA-DOG/go-sqlmock"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/xlsx"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/xlsxtest"
 )
 
 // handlers are the ways in which an application exports a query. Each returns what arrived.
@@ -62,7 +62,7 @@ func TestEveryHandlerWritesEveryFormatFromAMock(t *testing.T) {
 		{export.JSON, "a.json", "[\n" + first + ",\n" + second + "\n]\n"},
 		{export.JSONLines, "a.jsonl", first + "\n" + second + "\n"},
 		{export.Aligned, "a.txt", "  2 | 2024-07-01 12:00:00+00 | t\n"},
-		{xlsx.Format, "a.xlsx", "2|2024-07-01 12:00:00+00|TRUE"},
+		{xlsx.Format, "a.xlsx", "[number 2 time 2024-07-01 12:00:00 bool true]"},
 	} {
 		for way, handler := range handlers {
 			t.Run(c.name+"/"+way, func(t *testing.T) {
@@ -75,7 +75,7 @@ func TestEveryHandlerWritesEveryFormatFromAMock(t *testing.T) {
 				pgtest.Check(t, err)
 				got := string(data)
 				if c.format == xlsx.Format {
-					got = lastRowOfWorkbook(t, data)
+					got = strings.Join(xlsxtest.Read(t, data)[0].Lines(), "\n")
 				}
 				if !strings.Contains(got, c.want) {
 					t.Errorf("got %q, want %q in it", got, c.want)
@@ -83,15 +83,6 @@ func TestEveryHandlerWritesEveryFormatFromAMock(t *testing.T) {
 			})
 		}
 	}
-}
-
-func lastRowOfWorkbook(t *testing.T, data []byte) string {
-	book, err := excelize.OpenReader(bytes.NewReader(data))
-	pgtest.Check(t, err)
-	defer book.Close()
-	rows, err := book.GetRows(book.GetSheetName(0))
-	pgtest.Check(t, err)
-	return strings.Join(rows[len(rows)-1], "|")
 }
 
 func TestTableOnAMockSaysThatItNeedsAServer(t *testing.T) {

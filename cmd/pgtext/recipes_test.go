@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/pgtext/pgtext/internal/testing/pgserver"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/xlsxtest"
 )
 
 // objectStore stands in for the aws command. It keeps its objects in the current folder, under their keys.
@@ -49,17 +49,18 @@ var recipeTests = map[string]func(*testing.T, recipe){
 		r.oracle.Run("INSERT INTO sales.orders VALUES (4, 'north', '2025-12-31 23:30Z', 2.5), (5, 'north', '2026-01-20Z', 4)")
 		r.write("regions.sql", r.blocks[0])
 		r.run(1, true)
-		book, err := excelize.OpenFile(r.dir + "/report.xlsx")
-		check(t, err)
-		defer book.Close()
 		got := ""
-		for _, sheet := range book.GetSheetList() {
-			columns, err := book.GetCols(sheet)
-			check(t, err)
-			got += fmt.Sprintln(sheet, columns[0], columns[len(columns)-1])
+		for _, sheet := range xlsxtest.Read(t, []byte(r.read("report.xlsx"))) {
+			got += sheet.Name
+			for _, row := range sheet.Rows {
+				got += fmt.Sprintf("; %v, %v", row.Cells[0], row.Cells[len(row.Cells)-1])
+			}
+			got += "\n"
 		}
-		pgtest.Equal(t, "the sheets, with their first and last columns", got,
-			"By region [region north] [total 6.5]\norders [id 4 5] [total 2.5 4]\ncountries [country DE] [customers 1]\n")
+		pgtest.Same(t, "the sheets, with their first and last columns", got, `By region; text region, text total; text north, number 6.5
+orders; text id, text total; number 4, number 2.5; number 5, number 4
+countries; text country, text customers; text DE, number 1
+`)
 	},
 	"One table in several processes": func(t *testing.T, r recipe) {
 		r.run(0, true)

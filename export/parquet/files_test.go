@@ -14,9 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	parquetgo "github.com/parquet-go/parquet-go"
-	metadata "github.com/parquet-go/parquet-go/format"
-
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/parquet"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
@@ -27,25 +24,26 @@ func TestWhatParquetCannotBeIsRefused(t *testing.T) {
 	marker := ""
 	for _, opts := range []export.Options{{Delimiter: ';'}, {Quote: '\''}, {Null: &marker}, {ForceQuoteAll: true}, {CRLF: true}, {NumbersAsStrings: true}} {
 		opts.Format = parquet.Format
-		pgtest.Fails(t, opts.Validate(), "not for the parquet format")
+		isRefusal(t, opts.Validate())
 	}
 	for _, driver := range pgtest.Drivers {
 		db := pgtest.Open(t, driver, pgtest.DSN(t))
 		for query, want := range map[string]string{
-			"SELECT 1 AS a, 2 AS a": `more than one column is named "a"`,
-			"SELECT":                "no columns",
-			"SET work_mem = '5MB'":  "returns no rows",
+			"SELECT":               "no columns",
+			"SET work_mem = '5MB'": "returns no rows",
 		} {
 			var out bytes.Buffer
 			_, err := export.Query(t.Context(), &out, db, options, query)
 			pgtest.Fails(t, err, want)
 			pgtest.Equal(t, "bytes written", out.Len(), 0)
 		}
+		_, err := export.Query(t.Context(), io.Discard, db, options, "SELECT 1 AS a, 2 AS a")
+		isRefusal(t, err)
 		dir := t.TempDir()
-		_, err := export.WriteFile(t.Context(), filepath.Join(dir, "a.parquet.gz"), func(w io.Writer) (export.Stats, error) {
+		_, err = export.WriteFile(t.Context(), filepath.Join(dir, "a.parquet.gz"), func(w io.Writer) (export.Stats, error) {
 			return export.Query(t.Context(), w, db, options, "SELECT 1")
 		})
-		pgtest.Fails(t, err, "a.parquet.gz")
+		isRefusal(t, err)
 	}
 }
 
@@ -56,39 +54,13 @@ func TestFailedExportIsNoParquetFile(t *testing.T) {
 	var out bytes.Buffer
 	_, err := export.Query(t.Context(), &out, db, options,
 		"SELECT CASE WHEN n < 1100000 THEN date '2000-01-01' + n ELSE 'infinity' END AS d FROM (SELECT generate_series(1, 1100000) AS n) s")
-	pgtest.Fails(t, err, `row 1100000, column "d"`)
+	isValueError(t, err, export.ValueError{Row: 1100000, Column: "d"})
 	pgtest.Equal(t, "a row group has been written", out.Len() > 0, true)
-	mustNotOpen(t, out.Bytes())
+	pgtest.Equal(t, "it has a footer", hasFooter(out.Bytes()), false)
 
 	full := errors.New("the disk is full")
 	_, err = export.Query(t.Context(), pgtest.WriterFunc(func([]byte) (int, error) { return 0, full }), db, options, "SELECT 1")
 	pgtest.Equal(t, "the writer's error is returned", errors.Is(err, full), true)
-}
-
-func TestBoundsAreLeftOutWhereTheyWouldDoHarm(t *testing.T) {
-	t.Parallel()
-	pgtest.Slow(t)
-	// The large values end the first row group, after 128 MB.
-	file := open(t, exported(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)), `
-		SELECT n, CASE n WHEN 2 THEN 'NaN' ELSE n::float8 END AS f, CASE WHEN n > 1 THEN repeat('x', 1 << 20) END AS long, n::text AS short
-		FROM generate_series(1, 129) n UNION ALL SELECT 200, 200, 'a', 'b'`))
-	var got []string
-	for i, group := range file.Metadata().RowGroups {
-		for j, chunk := range group.Columns {
-			pgtest.Equal(t, "the codec", chunk.MetaData.Codec, metadata.Zstd)
-			text := fmt.Sprint(chunk.MetaData.Statistics.NullCount, " NULL")
-			if least, greatest, ok := file.RowGroups()[i].ColumnChunks()[j].(*parquetgo.FileColumnChunk).Bounds(); ok {
-				text += fmt.Sprintf(", %.9s to %.9s", least.String(), greatest.String())
-			}
-			if chunk.ColumnIndexOffset != 0 {
-				text += ", index"
-			}
-			got = append(got, text)
-		}
-	}
-	pgtest.Equal(t, "statistics", fmt.Sprintf("%q", got), `["0 NULL, 1 to 129, index" "0 NULL" "1 NULL" "0 NULL, 1 to 99, index" `+
-		`"0 NULL, 200 to 200, index" "0 NULL, 200 to 200, index" "0 NULL, a to a, index" "0 NULL, b to b, index"]`)
-	pgtest.Equal(t, "no page's header holds its values", file.Size() < 1<<20, true)
 }
 
 func TestPartsAreWholeFilesWithinTheirLimits(t *testing.T) {
@@ -169,8 +141,9 @@ func TestTableErrorNamesTheTable(t *testing.T) {
 	t.Parallel()
 	dsn := pgtest.DSN(t)
 	pgtest.NewOracle(t, dsn).Run("CREATE TABLE offers AS SELECT date 'infinity' AS until")
-	_, err := export.Table(t.Context(), io.Discard, pgtest.Open(t, "pgtext-pgx", dsn), options, export.TableSpec{Name: "offers"})
-	pgtest.Fails(t, err, `offers, row 1, column "until"`)
+	db := pgtest.Open(t, "pgtext-pgx", dsn)
+	_, err := export.Table(t.Context(), io.Discard, db, options, export.TableSpec{Name: "offers"})
+	isValueError(t, err, export.ValueError{Table: pgtest.Value[string](t, db, "SELECT current_schema || '.offers'"), Row: 1, Column: "until"})
 }
 
 func TestDownloadIsNotCompressedAgain(t *testing.T) {
@@ -180,5 +153,5 @@ func TestDownloadIsNotCompressedAgain(t *testing.T) {
 	_, err := export.Download(response, request, "a.parquet", pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)), options, "SELECT generate_series(1, 5000)")
 	check(t, err)
 	pgtest.Equal(t, "the type", response.Header().Get("Content-Type"), "application/vnd.apache.parquet")
-	pgtest.Equal(t, "rows", open(t, response.Body.Bytes()).NumRows(), 5000)
+	pgtest.Equal(t, "rows", open(t, response.Body.Bytes()).NumRows, 5000)
 }

@@ -46,6 +46,7 @@ var builtIn = []value{
 	{"date '4714-11-24 BC'", "DATE", "-2440588"},
 	{"date '5874897-12-31'", "DATE", "2145042905"},
 	{"time '23:59:59.999999'", "STRING", `"23:59:59.999999"`},
+	{"time '24:00'", "STRING", `"24:00:00"`},
 	{"timestamp '1970-01-02 00:00:00.05'", "TIMESTAMP(false,MICROS)", "86400050000"},
 	{"timestamp '294247-01-10 04:00:54.775806'", "TIMESTAMP(false,MICROS)", "9223372036854775806"},
 	{"timestamptz '1970-01-01 02:00+01'", "TIMESTAMP(true,MICROS)", "3600000000"},
@@ -114,19 +115,27 @@ func hasValues(t *testing.T, data []byte, values []value) {
 	t.Helper()
 	file := open(t, data)
 	row := rowsOf(t, file)[0]
-	for i, field := range file.Schema().Fields() {
-		if got := (value{values[i].sql, typeOf(field), row[i]}); got != values[i] || field.Name() != fmt.Sprint("c", i) {
-			t.Errorf("column %s: got %v, want %v", field.Name(), got, values[i])
+	for i, c := range file.columns {
+		if got := (value{values[i].sql, c.typeName(), row[i]}); got != values[i] || c.name != fmt.Sprint("c", i) {
+			t.Errorf("column %s: got %v, want %v", c.name, got, values[i])
 		}
 	}
 	pgtest.Equal(t, "columns", len(row), len(values))
+}
+
+func types(f *file) (all string) {
+	for _, c := range f.columns {
+		all += fmt.Sprintln(c.name, c.typeName())
+	}
+	return all
 }
 
 // withUserTypes returns a connection string for a schema that has userTypes, and the values that its server knows.
 func withUserTypes(t *testing.T) (dsn string, more []value) {
 	dsn = pgtest.DSN(t, "TimeZone=Asia/Kathmandu")
 	oracle := pgtest.NewOracle(t, dsn)
-	if oracle.Run(userTypes); !strings.HasPrefix(oracle.ParameterStatus("server_version"), "14") {
+	oracle.Run(userTypes)
+	if !strings.HasPrefix(oracle.ParameterStatus("server_version"), "14") {
 		more = sinceVersion15
 	}
 	return dsn, more
@@ -156,14 +165,15 @@ func TestEachTypeHasItsParquetTypeAndItsValue(t *testing.T) {
 				pgtest.Exec(t, conn, c.settings)
 			}
 			data := exported(t, conn, selectAll(values))
-			if hasValues(t, data, values); first == nil {
+			hasValues(t, data, values)
+			if first == nil {
 				first = data
 			}
 			pgtest.Equal(t, "the file is the same as the first", bytes.Equal(data, first), true)
 
 			empty := open(t, exported(t, conn, selectAll(values)+" WHERE false"))
-			pgtest.Equal(t, "rows", empty.NumRows(), 0)
-			pgtest.Same(t, "the schema without rows", empty.Schema().String(), open(t, data).Schema().String())
+			pgtest.Equal(t, "rows", empty.NumRows, 0)
+			pgtest.Same(t, "the schema without rows", types(empty), types(open(t, data)))
 		})
 	}
 }
@@ -188,8 +198,9 @@ func TestMetadataNamesTheTypes(t *testing.T) {
 	t.Parallel()
 	dsn, _ := withUserTypes(t)
 	for _, driver := range pgtest.Drivers {
-		got, _ := open(t, exported(t, pgtest.Open(t, driver, dsn), "SELECT 1::fee AS z, '{ok}'::mood[] AS a, now() AS t", "t")).Lookup("pgtext.columns")
-		pgtest.Equal(t, driver, got, `[{"name":"z","type":"numeric(10,2)"},{"name":"a","type":"mood[]"},{"name":"t","type":"timestamp with time zone"}]`)
+		got := open(t, exported(t, pgtest.Open(t, driver, dsn), "SELECT 1::fee AS z, '{ok}'::mood[] AS a, now() AS t", "t")).KeyValueMetadata[0]
+		pgtest.Equal(t, "the key", got.Key, "pgtext.columns")
+		pgtest.Equal(t, driver, got.Value, `[{"name":"z","type":"numeric(10,2)"},{"name":"a","type":"mood[]"},{"name":"t","type":"timestamp with time zone"}]`)
 	}
 }
 
@@ -218,11 +229,12 @@ func TestValueThatDoesNotFitFailsUnlessItIsText(t *testing.T) {
 			for _, c := range cases {
 				query := fmt.Sprintf("SELECT n, (CASE n WHEN 3 THEN '%s'::%s END)::%[2]s AS v FROM generate_series(1, 3) n", c.text, c.typ)
 				_, err := export.Query(t.Context(), io.Discard, db, options, query)
-				for _, want := range []string{`row 3, column "v": `, c.want, "--as-text", "Options.AsText"} {
+				isValueError(t, err, export.ValueError{Row: 3, Column: "v"})
+				for _, want := range []string{c.want, "--as-text", "Options.AsText"} {
 					pgtest.Fails(t, err, want)
 				}
 				file := open(t, exported(t, db, query, "v"))
-				pgtest.Equal(t, "the type as text", typeOf(file.Schema().Fields()[1]), "STRING")
+				pgtest.Equal(t, "the type as text", file.columns[1].typeName(), "STRING")
 				pgtest.Equal(t, "the rows as text", fmt.Sprint(rowsOf(t, file)), fmt.Sprintf("[[1 NULL] [2 NULL] [3 %q]]", c.text))
 			}
 		})

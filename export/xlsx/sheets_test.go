@@ -24,6 +24,7 @@ import (
 	"github.com/pgtext/pgtext/export/pgxexport"
 	"github.com/pgtext/pgtext/export/xlsx"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/xlsxtest"
 )
 
 func TestHeaderAndWidths(t *testing.T) {
@@ -32,9 +33,9 @@ func TestHeaderAndWidths(t *testing.T) {
 	const sql = "SELECT n, repeat('界', 10 * n) AS n, now() AS \"=A1\", repeat('x', 500) AS \"_x0041_\x01\", 1 AS \"a name that is longer than its values\" " +
 		"FROM generate_series(1, 2) n"
 	s := query(t, db, withHeader, sql)[0]
-	pgtest.Equal(t, "header", s.lines()[0], "[text n text n text =A1 text _x0041_\x01 text a name that is longer than its values]")
-	pgtest.Equal(t, "the header is bold", s.Rows[0].Cells[0].bold, true)
-	pgtest.Equal(t, "a row is bold", s.Rows[1].Cells[1].bold, false)
+	pgtest.Equal(t, "header", s.Lines()[0], "[text n text n text =A1 text _x0041_\x01 text a name that is longer than its values]")
+	pgtest.Equal(t, "the header is bold", s.Rows[0].Cells[0].Bold, true)
+	pgtest.Equal(t, "a row is bold", s.Rows[1].Cells[1].Bold, false)
 	pgtest.Equal(t, "pane", fmt.Sprint(s.Pane), "{frozen 1}")
 	pgtest.Equal(t, "filter", s.Filter.Ref, "A1:E3")
 	pgtest.Equal(t, "dimension", s.Dimension, nil)
@@ -58,9 +59,9 @@ func TestRowsAreAsTallAsTheirLines(t *testing.T) {
 func TestNoRowsOrNoColumns(t *testing.T) {
 	t.Parallel()
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
-		pgtest.Equal(t, "no rows", fmt.Sprint(query(t, db, withHeader, "SELECT 1 AS n WHERE false")[0].lines()), "[[text n]]")
-		pgtest.Equal(t, "no rows or header", fmt.Sprint(query(t, db, plain, "SELECT 1 WHERE false")[0].lines()), "[]")
-		pgtest.Equal(t, "no columns", fmt.Sprint(query(t, db, withHeader, "SELECT FROM generate_series(1, 2)")[0].lines()), "[[] []]")
+		pgtest.Equal(t, "no rows", fmt.Sprint(query(t, db, withHeader, "SELECT 1 AS n WHERE false")[0].Lines()), "[[text n]]")
+		pgtest.Equal(t, "no rows or header", fmt.Sprint(query(t, db, plain, "SELECT 1 WHERE false")[0].Lines()), "[]")
+		pgtest.Equal(t, "no columns", fmt.Sprint(query(t, db, withHeader, "SELECT FROM generate_series(1, 2)")[0].Lines()), "[[] []]")
 		_, err := export.Query(t.Context(), io.Discard, db, plain, "DO $$ BEGIN END $$")
 		pgtest.Fails(t, err, "returns no rows")
 	})
@@ -92,7 +93,7 @@ func TestRowsGoOnInAnotherSheet(t *testing.T) {
 	} {
 		var got strings.Builder
 		for _, s := range query(t, db, opts, "SELECT generate_series(1, $1::int) AS n", rows) {
-			fmt.Fprintln(&got, s.Filter.Ref, s.Pane.State, s.lines())
+			fmt.Fprintln(&got, s.Filter.Ref, s.Pane.State, s.Lines())
 		}
 		pgtest.Same(t, "sheets", got.String(), want)
 	}
@@ -118,8 +119,8 @@ func TestSheetsStayUnderTheirSize(t *testing.T) {
 	for _, value := range []string{`repeat('"', 500)`, `repeat(E'\x01', 500)`, `repeat(E'\t\r\uffff', 200)`, `repeat('界', 500)`, `1e-300::float8, 1e300::float8`} {
 		total := 0
 		for _, s := range query(t, db, opts, "SELECT "+value+" FROM generate_series(1, $1::int)", rows) {
-			if total += len(s.Rows); s.size > limit+2000 { // the sheet's own tags are not counted
-				t.Errorf("a sheet of %s has %d bytes", value, s.size)
+			if total += len(s.Rows); s.Size > limit+2000 { // the sheet's own tags are not counted
+				t.Errorf("a sheet of %s has %d bytes", value, s.Size)
 			}
 		}
 		pgtest.Equal(t, "rows of "+value, total, rows)
@@ -140,8 +141,8 @@ func TestEverySourceAndOutput(t *testing.T) {
 			want = append(want, fmt.Sprintf("[number %d time 2024-07-01 08:00:00 text %s%[1]d]", n, strings.Repeat("x", 100)))
 		}
 		slices.Sort(want[1:])
-		check := func(what string, sheets []sheet) {
-			got := sheets[0].lines()
+		check := func(what string, sheets []xlsxtest.Sheet) {
+			got := sheets[0].Lines()
 			slices.Sort(got[1:])
 			pgtest.Same(t, what, strings.Join(got, "\n"), strings.Join(want, "\n"))
 		}
@@ -157,7 +158,7 @@ func TestEverySourceAndOutput(t *testing.T) {
 		pgtest.Equal(t, "Stats.Rows", stats.Rows, rows)
 		file, err := os.ReadFile(path)
 		pgtest.Check(t, err)
-		check("Table to a file", readWorkbook(t, file))
+		check("Table to a file", xlsxtest.Read(t, file))
 
 		dir := t.TempDir()
 		files := export.Files{Pattern: filepath.Join(dir, "{table}.xlsx")}
@@ -166,13 +167,13 @@ func TestEverySourceAndOutput(t *testing.T) {
 		pgtest.Equal(t, "the manifest's format", manifest.Format, "xlsx")
 		file, err = os.ReadFile(filepath.Join(dir, manifest.Tables[0].Name+".xlsx"))
 		pgtest.Check(t, err)
-		check("Tables", readWorkbook(t, file))
+		check("Tables", xlsxtest.Read(t, file))
 
 		response := httptest.NewRecorder()
 		_, err = export.Download(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), "t.xlsx", db, withHeader, "TABLE t")
 		pgtest.Check(t, err)
 		pgtest.Equal(t, "Content-Type", response.Header().Get("Content-Type"), contentType)
-		check("Download", readWorkbook(t, response.Body.Bytes()))
+		check("Download", xlsxtest.Read(t, response.Body.Bytes()))
 	})
 }
 
@@ -201,7 +202,7 @@ func TestServeOverNativePgx(t *testing.T) {
 		pgtest.Check(t, err)
 		pgtest.Equal(t, name+": Content-Type", response.Header().Get("Content-Type"), contentType)
 		pgtest.Equal(t, name+": Content-Encoding", response.Header().Get("Content-Encoding"), "")
-		pgtest.Equal(t, name+": rows", fmt.Sprint(readWorkbook(t, response.Body.Bytes())[0].lines()), "[[number 1.50 time 2024-07-01 08:00:00 text 007]]")
+		pgtest.Equal(t, name+": rows", fmt.Sprint(xlsxtest.Read(t, response.Body.Bytes())[0].Lines()), "[[number 1.50 time 2024-07-01 08:00:00 text 007]]")
 	}
 
 	// A failure in the last row leaves the response to the caller.

@@ -13,10 +13,11 @@ import (
 	"github.com/pgtext/pgtext/internal/load"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/xlsxtest"
 )
 
 // report writes one workbook with a manifest, which it verifies.
-func report(t *testing.T, db *sql.DB, opts export.Options, specs ...export.TableSpec) ([]sheet, export.Manifest) {
+func report(t *testing.T, db *sql.DB, opts export.Options, specs ...export.TableSpec) ([]xlsxtest.Sheet, export.Manifest) {
 	t.Helper()
 	dir := t.TempDir()
 	files := export.Files{Pattern: filepath.Join(dir, "report.xlsx"), Manifest: filepath.Join(dir, "manifest.json")}
@@ -27,7 +28,7 @@ func report(t *testing.T, db *sql.DB, opts export.Options, specs ...export.Table
 	count, size, err := load.Verify(t.Context(), files.Manifest)
 	pgtest.Check(t, err)
 	pgtest.Equal(t, "the files and bytes verified, and the bytes counted", fmt.Sprint(count, size, m.Stats.Bytes), fmt.Sprint(1, len(file), len(file)))
-	return readWorkbook(t, file), m
+	return xlsxtest.Read(t, file), m
 }
 
 func TestTablesBecomeSheetsInTheOrderGiven(t *testing.T) {
@@ -39,8 +40,8 @@ func TestTablesBecomeSheetsInTheOrderGiven(t *testing.T) {
 			export.TableSpec{Name: "small"}, export.TableSpec{Name: `"Empty one"`}, export.TableSpec{Name: "large", Jobs: 3}, export.TableSpec{Name: "v"})
 		var got strings.Builder
 		for _, s := range sheets {
-			lines := s.lines()
-			fmt.Fprintln(&got, s.name, s.Filter.Ref, lines[0], lines[len(lines)-1])
+			lines := s.Lines()
+			fmt.Fprintln(&got, s.Name, s.Filter.Ref, lines[0], lines[len(lines)-1])
 		}
 		pgtest.Same(t, "sheets", got.String(), "small A1:B2 [text a text b] [text x bool true]\nEmpty one A1:A1 [text c] [text c]\n"+
 			"large A1:A3001 [text n] [number 3000]\nv A1:A2 [text d] [number 1.5]\n")
@@ -73,7 +74,7 @@ func TestSheetNamesAreLegalAndDistinct(t *testing.T) {
 	}
 	sheets, _ := report(t, db, withHeader, specs...)
 	for i, s := range sheets {
-		pgtest.Equal(t, "the name of "+specs[i].Name, s.name, want[i])
+		pgtest.Equal(t, "the name of "+specs[i].Name, s.Name, want[i])
 	}
 }
 
@@ -84,7 +85,7 @@ func TestATableThatOverflowsGoesOnUnderItsName(t *testing.T) {
 	sheets, _ := report(t, db, export.Options{Format: xlsx.WithSmallSheets(t, 2, 1e9)}, export.TableSpec{Schema: schema})
 	got := ""
 	for _, s := range sheets {
-		got += fmt.Sprint(s.name, s.lines())
+		got += fmt.Sprint(s.Name, s.Lines())
 	}
 	pgtest.Equal(t, "sheets", got, "a[[number 1] [number 2]]a (2)[[number 3]]b[[number 4]]")
 }

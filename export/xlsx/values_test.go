@@ -19,6 +19,7 @@ import (
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/xlsx"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/xlsxtest"
 	_ "github.com/pgtext/pgtext/pgxtext"
 	_ "github.com/pgtext/pgtext/pqtext"
 )
@@ -36,23 +37,23 @@ func forEachDriver(t *testing.T, test func(t *testing.T, db *sql.DB)) {
 	}
 }
 
-func query(t *testing.T, db export.Queryer, opts export.Options, sql string, args ...any) []sheet {
+func query(t *testing.T, db export.Queryer, opts export.Options, sql string, args ...any) []xlsxtest.Sheet {
 	t.Helper()
 	var file bytes.Buffer
 	stats, err := export.Query(t.Context(), &file, db, opts, sql, args...)
 	pgtest.Check(t, err)
 	pgtest.Equal(t, "Stats.Bytes", stats.Bytes, int64(file.Len()))
-	return readWorkbook(t, file.Bytes())
+	return xlsxtest.Read(t, file.Bytes())
 }
 
-func scanned(t *testing.T, db *sql.DB, opts export.Options, sql string) []sheet {
+func scanned(t *testing.T, db *sql.DB, opts export.Options, sql string) []xlsxtest.Sheet {
 	t.Helper()
 	rows, err := db.QueryContext(t.Context(), sql)
 	pgtest.Check(t, err)
 	var file bytes.Buffer
 	_, err = export.Rows(&file, rows, opts)
 	pgtest.Check(t, err)
-	return readWorkbook(t, file.Bytes())
+	return xlsxtest.Read(t, file.Bytes())
 }
 
 func isRefusal(t *testing.T, err error) {
@@ -100,7 +101,7 @@ func TestEachValueIsATypedCellOrItsText(t *testing.T) {
 			expressions = append(expressions, c[0])
 		}
 		sql := "SELECT " + strings.Join(expressions, ", ")
-		for name, sheets := range map[string][]sheet{"Query": query(t, db, plain, sql), "Rows": scanned(t, db, plain, sql)} {
+		for name, sheets := range map[string][]xlsxtest.Sheet{"Query": query(t, db, plain, sql), "Rows": scanned(t, db, plain, sql)} {
 			for i, c := range cases {
 				pgtest.Equal(t, name+" of "+c[0], sheets[0].Rows[0].Cells[i].String(), c[1])
 			}
@@ -125,7 +126,7 @@ func TestTimesInEveryDateStyle(t *testing.T) {
 	for _, style := range []string{"ISO, DMY", "SQL, MDY", "SQL, DMY", "Postgres, MDY", "Postgres, DMY", "German"} {
 		pgtest.Exec(t, conn, "SET DateStyle = "+style)
 		got := query(t, conn, plain, `SELECT t::date, t, t::timestamp, t::time FROM (`+times+`) times`)
-		pgtest.Same(t, style, strings.Join(got[0].lines(), "\n"), want)
+		pgtest.Same(t, style, strings.Join(got[0].Lines(), "\n"), want)
 	}
 }
 
@@ -174,7 +175,7 @@ func TestQuotientsAddUpAndOneNoticeSaysThatDigitsWereDropped(t *testing.T) {
 		pgtest.Check(t, err)
 		pgtest.Equal(t, "the notice", strings.Contains(stats.Notice, `digits were dropped in "seventh", "third":`), true)
 		var thirds, floats float64
-		for _, row := range readWorkbook(t, file.Bytes())[0].Rows {
+		for _, row := range xlsxtest.Read(t, file.Bytes())[0].Rows {
 			thirds, floats = thirds+row.Cells[0].Value, floats+row.Cells[2].Value
 		}
 		pgtest.Equal(t, "the sums", fmt.Sprint(thirds, floats), "11 11")
@@ -236,7 +237,7 @@ func TestMoneyIsANumberWhereItsTextLeavesNoDoubt(t *testing.T) {
 		if want = "number " + want; stats.Notice != "" {
 			want = "text " + text
 		}
-		pgtest.Equal(t, text, readWorkbook(t, file.Bytes())[0].Rows[0].Cells[0].String(), want)
+		pgtest.Equal(t, text, xlsxtest.Read(t, file.Bytes())[0].Rows[0].Cells[0].String(), want)
 	}
 }
 
@@ -276,7 +277,7 @@ func TestRowThatComesInPieces(t *testing.T) {
 		columns, want = append(columns, "repeat('"+letter+"', 30000)"), append(want, "text "+strings.Repeat(letter, 30000))
 	}
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
-		got := query(t, db, plain, "SELECT "+strings.Join(columns, ", ")+" FROM generate_series(1, 2)")[0].lines()
+		got := query(t, db, plain, "SELECT "+strings.Join(columns, ", ")+" FROM generate_series(1, 2)")[0].Lines()
 		pgtest.Same(t, "rows", strings.Join(got, "\n"), fmt.Sprint(want)+"\n"+fmt.Sprint(want))
 	})
 }
@@ -291,7 +292,7 @@ func mockRows(t *testing.T, rows *sqlmock.Rows) *sql.DB {
 func TestGoValuesThatChangeTheirType(t *testing.T) {
 	t.Parallel()
 	db := mockRows(t, sqlmock.NewRows([]string{"x"}).AddRow(1).AddRow("2\x00").AddRow(2.5).AddRow(true).AddRow(time.Unix(0, 0).UTC()).AddRow([]byte{0xff}))
-	pgtest.Equal(t, "rows", strings.Join(scanned(t, db, plain, "SELECT")[0].lines(), ""),
+	pgtest.Equal(t, "rows", strings.Join(scanned(t, db, plain, "SELECT")[0].Lines(), ""),
 		"[number 1][text 2\x00][number 2.5][bool true][time 1970-01-01 00:00:00][text \\xff]")
 }
 
@@ -314,7 +315,7 @@ func TestAsTextKeepsEveryDigit(t *testing.T) {
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		pgtest.Exec(t, db, `CREATE TABLE a AS SELECT 1 / 3.0 AS "Third", 1 AS n; CREATE TABLE b AS SELECT timestamptz '2024-07-01 12:00:00.123456Z' AS at`)
 		opts := export.Options{Format: xlsx.Format, AsText: []string{"Third", "at"}}
-		pgtest.Equal(t, "the row", query(t, db, opts, "SELECT * FROM a, b")[0].lines()[0], "[text 0.33333333333333333333 number 1 text 2024-07-01 08:00:00.123456-04]")
+		pgtest.Equal(t, "the row", query(t, db, opts, "SELECT * FROM a, b")[0].Lines()[0], "[text 0.33333333333333333333 number 1 text 2024-07-01 08:00:00.123456-04]")
 		stats, err := export.Query(t.Context(), io.Discard, db, opts, "TABLE a")
 		isRefusal(t, err)
 		pgtest.Equal(t, "rows before that error", stats.Rows, 0)

@@ -11,6 +11,7 @@ import (
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/export/xlsx"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
+	"github.com/pgtext/pgtext/internal/testing/xlsxtest"
 )
 
 func TestInstantsInARepeatedHourLookDifferent(t *testing.T) {
@@ -18,8 +19,8 @@ func TestInstantsInARepeatedHourLookDifferent(t *testing.T) {
 	const times = `SELECT timestamptz '2024-11-03 05:30Z' + s * interval '1 second' FROM unnest(ARRAY[0, 3600, 3600.5, 7200]) s`
 	const want = "[time 2024-11-03 01:30:00][text 2024-11-03 01:30:00-05][text 2024-11-03 01:30:00.5-05][time 2024-11-03 02:30:00]"
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
-		for name, sheets := range map[string][]sheet{"Query": query(t, db, plain, times), "Rows": scanned(t, db, plain, times)} {
-			pgtest.Same(t, name, strings.Join(sheets[0].lines(), ""), want)
+		for name, sheets := range map[string][]xlsxtest.Sheet{"Query": query(t, db, plain, times), "Rows": scanned(t, db, plain, times)} {
+			pgtest.Same(t, name, strings.Join(sheets[0].Lines(), ""), want)
 		}
 	})
 }
@@ -35,7 +36,7 @@ func TestOnlyTheSecondPassThroughAnHourIsText(t *testing.T) {
 			want := pgtest.Value[string](t, conn, `SELECT string_agg(cell, '') FROM (SELECT CASE
 				WHEN t::timestamp IN ((t - interval '30 min')::timestamp, (t - interval '1 hour')::timestamp) THEN format('[text %s]', t)
 				ELSE to_char(t, '"[time "YYYY-MM-DD HH24:MI:SS]') END AS cell`+times+`) cells`)
-			pgtest.Same(t, zone+", "+style, strings.Join(query(t, conn, plain, "SELECT t"+times)[0].lines(), ""), want)
+			pgtest.Same(t, zone+", "+style, strings.Join(query(t, conn, plain, "SELECT t"+times)[0].Lines(), ""), want)
 		}
 	}
 }
@@ -46,24 +47,24 @@ func TestTheWorkbookNamesTheZone(t *testing.T) {
 	const twoTimes = "SELECT now() AS a, 1 AS n, now() AS b"
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
 		s := query(t, db, withHeader, twoTimes)[0]
-		pgtest.Equal(t, "the description", s.description, inNewYork)
+		pgtest.Equal(t, "the description", s.Description, inNewYork)
 		pgtest.Equal(t, "the hint", fmt.Sprint(s.Hint), "{"+inNewYork+" A1 C1}")
 
 		s = scanned(t, db, export.Options{Format: xlsx.Format, Location: time.UTC}, twoTimes)[0]
-		pgtest.Equal(t, "the description with a Location", s.description, "Times are in the time zone UTC.")
+		pgtest.Equal(t, "the description with a Location", s.Description, "Times are in the time zone UTC.")
 
 		s = query(t, db, withHeader, "SELECT localtimestamp")[0]
-		pgtest.Equal(t, "the description and the hint without a timestamptz", s.description+s.Hint.Text, "")
+		pgtest.Equal(t, "the description and the hint without a timestamptz", s.Description+s.Hint.Text, "")
 
 		pgtest.Exec(t, db, "CREATE TABLE a AS SELECT 1; CREATE TABLE b AS SELECT now()")
 		sheets, _ := report(t, db, withHeader, export.TableSpec{Name: "a"}, export.TableSpec{Name: "b"})
 		pgtest.Equal(t, "the hints of two tables", fmt.Sprint(sheets[0].Hint, sheets[1].Hint), "{ } {"+inNewYork+" A1}")
 	})
 	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t), "TimeZone=America/New_York", "default_query_exec_mode=simple_protocol")
-	pgtest.Equal(t, "the description in the simple protocol", query(t, db, plain, twoTimes)[0].description, inNewYork)
+	pgtest.Equal(t, "the description in the simple protocol", query(t, db, plain, twoTimes)[0].Description, inNewYork)
 }
 
-func values(t *testing.T, opts export.Options, columns []export.Column, rows ...[]any) sheet {
+func values(t *testing.T, opts export.Options, columns []export.Column, rows ...[]any) xlsxtest.Sheet {
 	t.Helper()
 	var file bytes.Buffer
 	_, err := export.Values(&file, opts, columns, func(yield func([]any, error) bool) {
@@ -74,7 +75,7 @@ func values(t *testing.T, opts export.Options, columns []export.Column, rows ...
 		}
 	})
 	pgtest.Check(t, err)
-	return readWorkbook(t, file.Bytes())[0]
+	return xlsxtest.Read(t, file.Bytes())[0]
 }
 
 func TestTimesOfNoKnownZoneAreTextUnlessTheirOffsetIsNamed(t *testing.T) {
@@ -83,9 +84,9 @@ func TestTimesOfNoKnownZoneAreTextUnlessTheirOffsetIsNamed(t *testing.T) {
 		return []any{time.Date(2024, month, 1, 0, 0, 0, 0, time.FixedZone("", 3600*offset))}
 	}
 	s := values(t, plain, []export.Column{{Name: "at", Type: "timestamptz"}}, at(1, 1), at(7, 2), at(1, 2), at(8, 3))
-	pgtest.Same(t, "rows", strings.Join(s.lines(), ""),
+	pgtest.Same(t, "rows", strings.Join(s.Lines(), ""),
 		"[time 2024-01-01 00:00:00][time 2024-07-01 00:00:00][text 2024-01-01 00:00:00+02][text 2024-08-01 00:00:00+03]")
-	pgtest.Equal(t, "the description", s.description, "Times are at the UTC offset +01 or +02.")
+	pgtest.Equal(t, "the description", s.Description, "Times are at the UTC offset +01 or +02.")
 }
 
 func TestAStringThatIsSetIsATextCell(t *testing.T) {
@@ -98,7 +99,7 @@ func TestAStringThatIsSetIsATextCell(t *testing.T) {
 		return nil
 	}
 	forEachDriver(t, func(t *testing.T, db *sql.DB) {
-		got := query(t, db, opts, "SELECT generate_series(1, 3) AS n")[0].lines()
+		got := query(t, db, opts, "SELECT generate_series(1, 3) AS n")[0].Lines()
 		pgtest.Equal(t, "rows", strings.Join(got, ""), "[text Count][number 1][text 007][number 3]")
 	})
 }

@@ -1,4 +1,6 @@
-package xlsx_test
+// Package xlsxtest reads workbooks for tests. It uses the standard library, and so shows each cell's type and style as
+// the file has them.
+package xlsxtest
 
 import (
 	"archive/zip"
@@ -16,9 +18,8 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-// The tests read workbooks with the standard library, which shows each cell's type and style as the file has them.
-
-type sheet struct {
+// A Sheet is one sheet of a workbook.
+type Sheet struct {
 	Dimension *struct{} `xml:"dimension"`
 	Pane      struct {
 		State  string `xml:"state,attr"`
@@ -31,7 +32,7 @@ type sheet struct {
 	Rows []struct {
 		Number int     `xml:"r,attr"`
 		Height float64 `xml:"ht,attr"`
-		Cells  []cell  `xml:"c"`
+		Cells  []Cell  `xml:"c"`
 	} `xml:"sheetData>row"`
 	Filter struct {
 		Ref string `xml:"ref,attr"`
@@ -41,12 +42,13 @@ type sheet struct {
 		Cells string `xml:"sqref,attr"`
 	} `xml:"dataValidations>dataValidation"`
 
-	name        string
-	description string // of the workbook
-	size        int
+	Name        string `xml:"-"`
+	Description string `xml:"-"` // of the workbook
+	Size        int    `xml:"-"` // of its XML
 }
 
-type cell struct {
+// A Cell is one cell of a row. That of a NULL is the zero value.
+type Cell struct {
 	Address string  `xml:"r,attr"`
 	Type    string  `xml:"t,attr"`
 	Style   int     `xml:"s,attr"`
@@ -58,7 +60,7 @@ type cell struct {
 	} `xml:"is>t"`
 
 	numberFormat string
-	bold         bool
+	Bold         bool `xml:"-"`
 }
 
 type styles struct {
@@ -75,7 +77,8 @@ type styles struct {
 	} `xml:"cellXfs>xf"`
 }
 
-func readWorkbook(t *testing.T, file []byte) []sheet {
+// Read returns the sheets of a workbook.
+func Read(t *testing.T, file []byte) []Sheet {
 	t.Helper()
 	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 	pgtest.Check(t, err)
@@ -101,18 +104,18 @@ func readWorkbook(t *testing.T, file []byte) []sheet {
 	for _, f := range styles.Formats {
 		formats[f.ID] = f.Code
 	}
-	sheets := make([]sheet, len(book.Sheets))
+	sheets := make([]Sheet, len(book.Sheets))
 	for i := range sheets {
-		sheets[i].name = book.Sheets[i].Name
-		sheets[i].size = read(fmt.Sprintf("xl/worksheets/sheet%d.xml", i+1), &sheets[i])
-		sheets[i].description = properties.Description
+		sheets[i].Name = book.Sheets[i].Name
+		sheets[i].Size = read(fmt.Sprintf("xl/worksheets/sheet%d.xml", i+1), &sheets[i])
+		sheets[i].Description = properties.Description
 		for n := range sheets[i].Rows {
 			row := &sheets[i].Rows[n]
 			pgtest.Equal(t, "a row's number", row.Number, n+1)
 			row.Cells = placed(t, row.Cells, row.Number, len(sheets[i].Columns))
 			for j := range row.Cells {
 				c, style := &row.Cells[j], styles.Cells[row.Cells[j].Style]
-				c.numberFormat, c.bold = formats[style.Format], styles.Fonts[style.Font].Bold != nil
+				c.numberFormat, c.Bold = formats[style.Format], styles.Fonts[style.Font].Bold != nil
 			}
 		}
 	}
@@ -120,9 +123,9 @@ func readWorkbook(t *testing.T, file []byte) []sheet {
 }
 
 // placed puts each of a row's cells where its address says, with empty cells between them.
-func placed(t *testing.T, cells []cell, row, columns int) []cell {
+func placed(t *testing.T, cells []Cell, row, columns int) []Cell {
 	t.Helper()
-	all := make([]cell, columns)
+	all := make([]Cell, columns)
 	for _, c := range cells {
 		letters := strings.TrimRight(c.Address, "0123456789")
 		pgtest.Equal(t, "a cell's address", c.Address, letters+strconv.Itoa(row))
@@ -139,7 +142,7 @@ func placed(t *testing.T, cells []cell, row, columns int) []cell {
 var escape = regexp.MustCompile(`_x([[:xdigit:]]{4}|0?([01]?[[:xdigit:]]|5[fF]))_`)
 
 // String returns the cell's type, and what a spreadsheet shows for it.
-func (c cell) String() string {
+func (c Cell) String() string {
 	switch {
 	case c.Style == 0:
 		return "empty"
@@ -172,8 +175,8 @@ func (c cell) String() string {
 	return "time " + time.UnixMilli(epoch+int64(math.Round(c.Value*86400e3))).UTC().Format(layout)
 }
 
-// lines returns a line for each row.
-func (s sheet) lines() []string {
+// Lines returns a line for each row.
+func (s Sheet) Lines() []string {
 	lines := make([]string, len(s.Rows))
 	for i, row := range s.Rows {
 		lines[i] = fmt.Sprint(row.Cells)
