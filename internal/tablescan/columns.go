@@ -17,11 +17,14 @@ type attribute struct {
 }
 
 // columnsQuery lists the columns of the tables in $1, with their system columns if $2 is true.
+// It asks for the table's privilege first, which is quicker to look up than a column's.
 const columnsQuery = `
 	SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod),
-		NOT pg_catalog.has_column_privilege(attrelid, attnum, 'SELECT'), attnotnull, attnum < 0, attgenerated <> '',
+		NOT (pg_catalog.has_table_privilege(attrelid, 'SELECT') OR pg_catalog.has_column_privilege(attrelid, attnum, 'SELECT')),
+		attnotnull, attnum < 0, attgenerated <> '',
 		CASE WHEN atttypid < 16384 THEN atttypid ELSE (SELECT typbasetype FROM pg_catalog.pg_type WHERE oid = atttypid) END
-			= 'pg_catalog.oid'::pg_catalog.regtype
+			= 'pg_catalog.oid'::pg_catalog.regtype,
+		atttypid >= 16384
 	FROM pg_catalog.pg_attribute
 	WHERE attrelid IN (SELECT pg_catalog.unnest($1::text::oid[])) AND NOT attisdropped AND (attnum > 0 OR $2::text::bool)
 	ORDER BY attnum`
@@ -51,6 +54,7 @@ func (s *Scan) readColumns(ctx context.Context) error {
 			holdsOID:  row[7] == "t",
 		}
 		t.columns[name] = column
+		t.hasUserTypes = t.hasUserTypes || row[8] == "t"
 		if !column.system && (t.IsNamed() || !column.generated) {
 			t.selected = append(t.selected, name)
 		}

@@ -2,7 +2,6 @@ package tablescan
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
@@ -11,7 +10,7 @@ import (
 // noteLargeObjects tells of tables whose rows refer to large objects. Those lie in the catalog, so an export has only
 // their numbers. It costs nothing unless a column has the type oid, and little unless the database has large objects.
 func (s *Scan) noteLargeObjects(ctx context.Context) error {
-	tables := slices.DeleteFunc(slices.Clone(s.Tables), func(t *Table) bool { return len(t.oidColumns()) == 0 })
+	tables := filter(s.Tables, func(t *Table) bool { return len(t.oidColumns()) > 0 })
 	if len(tables) == 0 {
 		return nil
 	}

@@ -24,7 +24,7 @@ func (s *Scan) checkLineage(ctx context.Context) error {
 	if len(s.opts.ExcludeColumns) == 0 && !slices.ContainsFunc(s.Tables, (*Table).replacesTable) {
 		return nil
 	}
-	tables := slices.DeleteFunc(slices.Clone(s.Tables), (*Table).IsQuery)
+	tables := filter(s.Tables, func(t *Table) bool { return !t.IsQuery() })
 	l, err := s.leader.readLineage(ctx, tables)
 	if err != nil || len(l.sources) == 0 {
 		return err
@@ -51,7 +51,7 @@ func (s *Scan) checkLineage(ctx context.Context) error {
 // findMasks returns the lineage's sources that are masked, each with a clause that says how.
 func (s *Scan) findMasks(ctx context.Context, l *lineage) (map[columnRef]string, error) {
 	replaced := map[string]bool{}
-	for _, oid := range memberOIDs(slices.DeleteFunc(slices.Clone(s.Tables), func(t *Table) bool { return !t.replacesTable() })) {
+	for _, oid := range memberOIDs(filter(s.Tables, (*Table).replacesTable)) {
 		replaced[oid] = true
 	}
 	masks := map[columnRef]string{}
@@ -97,7 +97,7 @@ func (l *lineage) add(column, source columnRef) {
 // readLineage covers the tables' members, and all that the views among them read.
 func (tx *Tx) readLineage(ctx context.Context, tables []*Table) (*lineage, error) {
 	l := &lineage{sources: map[columnRef][]columnRef{}, names: map[string]string{}}
-	views := slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool { return !t.isView() })
+	views := filter(tables, (*Table).isView)
 	if len(views) > 0 {
 		if err := l.addViews(ctx, tx, views); err != nil {
 			return nil, err

@@ -14,18 +14,26 @@ func (t *Table) isLockable() bool {
 	return t.readable && (t.kind == ordinaryTable || t.kind == partitionedTable)
 }
 
-// lockStatements lock the tables and what is read through them. A query does that too, but it also locks each index,
-// and the server has room for only so many locks.
+// lockTables returns the statement that locks the tables with their partitions and children, or "" for no tables.
+// It takes no snapshot.
+func lockTables(tables []*Table) string {
+	if len(tables) == 0 {
+		return ""
+	}
+	return "LOCK TABLE " + strings.Join(collect(tables, (*Table).from), ", ") + " IN ACCESS SHARE MODE;"
+}
+
+// lockStatements lock the tables and what is read through them. A SELECT does that too, but it also locks each index,
+// and the server has room for only so many locks. A named query takes its locks when it is described.
 func lockStatements(tables []*Table) string {
-	return strings.Join(collect(tables, func(t *Table) string {
-		if t.isLockable() {
-			return "LOCK TABLE " + t.from() + " IN ACCESS SHARE MODE;"
+	var statements strings.Builder
+	statements.WriteString(lockTables(filter(tables, (*Table).isLockable)))
+	for _, t := range tables {
+		if !t.isLockable() && !t.IsQuery() {
+			statements.WriteString("SELECT FROM " + t.from() + " LIMIT 0;")
 		}
-		if t.IsQuery() { // it locks what it reads when it is described
-			return ""
-		}
-		return "SELECT FROM " + t.from() + " LIMIT 0;"
-	}), "")
+	}
+	return statements.String()
 }
 
 // lock locks the tables by name. Only a check for changes can tell that the names still meant these tables.

@@ -171,12 +171,3 @@ func (s *Scan) find(ctx context.Context, lockViews bool) (first string, err erro
 	}
 	return first, s.measure(ctx)
 }
-
-// collect returns f of each element.
-func collect[E, R any](elements []E, f func(E) R) []R {
-	results := make([]R, len(elements))
-	for i, element := range elements {
-		results[i] = f(element)
-	}
-	return results
-}

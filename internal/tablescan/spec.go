@@ -50,6 +50,7 @@ type Table struct {
 	otherExclusions []exclusion          // those of the specs whose selection of the table does not count
 	columns         map[string]attribute // by name
 	selected        []string             // the columns to read; nil for *
+	hasUserTypes    bool                 // some column has a type that is not built in
 	queryTypes      []string
 	loadsAfter      []*Table
 

@@ -189,13 +189,6 @@ func (tx *Tx) askValue(ctx context.Context, query string, args ...any) (string, 
 	return rows[0][0], nil
 }
 
-var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-
-// array returns the text of an array, which every driver can send in every mode.
-func array(elements []string) string {
-	return "{" + strings.Join(collect(elements, func(e string) string { return `"` + elementEscaper.Replace(e) + `"` }), ",") + "}"
-}
-
 // The server's error codes that this package acts on.
 const (
 	featureNotSupported      = "0A000"

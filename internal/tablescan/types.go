@@ -21,8 +21,12 @@ const TypesQuery = `
 	SELECT name, pg_catalog.string_agg(pg_catalog.format_type(type, modifier), ', ' ORDER BY path) FROM part WHERE path <> '{}' GROUP BY name`
 
 func (s *Scan) readTypes(ctx context.Context) error {
-	rows, err := s.leader.ask(ctx, TypesQuery, tableOIDs(s.Tables))
 	s.Types = nil
+	tables := filter(s.Tables, func(t *Table) bool { return t.hasUserTypes })
+	if len(tables) == 0 {
+		return nil
+	}
+	rows, err := s.leader.ask(ctx, TypesQuery, tableOIDs(tables))
 	for _, row := range rows {
 		if s.Types == nil {
 			s.Types = map[string]string{}

@@ -67,6 +67,7 @@ var sections = []section{
 	{"load", (*bench).load},
 	{"staging", (*bench).staging},
 	{"tables", (*bench).manyTables},
+	{"queries", (*bench).manyQueries},
 	{"partitions", (*bench).manyPartitions},
 }
 

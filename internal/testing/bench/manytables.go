@@ -39,6 +39,32 @@ INSERT INTO %[1]s.t%%1$s SELECT g, to_timestamp(1.7e9 + g), md5(g::text) FROM ge
 	}
 }
 
+// manyQueries shows how the time of an export grows with the number of its named queries.
+func (b *bench) manyQueries() {
+	const schema, most = "pgtext_bench_queries", 1000
+	defer b.makeTables(schema, most, "", "CREATE TABLE "+schema+".t%1$s AS SELECT 1 AS n")()
+	runs := 0
+	var all []*contender
+	for _, count := range []int{30, 100, 300, most} {
+		specs := make([]export.TableSpec, count)
+		for i := range specs {
+			specs[i] = export.TableSpec{Name: fmt.Sprint("q", i), Query: fmt.Sprintf("SELECT n FROM %s.t%d", schema, i+1)}
+		}
+		all = append(all, enter(fmt.Sprint(count), func() {
+			db := b.open("pgtext")
+			defer db.Close()
+			runs++
+			files := export.Files{Pattern: b.path(fmt.Sprint(runs)) + "/{table}.csv"}
+			checkRows(must(export.Tables(ctx, files, db, export.Options{}, specs...)).Stats, int64(count))
+		}))
+	}
+	b.race(*rounds, all...)
+	printHeader("Named queries, each over a table of one row", "queries", timesHeader)
+	for _, c := range all {
+		printRow(c.name, c.times())
+	}
+}
+
 // manyPartitions shows what more jobs do to a table whose queries are slow to plan. Each run connects anew, as the
 // command does, since a new connection must first load all the partitions.
 func (b *bench) manyPartitions() {
