@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"database/sql"
+	"fmt"
 	"io"
 	"log/slog"
 	"math"
@@ -125,4 +126,19 @@ func TestHugeValueIsNotKept(t *testing.T) {
 			t.Errorf("%d bytes are still held", kept)
 		}
 	})
+}
+
+func TestScanIntoStringsSharesItsAllocations(t *testing.T) {
+	const count = 4000
+	db := pgtest.Open(t, "pgtext", pgtest.DSN(t))
+	dests := make([]any, 6)
+	for i := range dests {
+		dests[i] = new(sql.NullString)
+	}
+	got := testing.AllocsPerRun(3, func() {
+		lastRow(t, db, fmt.Sprintf("SELECT g, now(), now()::date, random(), g > 9, 'text' FROM generate_series(1, %d) g", count), dests...)
+	})
+	if got/count > 0.5 {
+		t.Errorf("%.2f allocations a row, want at most 0.5", got/count)
+	}
 }
