@@ -19,6 +19,8 @@ func TestEveryExampleRuns(t *testing.T) {
 		"rowsecurity": "north:\nid,total\n1,10.50\n3,7.00\nsouth:\nid,total\n2,99.90\n",
 		"tags":        "SELECT 5      CREATE TEMP TABLE u",
 		"sqlmock":     "2026-01-03,t\n",
+		"report":      "Fällig,IBAN,Betrag\r\n1,2024-07-01 14:00:00+02,31.07.2024,DE00 1234 5678,1250.50\r\n",
+		"grid":        "<tr><td>1.50</td><td></td><td><i>NULL</i></td></tr>",
 		"download":    "%C3%9Cbersicht.csv\n\ufeffname,balance\r\n'=2*3,-12.50\r\n",
 	}
 	entries, err := os.ReadDir(".")
