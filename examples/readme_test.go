@@ -27,7 +27,7 @@ func main() {
 		scan(db, err)
 	}
 	{
-		%s
+		db, err := %s
 		scan(db, err)
 	}
 }
@@ -49,7 +49,7 @@ func TestReadmesSwapsRunAsPrinted(t *testing.T) {
 	readme, err := os.ReadFile("../README.md")
 	pgtest.Check(t, err)
 	var lines []any
-	for _, pattern := range []string{`(?m)^\+(import .*)`, `(?m)^\+(db, err .*)`, `(?m)^(db, err .*Native.*)`} {
+	for _, pattern := range []string{`(?m)^\+(import .*)`, `(?m)^\+(db, err .*)`, "`(pgxtext.Open[^`]*Native[^`]*)`"} {
 		match := regexp.MustCompile(pattern).FindSubmatch(readme)
 		if match == nil {
 			t.Fatalf("the README has no line like %s", pattern)
