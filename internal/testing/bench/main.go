@@ -56,6 +56,7 @@ var sections = []section{
 	{"scan", (*bench).scanOverPgx},
 	{"scan-pq", (*bench).scanOverPq},
 	{"paths", (*bench).paths},
+	{"rows", (*bench).rowsInGo},
 	{"small", (*bench).small},
 	{"limit", (*bench).limit},
 	{"memory", (*bench).memory},
