@@ -34,7 +34,7 @@ func WithMode(m Mode) Option {
 }
 
 // WithByteValues makes [Text] mode hand text over as []byte, not as string, so that any and Scanners see bytes.
-// It counts as naming that mode. A Scanner must copy what it keeps.
+// If no mode is given, it selects Text. A Scanner must copy what it keeps.
 // In a connection string it is pgtext_values=bytes.
 //
 // On Go 1.26 this lets Scan into a sql.RawBytes allocate nothing and tell the empty string from NULL.
@@ -70,11 +70,15 @@ func (c config) check() error {
 
 // dsnKeys has the function that reads each key's value.
 var dsnKeys = map[string]func(key, value string) (Option, error){
-	"pgtext_mode":        oneOf(modeNames[:], func(c *config, i int) { WithMode(Mode(i))(c) }),
+	"pgtext_mode":        oneOf(modeNames[:], setMode),
 	"pgtext_text_for":    parseTextFor,
-	"pgtext_values":      oneOf([]string{"strings", "bytes"}, func(c *config, i int) { c.byteValues = i == 1 }),
-	"pgtext_server_text": oneOf([]string{"off", "on", "false", "true", "0", "1"}, func(c *config, i int) { c.serverText = i%2 == 1 }),
+	"pgtext_values":      oneOf([]string{"strings", "bytes"}, setByteValues),
+	"pgtext_server_text": oneOf([]string{"off", "on", "false", "true", "0", "1"}, setServerText),
 }
+
+func setMode(c *config, position int)       { WithMode(Mode(position))(c) }
+func setByteValues(c *config, position int) { c.byteValues = position == 1 }
+func setServerText(c *config, position int) { c.serverText = position%2 == 1 } // each word for yes follows one for no
 
 // oneOf reads a key that takes one of values. set gets the position of the value that was given.
 func oneOf(values []string, set func(c *config, position int)) func(key, value string) (Option, error) {

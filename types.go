@@ -22,7 +22,8 @@ const (
 // the mode. In a connection string it is pgtext_text_for=times,integers.
 //
 // The mode still says which destinations get the text. A database in [Native] mode converts these types as it would
-// with no mode given, and a context that names Native converts nothing. Exports and the log are not affected.
+// with no mode given, and a context in Native mode converts nothing. The log, and exports that run their own query,
+// are not affected.
 func WithTextFor(types Types) Option {
 	return func(c *config) {
 		c.textFor = backend.Types(types)

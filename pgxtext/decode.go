@@ -125,7 +125,8 @@ func (r *rows) explain(i int, err error) error {
 
 func (r *rows) Values(dest []driver.Value) (err error) {
 	for i := range dest {
-		if dest[i], err = r.Value(i); err != nil {
+		dest[i], err = r.Value(i)
+		if err != nil {
 			return fmt.Errorf("convert field %d failed: %w", i, err)
 		}
 	}

@@ -40,7 +40,8 @@ func (s *session) rewrite(ctx context.Context, call backend.Call, opts options) 
 		call.Args = append(call.Args, driver.NamedValue{Value: value})
 	}
 	if sql != call.SQL {
-		call.SQL, call.Stmt = sql, nil
+		call.SQL = sql
+		call.Stmt = nil
 	}
 	return call, nil
 }

@@ -53,37 +53,48 @@ func onlyUntouched(untouched backend.Types) pgx.QueryResultFormatsByOID {
 	return formats
 }
 
-func (s *session) plan(ctx context.Context, call backend.Call, opts options) (p scanPlan, err error) {
+// plan chooses the formats of a query's result.
+func (s *session) plan(ctx context.Context, call backend.Call, opts options) (scanPlan, error) {
 	switch {
 	case call.Native:
 		return s.nativePlan(ctx, call.LogsRows, call.LogsRows && opts.described && s.idle())
 	case !opts.described:
 		return scanPlan{formats: noBinary}, nil
-	case call.Untouched&backend.Times != 0:
-		if p, err = s.nativePlan(ctx, call.LogsRows, call.LogsRows && s.idle()); call.ServerText {
+	case call.Untouched&backend.Times != 0: // Scan prints no times, so no setting matters to it
+		p, err := s.nativePlan(ctx, call.LogsRows, call.LogsRows && s.idle())
+		if call.ServerText {
 			p.formats = onlyUntouched(call.Untouched)
 		}
 		return p, err
 	}
+	return s.planTimes(ctx, call)
+}
+
+// planTimes is for a Scan that prints times. They come in binary only if the client can follow the session's settings.
+func (s *session) planTimes(ctx context.Context, call backend.Call) (scanPlan, error) {
 	// Inside a transaction a query of pgtext's own could fail, or take the transaction's snapshot too soon.
 	mayAsk := s.idle()
-	if p.Settings, err = s.wire.DateStyle(ctx, mayAsk); err != nil {
-		return p, err
+	settings, err := s.wire.DateStyle(ctx, mayAsk)
+	if err != nil {
+		return scanPlan{}, err
 	}
-	setsConfig := sqlscan.MentionsSetConfig(call.SQL)
+	p := scanPlan{Settings: settings}
+	styleUnknown := sqlscan.MentionsSetConfig(call.SQL) || p.Known&column.DateStyle == 0
 	switch {
 	case call.ServerText:
 		p.formats = onlyUntouched(call.Untouched)
-	case setsConfig || p.Known&column.DateStyle == 0:
+	case styleUnknown:
 		p.formats = noTimes
 	default:
-		if err = s.wire.AddZone(ctx, &p.Settings, mayAsk); p.Zone != nil {
-			p.formats, p.zoneName = likeStdlib, s.conn.PgConn().ParameterStatus("TimeZone")
+		err = s.wire.AddZone(ctx, &p.Settings, mayAsk)
+		if p.Zone != nil {
+			p.formats = likeStdlib
+			p.zoneName = s.conn.PgConn().ParameterStatus("TimeZone")
 			return p, err
 		}
 		p.formats = localTimes
 	}
-	p.unreadableTimes = setsConfig || p.Known&column.DateStyle == 0 || p.Style != textcodec.ISO
+	p.unreadableTimes = styleUnknown || p.Style != textcodec.ISO
 	return p, err
 }
 
@@ -97,8 +108,9 @@ func (s *session) checkPrinted(ctx context.Context, p *scanPlan, printed column.
 		return nil
 	}
 	now, _ := s.wire.DateStyle(ctx, false) // it cannot fail, since it may not ask
-	if now.Known == 0 || now.Style != p.Style ||
-		printed&column.TimeZone != 0 && !strings.EqualFold(s.conn.PgConn().ParameterStatus("TimeZone"), p.zoneName) {
+	styleChanged := now.Known == 0 || now.Style != p.Style
+	zoneChanged := printed&column.TimeZone != 0 && !strings.EqualFold(s.conn.PgConn().ParameterStatus("TimeZone"), p.zoneName)
+	if styleChanged || zoneChanged {
 		return errSettingChanged
 	}
 	return nil

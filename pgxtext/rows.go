@@ -101,7 +101,8 @@ func (r *rows) Cell(i int) (column.Form, []byte, error) {
 }
 
 func (r *rows) Text(i int) (column.Form, []byte, error) {
-	p, raw := &r.printers[i], r.raw[i]
+	p := &r.printers[i]
+	raw := r.raw[i]
 	if p.appendText == nil || raw == nil {
 		return p.Cell(&r.scratch, raw)
 	}
@@ -112,9 +113,11 @@ func (r *rows) Text(i int) (column.Form, []byte, error) {
 
 func (r *rows) PrintRow(t *backend.RowText) {
 	text := t.Text[:0]
-	cells, printers := t.Cells[:len(r.raw)], r.printers[:len(r.raw)]
+	cells := t.Cells[:len(r.raw)]
+	printers := r.printers[:len(r.raw)]
 	for i, raw := range r.raw {
-		cell, p := &cells[i], &printers[i]
+		cell := &cells[i]
+		p := &printers[i]
 		cell.Form = column.AsIs
 		cell.Start = int32(len(text))
 		switch {

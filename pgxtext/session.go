@@ -78,7 +78,8 @@ func (s *session) Query(ctx context.Context, call backend.Call) (backend.Rows, e
 		if opts.Mode != pgx.QueryExecModeCacheStatement && s.idle() {
 			mode = pgx.QueryExecModeExec // one round trip, since a pooler may give the second to another server
 		}
-		sql, args = pgxwire.UnlikePrepared(sql), append(args, mode)
+		sql = pgxwire.UnlikePrepared(sql)
+		args = append(args, mode)
 	}
 	args = appendValues(append(args, plan.formats), call.Args[at:])
 	result, err := s.conn.Query(ctx, sql, args...)
@@ -100,7 +101,8 @@ func (s *session) Export(ctx context.Context, call backend.Call, q source.Query)
 	if s.conn.IsClosed() {
 		return nil, driver.ErrBadConn
 	}
-	q.SQL, q.Args = call.SQL, appendValues(nil, call.Args)
+	q.SQL = call.SQL
+	q.Args = appendValues(nil, call.Args)
 	rows, err := s.wire.Query(ctx, q)
 	if err != nil {
 		return nil, s.failed(call, err)

@@ -23,7 +23,8 @@ func dateOf(day int64) date {
 	year, month, monthDay := t.Date()
 	d := date{year: uint64(year), month: uint32(month), day: uint32(monthDay), weekday: uint32(t.Weekday())}
 	if year <= 0 {
-		d.year, d.bc = uint64(1-year), true
+		d.year = uint64(1 - year)
+		d.bc = true
 	}
 	return d
 }
@@ -40,7 +41,8 @@ func (d *date) appendEra(dst []byte) []byte {
 }
 
 func floorDiv(a, b int64) (quotient, remainder int64) {
-	quotient, remainder = a/b, a%b
+	quotient = a / b
+	remainder = a % b
 	negative := remainder >> 63
 	return quotient + negative, remainder + b&negative
 }

@@ -6,11 +6,13 @@ package textcodec
 func AppendTimeMicros(dst []byte, micros int64) []byte {
 	size := uint64(micros)
 	if micros < 0 {
-		dst, size = append(dst, '-'), -size
+		dst = append(dst, '-')
+		size = -size
 	}
 	seconds := size / 1e6
 	if seconds >= 100*3600 {
-		dst, seconds = AppendUint(dst, seconds/(100*3600)), seconds%(100*3600)
+		dst = AppendUint(dst, seconds/(100*3600))
+		seconds %= 100 * 3600
 	}
 	return appendClock(dst, uint32(seconds), uint32(size%1e6))
 }
@@ -43,9 +45,11 @@ func appendClock(dst []byte, seconds, micros uint32) []byte {
 
 // appendOffset appends +HH, +HH:MM or +HH:MM:SS, whichever is the shortest that is exact.
 func appendOffset(dst []byte, secondsEast int64) []byte {
-	sign, size := byte('+'), uint64(secondsEast)
+	sign := byte('+')
+	size := uint64(secondsEast)
 	if secondsEast < 0 {
-		sign, size = '-', -size
+		sign = '-'
+		size = -size
 	}
 	dst = appendPadded2(append(dst, sign), size/3600)
 	if size%3600 != 0 {

@@ -11,7 +11,8 @@ import (
 // So they can differ from strconv's: 1e23 is 9.999999999999999e+22.
 func AppendFloat8(dst []byte, v float64) []byte {
 	raw := math.Float64bits(v)
-	exponent, fraction := int(raw>>52&0x7ff), raw&(1<<52-1)
+	exponent := int(raw >> 52 & 0x7ff)
+	fraction := raw & (1<<52 - 1)
 	// The quick way is for sizes from 2^-13 to 2^23, which have at most three zeros after the point and seven digits
 	// before it. It leaves out the powers of two, whose neighbours are not equally far away.
 	if exponent < 1023-13 || exponent >= 1023+23 || fraction == 0 || cap(dst)-len(dst) < 32 {
@@ -28,16 +29,20 @@ func AppendFloat8(dst []byte, v float64) []byte {
 // or 17 digits whose point is in the range that AppendFloat8 gives, and a dst with room for 32 bytes.
 func appendLongDecimal(dst []byte, decimal uint64, power, sign int) []byte {
 	short := (decimal - 1e16) >> 63 // 1 if it has 16 digits
-	decimal, power = decimal*(1+9*short), power-int(short)
+	decimal *= 1 + 9*short
+	power -= int(short)
 	high := decimal / 1e8
-	top, low := high/1e8, digits8(uint32(decimal-1e8*high))
+	top := high / 1e8
+	low := digits8(uint32(decimal - 1e8*high))
 	start := len(dst)
 	b := (*[32]byte)(dst[start : start+32])
-	b[0], sign = '-', sign&1
+	b[0] = '-'
+	sign &= 1
 	if low == zeros { // the text is too short for the stores below
 		return appendDecimal(dst[:start+sign], decimal, power, float8.plainDigits)
 	}
-	middle, point := digits8(uint32(high-1e8*top)), 17+power
+	middle := digits8(uint32(high - 1e8*top))
+	point := 17 + power
 
 	first := sign + 1 // where the digits go, if the point were before them all
 	if point <= 0 {
@@ -51,7 +56,8 @@ func appendLongDecimal(dst []byte, decimal uint64, power, sign int) []byte {
 	le.PutUint64(b[first+1:], middle)
 	b[first] = '0' + byte(top)
 	if point > 0 { // the digits before the point move up by one
-		word, shift := ('0'+top)|middle<<8, uint(8*point)&63
+		word := ('0' + top) | middle<<8
+		shift := uint(8*point) & 63
 		le.PutUint64(b[sign:], word&(1<<shift-1)|('.'|word>>shift<<8)<<shift)
 	}
 	return dst[:start+first+17-trailing]
@@ -101,11 +107,14 @@ func appendFloat(dst []byte, raw uint64, f *floatFormat) []byte {
 // appendDecimal lays out decimal × 10^power, for 0 < decimal < 1e17.
 func appendDecimal(dst []byte, decimal uint64, power, plainDigits int) []byte {
 	var buf [24]byte
-	top, middle, low := decimal/1e16, digits8(uint32(decimal/1e8%1e8))^zeros, digits8(uint32(decimal%1e8))^zeros
+	top := decimal / 1e16
+	middle := digits8(uint32(decimal/1e8%1e8)) ^ zeros
+	low := digits8(uint32(decimal%1e8)) ^ zeros
 	le.PutUint64(buf[0:], top<<56|zeros)
 	le.PutUint64(buf[8:], middle|zeros)
 	le.PutUint64(buf[16:], low|zeros)
-	start, end := 7, 24-bits.LeadingZeros64(low)/8
+	start := 7
+	end := 24 - bits.LeadingZeros64(low)/8
 	if top == 0 {
 		start = 8 + bits.TrailingZeros64(middle)/8
 		if middle == 0 {
@@ -136,7 +145,8 @@ func appendScientific(dst, digits []byte, exponent int) []byte {
 	}
 	sign := byte('+')
 	if exponent < 0 {
-		sign, exponent = '-', -exponent
+		sign = '-'
+		exponent = -exponent
 	}
 	return appendPadded2(append(dst, 'e', sign), uint64(exponent))
 }

@@ -28,7 +28,8 @@ func AppendInt(dst []byte, v int64) []byte {
 	// Each of three classes of lengths is written by a fixed number of stores, since a mispredicted branch costs more
 	// than spare digits. The stores overlap so that none passes the end, and later ones cover what earlier ones spoil.
 	// Masking an index that is in range anyway lets the compiler drop its bounds check.
-	start, size := len(dst), uint64(v) // a negative v is too large for the first two classes
+	start := len(dst)
+	size := uint64(v) // a negative v is too large for the first two classes
 	if uint(start+24) > uint(cap(dst)) {
 		return strconv.AppendInt(dst, v, 10)
 	}

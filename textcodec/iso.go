@@ -10,14 +10,17 @@ const (
 )
 
 func suffixOf(secondsEast int64) suffix {
-	sign, size := uint64('+'), uint64(secondsEast)
+	sign := uint64('+')
+	size := uint64(secondsEast)
 	if secondsEast < 0 {
-		sign, size = '-', -size
+		sign = '-'
+		size = -size
 	}
 	if size >= 100*3600 || size%60 != 0 {
 		return longSuffix
 	}
-	hours, minutes := uint32(size)/3600, uint32(size)/60%60
+	hours := uint32(size) / 3600
+	minutes := uint32(size) / 60 % 60
 	if minutes == 0 {
 		return suffix(3 | sign<<40 | pair(hours)<<48)
 	}
@@ -27,11 +30,13 @@ func suffixOf(secondsEast int64) suffix {
 // appendISO appends a timestamp in the ISO style. offset is added to the Unix time, and zone is its text.
 // It is the quick way to what appendStamp writes, for the usual days and a dst with room to spare.
 func appendISO(dst []byte, unix int64, micros uint32, offset int64, zone suffix) []byte {
-	start, seconds := len(dst), usualSeconds(unix+offset)
+	start := len(dst)
+	seconds := usualSeconds(unix + offset)
 	if seconds >= usualDays*secondsPerDay || uint8(zone) > 6 || uint(start+32) > uint(cap(dst)) {
 		return appendISOPlainly(dst, unix, micros, offset, zone)
 	}
-	b, tables := (*[32]byte)(dst[start:start+32]), iso
+	b := (*[32]byte)(dst[start : start+32])
+	tables := iso
 	text, length := tables.fraction(micros)
 	length = tables.putEnd(b, text, length, zone)
 	tables.putDate(b, tables.putClock(b, seconds))

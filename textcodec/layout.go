@@ -44,19 +44,22 @@ func (s DateStyle) appendDay(dst []byte, day int64) []byte {
 }
 
 func (s DateStyle) appendNumericDay(dst []byte, d *date) []byte {
-	first, second, separator := d.month, d.day, byte('-')
+	first, second := d.month, d.day
+	separator := byte('-')
 	switch s {
 	case ISO:
 		return appendPair(append(appendPair(append(d.appendYear(dst), '-'), d.month), '-'), d.day)
 	case SQLMDY:
 		separator = '/'
 	case SQLDMY:
-		first, second, separator = d.day, d.month, '/'
+		first, second = d.day, d.month
+		separator = '/'
 	case PostgresMDY:
 	case PostgresDMY:
 		first, second = d.day, d.month
 	case German:
-		first, second, separator = d.day, d.month, '.'
+		first, second = d.day, d.month
+		separator = '.'
 	}
 	dst = append(appendPair(dst, first), separator)
 	dst = append(appendPair(dst, second), separator)

@@ -11,7 +11,8 @@ const minPower10, maxPower10 = -292, 324
 // powersOf10 holds the scale of each, from the least up.
 var powersOf10 = func() (t [maxPower10 - minPower10 + 1]scale) {
 	// The powers are in fixed point, with so many bits after the point that the least still has 128 of its own.
-	one, ten := big.NewInt(1), big.NewInt(10)
+	one := big.NewInt(1)
+	ten := big.NewInt(10)
 	power := new(big.Int).Exp(ten, big.NewInt(maxPower10), nil)
 	power.Lsh(power, 1200)
 	var first big.Int

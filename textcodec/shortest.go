@@ -12,7 +12,8 @@ import "math/bits"
 func shortest(mantissa uint64, power int, narrowBelow bool) (decimal uint64, power10 int) {
 	// The value and the interval's ends count quarters, so that they are integers.
 	value := 4 * mantissa
-	low, high := value-2, value+2
+	low := value - 2
+	high := value + 2
 	width := power * log10Of2
 	if narrowBelow {
 		low++
@@ -27,7 +28,8 @@ func shortest(mantissa uint64, power int, narrowBelow bool) (decimal uint64, pow
 
 	// Each test below only picks a value, so it compiles to a conditional move. Branches would often be mispredicted.
 	below := value / 4
-	above, tens := below+1, below/10*10
+	above := below + 1
+	tens := below / 10 * 10
 	decimal = below
 	if value&3+below&1 > 2 { // nearer to above, or midway and above is even
 		decimal = above
@@ -59,7 +61,8 @@ func shortestRoughly(mantissa uint64, power int) (decimal uint64, power10 int, s
 	scale, shift := scaleFor(power, power10)
 	below, fraction := scale.multiply(mantissa << shift)
 	tens := below / 10 * 10
-	aboveTens, halfWidth := (below-tens)<<60|fraction>>4, scale.high>>((5-shift)&7)
+	aboveTens := (below-tens)<<60 | fraction>>4
+	halfWidth := scale.high >> ((5 - shift) & 7)
 
 	decimal = below + fraction>>63 // the interval is at least 1 wide, so it holds the nearer integer
 	if aboveTens < halfWidth {

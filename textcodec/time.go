@@ -6,11 +6,13 @@ import "time"
 // Like the other encoders of a time.Time, it drops what is finer than a microsecond.
 func AppendTimestampTZ(dst []byte, t time.Time) []byte {
 	// This is appendISO for UTC, which is spared a call and all the work on an offset.
-	start, seconds := len(dst), usualSeconds(t.Unix())
+	start := len(dst)
+	seconds := usualSeconds(t.Unix())
 	if t.Location() != time.UTC || seconds >= usualDays*secondsPerDay || uint(start+32) > uint(cap(dst)) {
 		return appendInOwnZone(dst, t)
 	}
-	b, tables := (*[32]byte)(dst[start:start+32]), iso
+	b := (*[32]byte)(dst[start : start+32])
+	tables := iso
 	text, length := tables.fraction(microsOf(t))
 	length = tables.putEnd(b, text, length, utcSuffix)
 	tables.putDate(b, tables.putClock(b, seconds))

@@ -40,7 +40,8 @@ func LoadZone(name string) (*Zone, error) {
 
 // AppendTimestampTZ appends the instant t as a timestamptz in z, in the ISO style, cut to microseconds.
 func (z *Zone) AppendTimestampTZ(dst []byte, t time.Time) []byte {
-	unix, micros := t.Unix(), microsOf(t)
+	unix := t.Unix()
+	micros := microsOf(t)
 	if z != nil && z.table != nil {
 		if i, ok := z.table.Indexed(unix); ok {
 			return appendISO(dst, unix, micros, z.periods[i].offset, z.periods[i].suffix)

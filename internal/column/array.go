@@ -10,7 +10,9 @@ import (
 // arrayOf returns the type of arrays of elem.
 func arrayOf(elem *Type) Type {
 	t := container(Array, elem, "{}NULL[]:=-"+digits+string(elem.delimiter))
-	t.OID, t.Name, t.textToJSON = elem.arrayOID, "_"+elem.Name, arrayTextToJSON(elem)
+	t.OID = elem.arrayOID
+	t.Name = "_" + elem.Name
+	t.textToJSON = arrayTextToJSON(elem)
 	if elem.HasBinary() {
 		t.appendText = arrayText(elem, plain)
 		t.binaryToJSON = func(e *Encoder, dst, raw []byte) ([]byte, error) {
@@ -47,7 +49,8 @@ func withDelimiter(delimiter byte) (*arraySyntax, *[256]bool) {
 	if delimiter == ',' {
 		return &textArray, arraySpecials
 	}
-	syntax, specials := textArray, *arraySpecials
+	syntax := textArray
+	specials := *arraySpecials
 	syntax.delimiter = delimiter
 	specials[','] = false
 	specials[delimiter] = true
@@ -105,10 +108,13 @@ func (s *arraySyntax) append(e *Encoder, dst, raw []byte, element AppendFunc) ([
 	if len(raw) < end {
 		return dst, errArray
 	}
-	dimensions, elements := raw[headerSize:end], raw[end:]
-	empty, shifted := len(dimensions) == 0, false
+	dimensions := raw[headerSize:end]
+	elements := raw[end:]
+	empty := len(dimensions) == 0
+	shifted := false
 	for d := dimensions; len(d) >= dimensionSize; d = d[dimensionSize:] {
-		empty, shifted = empty || be.Uint32(d) == 0, shifted || be.Uint32(d[4:]) != 1
+		empty = empty || be.Uint32(d) == 0
+		shifted = shifted || be.Uint32(d[4:]) != 1
 	}
 
 	switch {
@@ -129,7 +135,8 @@ func (s *arraySyntax) append(e *Encoder, dst, raw []byte, element AppendFunc) ([
 
 func appendBounds(dst, dimensions []byte) []byte {
 	for d := dimensions; len(d) > 0; d = d[dimensionSize:] {
-		length, lower := int64(be.Uint32(d)), int64(int32(be.Uint32(d[4:])))
+		length := int64(be.Uint32(d))
+		lower := int64(int32(be.Uint32(d[4:])))
 		dst = textcodec.AppendInt(append(dst, '['), lower)
 		dst = append(textcodec.AppendInt(append(dst, ':'), lower+length-1), ']')
 	}
@@ -147,7 +154,8 @@ type arrayPrinter struct {
 
 // appendDimension prints the first of dimensions with all that is inside it.
 func (p *arrayPrinter) appendDimension(dst, dimensions []byte) (_ []byte, err error) {
-	length, inner := be.Uint32(dimensions), dimensions[dimensionSize:]
+	length := be.Uint32(dimensions)
+	inner := dimensions[dimensionSize:]
 	dst = append(dst, p.open)
 	if len(inner) == 0 {
 		dst, err = p.appendElements(dst, length)
@@ -176,7 +184,8 @@ func (p *arrayPrinter) appendElements(dst []byte, n uint32) (_ []byte, err error
 			break
 		}
 		p.at += 12
-		if dst, err = p.element(p.encoder, dst, rest[4:12:12]); err != nil {
+		dst, err = p.element(p.encoder, dst, rest[4:12:12])
+		if err != nil {
 			return dst, err
 		}
 		dst = append(dst, p.delimiter)
@@ -189,11 +198,13 @@ func (p *arrayPrinter) appendElements(dst []byte, n uint32) (_ []byte, err error
 		switch length := be.Uint32(p.elements[p.at:start]); {
 		case uint(length) <= uint(len(p.elements)-start):
 			p.at = start + int(length)
-			if dst, err = p.element(p.encoder, dst, p.elements[start:p.at]); err != nil {
+			dst, err = p.element(p.encoder, dst, p.elements[start:p.at])
+			if err != nil {
 				return dst, err
 			}
 		case length == nullLength:
-			p.at, dst = start, append(dst, p.null...)
+			p.at = start
+			dst = append(dst, p.null...)
 		default:
 			return dst, errArray
 		}

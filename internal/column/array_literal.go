@@ -14,15 +14,19 @@ func arrayTextToJSON(elem *Type) AppendFunc {
 		case !startsWith(text, '{'):
 			return dst, errArrayText
 		}
-		for depth := 0; ; dst, text = append(e.pieces.spill(dst), ','), text[1:] {
+		depth := 0
+		for {
 			for ; startsWith(text, '{') && depth < maxDimensions; depth++ {
-				dst, text = append(dst, '['), text[1:]
+				dst = append(dst, '[')
+				text = text[1:]
 			}
-			if dst, text, err = appendLiteralElement(e, dst, text, elem); err != nil {
+			dst, text, err = appendLiteralElement(e, dst, text, elem)
+			if err != nil {
 				return dst, err
 			}
 			for ; startsWith(text, '}') && depth > 0; depth-- {
-				dst, text = append(dst, ']'), text[1:]
+				dst = append(dst, ']')
+				text = text[1:]
 			}
 			switch {
 			case depth == 0 && len(text) == 0:
@@ -30,6 +34,8 @@ func arrayTextToJSON(elem *Type) AppendFunc {
 			case depth == 0 || !startsWith(text, elem.delimiter):
 				return dst, errArrayText
 			}
+			dst = append(e.pieces.spill(dst), ',')
+			text = text[1:]
 		}
 	}
 }
@@ -59,7 +65,8 @@ func cutElement(text []byte, delimiter byte) (element, rest []byte, escaped bool
 		case '"':
 			return text[1:end], text[end+1:], escaped, nil
 		case '\\':
-			end, escaped = end+1, true
+			end++
+			escaped = true
 		}
 	}
 	return nil, nil, false, errArrayText
@@ -95,9 +102,11 @@ func appendLiteralElement(e *Encoder, dst, text []byte, elem *Type) (_, rest []b
 // appendEscapedElement appends the JSON of an element that has backslashes in the array's text. Only json, jsonb and
 // the types that JSON has as strings can hold a quote or a backslash.
 func appendEscapedElement(e *Encoder, dst, text []byte, elem *Type) (_ []byte, err error) {
-	quote, table := `"`, jsonEscapes
+	quote := `"`
+	table := jsonEscapes
 	if elem.isJSON {
-		quote, table = "", lineBreaks
+		quote = ""
+		table = lineBreaks
 	}
 	dst = append(dst, quote...)
 	for len(text) > 0 && err == nil {

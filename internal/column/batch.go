@@ -71,7 +71,11 @@ const (
 )
 
 // Reset empties the batch and keeps its memory.
-func (b *Batch) Reset() { b.Rows, b.Large, b.copies = b.Rows[:0], nil, b.copies[:0] }
+func (b *Batch) Reset() {
+	b.Rows = b.Rows[:0]
+	b.Large = nil
+	b.copies = b.copies[:0]
+}
 
 // Len returns the number of rows.
 func (b *Batch) Len() int {
@@ -107,7 +111,10 @@ func (b *Batch) Buffer() Row { return b.copies }
 func (b *Batch) Fits(grown Row, size int) bool { return size <= LargeRow-(len(grown)-len(b.copies)) }
 
 // Keep adds the row that was appended to Buffer.
-func (b *Batch) Keep(grown Row) { b.Rows, b.copies = append(b.Rows, grown[len(b.copies):]), grown }
+func (b *Batch) Keep(grown Row) {
+	b.Rows = append(b.Rows, grown[len(b.copies):])
+	b.copies = grown
+}
 
 // Each passes the values of each row to visit, until that fails. The rows have width columns.
 func (b *Batch) Each(width int, visit func(values [][]byte) error) error {

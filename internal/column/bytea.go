@@ -44,11 +44,14 @@ func appendByteaBytes(dst, text []byte) ([]byte, error) {
 	for len(text) > 0 {
 		switch {
 		case text[0] != '\\':
-			dst, text = append(dst, text[0]), text[1:]
+			dst = append(dst, text[0])
+			text = text[1:]
 		case len(text) >= 2 && text[1] == '\\':
-			dst, text = append(dst, '\\'), text[2:]
+			dst = append(dst, '\\')
+			text = text[2:]
 		case len(text) >= 4 && text[1]-'0' < 4 && text[2]-'0' < 8 && text[3]-'0' < 8:
-			dst, text = append(dst, (text[1]-'0')<<6|(text[2]-'0')<<3|(text[3]-'0')), text[4:]
+			dst = append(dst, (text[1]-'0')<<6|(text[2]-'0')<<3|(text[3]-'0'))
+			text = text[4:]
 		default:
 			return dst, errBytea
 		}

@@ -80,10 +80,12 @@ func appendJSONBObject(dst []byte, object map[string]any) (_ []byte, err error) 
 		if i > 0 {
 			dst = append(dst, ", "...)
 		}
-		if dst, err = appendJSONB(dst, key); err != nil {
+		dst, err = appendJSONB(dst, key)
+		if err != nil {
 			return dst, err
 		}
-		if dst, err = appendJSONB(append(dst, ": "...), object[key]); err != nil {
+		dst, err = appendJSONB(append(dst, ": "...), object[key])
+		if err != nil {
 			return dst, err
 		}
 	}

@@ -173,7 +173,8 @@ func (d *decimalText) digit(i int) byte {
 // appendScaled appends the number times 10^scale, rounded to an integer, with no sign and no leading zero.
 // For zero it appends nothing.
 func (d *decimalText) appendScaled(dst []byte, scale int) []byte {
-	start, end := len(dst), d.point+scale
+	start := len(dst)
+	end := d.point + scale
 	for i := range end {
 		if digit := d.digit(i); digit != '0' || len(dst) > start {
 			dst = append(dst, digit)

@@ -35,7 +35,8 @@ type AppendFunc func(e *Encoder, dst, raw []byte) ([]byte, error)
 // UnlessEdited returns a function that calls usual while the column has its present Type and wire format, and edited
 // while it has others. So a cell that the program has not set is written just as if it could not have.
 func (e *Encoder) UnlessEdited(usual, edited AppendFunc) AppendFunc {
-	usualType, usualBinary := e.Type, e.Binary
+	usualType := e.Type
+	usualBinary := e.Binary
 	return func(e *Encoder, dst, raw []byte) ([]byte, error) {
 		if e.Type == usualType && e.Binary == usualBinary {
 			return usual(e, dst, raw)

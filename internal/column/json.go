@@ -113,7 +113,8 @@ func AppendJSONString(dst []byte, text string) ([]byte, error) {
 }
 
 func appendJSONString(e *Encoder, dst, text []byte) (_ []byte, err error) {
-	dst, ok := append(dst, '"'), false
+	dst = append(dst, '"')
+	ok := false
 	if e.pieces == nil {
 		dst, ok = notPlainInString.AppendPlain(dst, text)
 	}
@@ -177,7 +178,8 @@ func isJSONNumber(text []byte) bool { return (isDigit(text[0]) || text[0] == '-'
 // withAsString is for a type whose numbers a reader with only float64 would round.
 func withAsString(t Type) Type {
 	asString := t
-	asString.binaryToJSON, asString.textToJSON = nil, nil
+	asString.binaryToJSON = nil
+	asString.textToJSON = nil
 	t.asString = withDefaults(asString)
 	return t
 }

@@ -109,7 +109,8 @@ func (q *quoting) scalarText(t *Type) AppendFunc {
 			return checked(e, dst, raw)
 		}
 		dst = be.AppendUint32(dst, quote)[:len(dst)+quoteLength]
-		if micros := int64(be.Uint64(raw)); zoned {
+		micros := int64(be.Uint64(raw))
+		if zoned {
 			dst = textcodec.ISO.AppendTimestampTZ(dst, micros, e.Zone)
 		} else {
 			dst = textcodec.ISO.AppendTimestamp(dst, micros)

@@ -21,7 +21,10 @@ func appendNumeric(_ *Encoder, dst, raw []byte) ([]byte, error) {
 	if len(raw) < 8 || len(raw) != 8+2*int(be.Uint16(raw)) {
 		return dst, wrongLength("numeric", raw)
 	}
-	weight, sign, scale, digits := int(int16(be.Uint16(raw[2:]))), be.Uint16(raw[4:]), int(be.Uint16(raw[6:])), raw[8:]
+	weight := int(int16(be.Uint16(raw[2:])))
+	sign := be.Uint16(raw[4:])
+	scale := int(be.Uint16(raw[6:]))
+	digits := raw[8:]
 	switch sign {
 	case 0x0000:
 	case 0x4000:

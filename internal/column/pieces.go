@@ -20,9 +20,11 @@ type PieceWriter struct {
 func (w *PieceWriter) Append(f AppendFunc, e *Encoder, raw []byte) (err error) {
 	if len(raw) > PieceSize {
 		w.encoder = *e
-		e, w.encoder.pieces = &w.encoder, w
+		e = &w.encoder
+		w.encoder.pieces = w
 	}
-	if w.Buf, err = f(e, w.Buf, raw); err == nil {
+	w.Buf, err = f(e, w.Buf, raw)
+	if err == nil {
 		w.Spill()
 	}
 	return err
@@ -67,7 +69,8 @@ func (w *PieceWriter) spillFrom(dst []byte) []byte {
 // appendInPieces appends f's output for raw. That output must be the same however raw is cut.
 func (e *Encoder) appendInPieces(dst, raw []byte, f func(dst, piece []byte) []byte) []byte {
 	for e.pieces != nil && len(raw) > PieceSize {
-		dst, raw = e.pieces.spill(f(dst, raw[:PieceSize])), raw[PieceSize:]
+		dst = e.pieces.spill(f(dst, raw[:PieceSize]))
+		raw = raw[PieceSize:]
 	}
 	return f(dst, raw)
 }

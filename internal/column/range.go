@@ -23,8 +23,11 @@ func init() {
 
 // defineRange defines a range or a multirange. In JSON both are their text as a string, so they follow DateStyle there.
 func defineRange(t Type, name string, oid, arrayOID uint32) *Type {
-	t.Name, t.OID, t.arrayOID = name, oid, arrayOID
-	t.appendText, t.binaryToJSON = containerText(&t, plain), inQuotes(containerText(&t, inJSONString))
+	t.Name = name
+	t.OID = oid
+	t.arrayOID = arrayOID
+	t.appendText = containerText(&t, plain)
+	t.binaryToJSON = inQuotes(containerText(&t, inJSONString))
 	return define(t)
 }
 
@@ -50,11 +53,13 @@ func rangeText(bound *Type, s spelling) AppendFunc {
 		if len(raw) == 0 {
 			return dst, errRange
 		}
-		flags, bounds := raw[0], raw[1:]
+		flags := raw[0]
+		bounds := raw[1:]
 		if isEmptyRange(raw) {
 			return append(dst, "empty"...), nil
 		}
-		before, after := byte('('), byte(')')
+		before := byte('(')
+		after := byte(')')
 		if flags&lowerInclusive != 0 {
 			before = '['
 		}
@@ -62,14 +67,18 @@ func rangeText(bound *Type, s spelling) AppendFunc {
 			after = ']'
 		}
 		for absent := byte(noLowerBound); absent <= noUpperBound; absent <<= 1 {
-			if dst, before = append(dst, before), ','; flags&absent != 0 {
+			dst = append(dst, before)
+			before = ','
+			if flags&absent != 0 {
 				continue
 			}
 			var value []byte
-			if value, bounds = cutValue(bounds); value == nil {
+			value, bounds = cutValue(bounds)
+			if value == nil {
 				return dst, errRange
 			}
-			if dst, err = boundText(e, dst, value); err != nil {
+			dst, err = boundText(e, dst, value)
+			if err != nil {
 				return dst, err
 			}
 		}
@@ -98,7 +107,8 @@ func multirangeText(bound *Type, s spelling) AppendFunc {
 			}
 			var value []byte
 			value, ranges = cutValue(ranges) // appendRange refuses a nil value
-			if dst, err = appendRange(e, dst, value); err != nil {
+			dst, err = appendRange(e, dst, value)
+			if err != nil {
 				return dst, err
 			}
 		}

@@ -73,7 +73,10 @@ func ParseType(spelling string) (Column, error) {
 	if parts == nil {
 		return c, nil // an extension's type may have any modifier, as geometry(Point,4326) does
 	}
-	name, size, scale, brackets := oneSpaced(parts[1]+" "+parts[4]), parts[2], parts[3], parts[5]
+	name := oneSpaced(parts[1] + " " + parts[4])
+	size := parts[2]
+	scale := parts[3]
+	brackets := parts[5]
 	switch name {
 	case "character varying":
 		name = "varchar"

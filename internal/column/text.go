@@ -54,7 +54,8 @@ func vectorToJSON(elem *Type) AppendFunc {
 		for more := len(text) > 0; more; {
 			var number []byte
 			number, text, more = bytes.Cut(text, []byte{' '})
-			if dst, err = elem.textToJSON(e, e.pieces.spill(dst), number); err != nil {
+			dst, err = elem.textToJSON(e, e.pieces.spill(dst), number)
+			if err != nil {
 				return dst, err
 			}
 			if more {

@@ -70,7 +70,8 @@ var (
 // define makes a type and its array type known to TypeOfOID and TypeOfName.
 func define(declared Type) *Type {
 	t := withDefaults(declared)
-	typesByOID[t.OID], typesByName[t.Name] = t, t
+	typesByOID[t.OID] = t
+	typesByName[t.Name] = t
 	for _, alias := range t.aliases {
 		typesByName[alias] = t
 	}

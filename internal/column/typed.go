@@ -57,7 +57,8 @@ func parseBool(dst, text []byte) ([]byte, bool) {
 
 // parseInteger returns the parser for an integer of this many bytes.
 func parseInteger(size int, signed bool) parser {
-	least, most := int64(0), int64(1)<<(8*size)-1
+	least := int64(0)
+	most := int64(1)<<(8*size) - 1
 	if signed {
 		least = -1 << (8*size - 1)
 		most = ^least
@@ -84,7 +85,8 @@ func parseUUID(dst, text []byte) ([]byte, bool) {
 	}
 	var err error
 	for _, group := range [][]byte{text[:8], text[9:13], text[14:18], text[19:23], text[24:]} {
-		if dst, err = hex.AppendDecode(dst, group); err != nil {
+		dst, err = hex.AppendDecode(dst, group)
+		if err != nil {
 			break
 		}
 	}

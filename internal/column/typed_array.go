@@ -34,9 +34,11 @@ func (e *Encoder) EachElement(s *Scratch, raw []byte, visit func(element []byte)
 	case !startsWith(raw, '{') || raw[len(raw)-1] != '}':
 		return errArrayText
 	}
-	for text, delimiter := raw[1:len(raw)-1], e.Type.Elem.delimiter; ; text = text[1:] {
+	delimiter := e.Type.Elem.delimiter
+	for text := raw[1 : len(raw)-1]; ; text = text[1:] {
 		element, rest, escaped, err := cutElement(text, delimiter)
-		if text = rest; err != nil || len(text) > 0 && text[0] != delimiter {
+		text = rest
+		if err != nil || len(text) > 0 && text[0] != delimiter {
 			return errArrayText
 		}
 		if escaped {

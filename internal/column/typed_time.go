@@ -77,7 +77,8 @@ func (r *isoReader) number(fewest, most int) (v, n int) {
 	for ; n < most && n < len(r.text) && isDigit(r.text[n]); n++ {
 		v = 10*v + int(r.text[n]-'0')
 	}
-	r.text, r.bad = r.text[n:], r.bad || n < fewest
+	r.text = r.text[n:]
+	r.bad = r.bad || n < fewest
 	return v, n
 }
 
@@ -93,7 +94,8 @@ func (r *isoReader) date() int64 {
 	var bc bool
 	r.text, bc = bytes.CutSuffix(r.text, []byte(" BC"))
 	year, _ := r.number(4, 7)
-	if r.bad = r.bad || year == 0; bc {
+	r.bad = r.bad || year == 0
+	if bc {
 		year = 1 - year
 	}
 	r.expect('-')

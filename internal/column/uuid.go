@@ -15,8 +15,10 @@ func appendUUID(_ *Encoder, dst, u []byte) ([]byte, error) {
 	}
 	start := len(dst)
 	dst = slices.Grow(dst, 36)[:start+36]
-	le, text := binary.LittleEndian, (*[36]byte)(dst[start:])
-	second, third := hex8(le.Uint32(u[4:])), hex8(le.Uint32(u[8:]))
+	le := binary.LittleEndian
+	text := (*[36]byte)(dst[start:])
+	second := hex8(le.Uint32(u[4:]))
+	third := hex8(le.Uint32(u[8:]))
 	le.PutUint64(text[0:], hex8(le.Uint32(u[0:])))
 	le.PutUint32(text[9:], uint32(second))
 	le.PutUint32(text[14:], uint32(second>>32))

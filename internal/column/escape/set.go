@@ -89,7 +89,8 @@ func (s *Set) inBytes(text []byte) bool {
 // may refuse text for a control byte that is not a member.
 func (s *Set) AppendPlain(dst, text []byte) (_ []byte, ok bool) {
 	text = slices.Clip(text) // so that the compiler has one bound to check, not two
-	start, n := len(dst), len(text)
+	start := len(dst)
+	n := len(text)
 	if cap(dst)-start < n {
 		return dst, false
 	}
@@ -110,7 +111,8 @@ func (s *Set) AppendPlain(dst, text []byte) (_ []byte, ok bool) {
 		}
 		le.PutUint64(out[n-8:n], word)
 	case n >= 4:
-		first, last := le.Uint32(text), le.Uint32(text[n-4:n])
+		first := le.Uint32(text)
+		last := le.Uint32(text[n-4 : n])
 		if s.suspect(uint64(first) | uint64(last)<<32) {
 			return dst, false
 		}

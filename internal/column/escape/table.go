@@ -35,7 +35,8 @@ func (t *Table) Append(dst, text []byte) []byte {
 		if cap(dst)-len(dst) < len(window{}) {
 			dst = slices.Grow(dst, len(window{}))
 		}
-		out, n := (*window)(dst[len(dst):len(dst)+len(window{})]), 0
+		out := (*window)(dst[len(dst) : len(dst)+len(window{})])
+		n := 0
 		if len(text)-at < 8 {
 			for _, c := range text[at:] {
 				n = t.put(out, n, c)
