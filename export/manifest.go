@@ -56,7 +56,8 @@ type ManifestTable struct {
 	PrimaryKey []string `json:"primary_key,omitempty"`
 	// References has the names of the tables that its foreign keys lead to, spelled as Name is.
 	References []string `json:"references,omitempty"`
-	// Filtered says that rows may have been left out, by a Where, a shard or row security.
+	// Filtered says that rows may have been left out, by a Where, a shard, row security, an excluded partition, a query
+	// in the table's place, Options.Edit or Options.Limit.
 	Filtered bool `json:"filtered,omitempty"`
 	// Masked says that a query has taken the table's place, or that Columns or ExcludeColumns has left a column out.
 	Masked bool `json:"masked,omitempty"`

@@ -9,7 +9,7 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-// withAndWithoutOptionalKeys runs a test on today's manifest, and on one with only the keys that all have.
+// withAndWithoutOptionalKeys runs a test on a whole manifest, and on one with only the keys that every manifest has.
 func withAndWithoutOptionalKeys(t *testing.T, ddl, rows string, test func(w *world, exportSpecs func(...export.TableSpec))) {
 	for _, optional := range []bool{true, false} {
 		t.Run(fmt.Sprint("optional keys: ", optional), func(t *testing.T) {

@@ -97,6 +97,11 @@ func decodeManifest(data []byte) (export.Manifest, error) {
 			table.ManifestTable.Columns = append(table.ManifestTable.Columns, column)
 			return needName("column", column.Name)
 		})
+		// A load checks each file's count of rows, so the table's is taken from those.
+		table.Rows = 0
+		for _, file := range table.Files {
+			table.Rows += file.Rows
+		}
 		m.Tables = append(m.Tables, table.ManifestTable)
 		return err
 	})

@@ -1,8 +1,6 @@
 package load
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // A foreignKey leads to one of the feed's tables, or to a partition of one.
 type foreignKey struct {
@@ -42,11 +40,11 @@ func (l *loader) planOrder() error {
 			keys[from] = append(keys[from], key)
 		}
 	}
-	// Each pass keeps the last one's order as far as its own, fewer keys allow.
+	// The first sort follows all keys, and breaks a cycle anywhere. The next two move that break to a key that is
+	// deferrable, or else to one that can be made so. Each changes the order only as far as it must.
 	l.sortTables(keys, func(foreignKey) bool { return true })
 	l.sortTables(keys, func(key foreignKey) bool { return !key.Deferrable })
 	l.sortTables(keys, func(key foreignKey) bool { return !key.Deferrable && !key.MayAlter })
-
 	return l.planDeferring(keys)
 }
 
@@ -82,7 +80,7 @@ func (l *loader) planDeferring(keys map[*table][]foreignKey) error {
 	return nil
 }
 
-// sortTables moves before each table those that it references by the keys that count, except within a cycle of these.
+// sortTables puts each table after those that it references, except within a cycle. It follows only the keys that count.
 func (l *loader) sortTables(keys map[*table][]foreignKey, counts func(foreignKey) bool) {
 	var sorted []*table
 	seen := map[*table]bool{}

@@ -78,12 +78,12 @@ WITH RECURSIVE used (type) AS (
 )
 SELECT EXISTS (SELECT FROM used WHERE type = 'money'::regtype)`
 
-// applySettings has the server read values under the settings that printed them. It takes no other from the manifest.
+// applySettings has the server read values under the settings that printed them. It takes no other setting from the manifest.
 func (l *loader) applySettings() error {
 	settings := session.Settings{"search_path": l.ownSettings["search_path"]} // for a manifest that has none
 	maps.Copy(settings, session.Settings(l.Settings).Only(session.Prints))
 	delete(settings, "client_encoding") // it is an option of COPY, since statements stay in UTF-8
-	// The target need not have the source's locale unless it matters.
+	// The target may lack the source's locale, which only money needs.
 	hasMoney, err := ask[bool](l, hasMoneySQL, l.members())
 	if err != nil {
 		return err
@@ -92,7 +92,8 @@ func (l *loader) applySettings() error {
 		delete(settings, "lc_monetary")
 	}
 	style, order, _ := strings.Cut(settings["DateStyle"], ", ")
-	switch { // these styles do not print in every order in which they read
+	// German always prints the day first, and the other styles print YMD as MDY. The order for reading must match.
+	switch {
 	case style == "German":
 		settings["DateStyle"] = "German, DMY"
 	case style != "ISO" && order == "YMD":

@@ -43,6 +43,7 @@ func (c conversion) rows() string {
 }
 
 func TestATablesValueIsKeptOrRefused(t *testing.T) {
+	pgtest.Slow(t)
 	w := newWorld(t, "CREATE TYPE mood AS ENUM ('happy'); CREATE DOMAIN cents AS numeric(12,2)", "")
 	w.settings = map[string]string{"TimeZone": "Europe/Berlin"}
 	for _, c := range []conversion{

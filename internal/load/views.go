@@ -10,7 +10,9 @@ type materializedView struct {
 	MayRefresh  bool
 }
 
-const viewsSQL = `SELECT oid, oid::regclass::text, relispopulated, ` + mayMaintain + ` FROM pg_class c WHERE relkind = 'm' ORDER BY 1`
+const viewsSQL = `
+SELECT oid, oid::regclass::text, relispopulated, COALESCE(` + mayMaintain + `, false)
+FROM pg_class c WHERE relkind = 'm' ORDER BY 1`
 
 // anyTable stands for what a function reads, if the catalog does not record that.
 const anyTable = 0
