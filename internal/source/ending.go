@@ -17,6 +17,10 @@ import (
 // Begin starts the transaction of a Plan that is ReadOnly.
 const Begin = "BEGIN READ ONLY"
 
+// LiftIdleTimeout follows Begin where the Ending is sent only after the rows have been read. The transaction is then
+// idle while the last of them are written, however slowly that goes.
+const LiftIdleTimeout = "SET LOCAL idle_in_transaction_session_timeout = 0"
+
 var errWrites = errors.New("export: outside a transaction an export is read-only, since a failed output would lose the rows: " +
 	"run the statement in a Tx, and commit that once the output is whole, as after WriteFile has returned")
 

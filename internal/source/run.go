@@ -74,8 +74,7 @@ func (s *scope) hasSavepoint() bool { return !s.ownTransaction && len(s.settings
 func (s *scope) begin() error {
 	var statements []session.Statement
 	if s.ownTransaction {
-		// The transaction is idle while the last rows of a statement are written, however slowly that goes.
-		statements = append(statements, session.Statement{SQL: Begin}, session.Statement{SQL: "SET LOCAL idle_in_transaction_session_timeout = 0"})
+		statements = append(statements, session.Statement{SQL: Begin}, session.Statement{SQL: LiftIdleTimeout})
 	}
 	if s.hasSavepoint() {
 		statements = append(statements, session.Statement{SQL: savepoint}, s.settings.Save())

@@ -125,13 +125,16 @@ func TestSettingsCannotMakeAnExportWrite(t *testing.T) {
 
 func TestOwnTransactionOutlastsASlowProgram(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
-		pgtest.Exec(t, w, "SET idle_in_transaction_session_timeout = '100ms'")
+		pgtest.Exec(t, w, "SET idle_in_transaction_session_timeout = '300ms'")
 		slow := func(*export.Row) error {
-			time.Sleep(250 * time.Millisecond)
+			time.Sleep(600 * time.Millisecond)
 			return nil
 		}
-		_, err := w.export(export.Options{Settings: map[string]string{"TimeZone": "UTC"}, Limit: 1, Edit: slow}, "SELECT 1")
-		check(t, err)
+		for _, opts := range []export.Options{{}, {Limit: 1}, {Settings: map[string]string{"TimeZone": "UTC"}}} {
+			opts.Edit = slow
+			_, err := w.export(opts, "SELECT 1")
+			check(t, err)
+		}
 	})
 }
 

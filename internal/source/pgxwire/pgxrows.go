@@ -79,7 +79,7 @@ func (r *pgxRows) send(ctx context.Context) (err error) {
 		formats = pgx.QueryResultFormats{pgx.TextFormatCode} // or pgx would choose
 	}
 	if r.ReadOnly {
-		if _, err := r.conn.Ask(ctx, source.Begin); err != nil {
+		if _, err := r.conn.Ask(ctx, source.Begin+"; "+source.LiftIdleTimeout); err != nil {
 			return err
 		}
 	}
