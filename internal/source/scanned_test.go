@@ -79,7 +79,7 @@ func TestLocationIsHonouredInEveryMode(t *testing.T) {
 		FROM (VALUES ('2024-07-01 12:00:00.25Z'::timestamptz, 1), ('1999-12-31 23:59:59.5Z', 300000), ('0044-03-15 12:00Z BC', 1),
 			('294276-01-01Z', 1), ('infinity', 1), ('-infinity', 1), (NULL, 1)) v(at, size)`
 	opts := export.Options{Location: time.FixedZone("", 5*3600+1800)}
-	want := pgtest.NewOracle(t, pgtest.DSN(t, "timezone=UTC-05:30")).CSV(query)
+	want := pgtest.NewOracle(t, pgtest.DSN(t, "timezone=AAA-05:30")).CSV(query)
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	settings := []string{
 		"", "pgtext_mode=text", "pgtext_mode=native", "pgtext_values=bytes", "pgtext_server_text=on",
