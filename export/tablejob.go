@@ -37,13 +37,15 @@ func newTableJob(opts Options, w io.Writer, specs ...TableSpec) (*tableJob, erro
 		j.scanOpts.Snapshot = cmp.Or(j.scanOpts.Snapshot, spec.Snapshot)
 	}
 	for _, spec := range specs {
-		if spec.Snapshot = cmp.Or(spec.Snapshot, j.scanOpts.Snapshot); spec.Snapshot != j.scanOpts.Snapshot {
+		spec.Snapshot = cmp.Or(spec.Snapshot, j.scanOpts.Snapshot)
+		if spec.Snapshot != j.scanOpts.Snapshot {
 			return nil, refusef("the tables are given different snapshots, but all come from one")
 		}
 		if err := spec.Validate(); err != nil {
 			return nil, err
 		}
-		j.specs, j.scanOpts.Jobs = append(j.specs, spec.scanSpec()), max(j.scanOpts.Jobs, spec.Jobs)
+		j.specs = append(j.specs, spec.scanSpec())
+		j.scanOpts.Jobs = max(j.scanOpts.Jobs, spec.Jobs)
 		j.scanOpts.AlikeConnections = j.scanOpts.AlikeConnections || spec.AlikeConnections
 		j.scanOpts.ExcludeColumns = append(j.scanOpts.ExcludeColumns, spec.ExcludeColumns...)
 	}
@@ -132,6 +134,7 @@ func (j *tableJob) stats() Stats {
 			reasons = append(reasons, t.Serial)
 		}
 	}
-	stats.Serial, stats.Notice = strings.Join(reasons, "; "), strings.Trim(j.scan.Notice()+"; "+stats.Notice, "; ")
+	stats.Serial = strings.Join(reasons, "; ")
+	stats.Notice = strings.Trim(j.scan.Notice()+"; "+stats.Notice, "; ")
 	return stats
 }

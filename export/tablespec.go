@@ -14,17 +14,18 @@ type TableSpec struct {
 	// Name is read as SQL reads a name, such as orders or sales."Odd t". It is never run as SQL.
 	// The table's partitions and children are included.
 	Name string
-	// Columns are exact names, not SQL. The default is all columns.
+	// Columns are exact names, not SQL, and must exist. The default is all columns.
 	Columns []string
 	// Where is an SQL condition, and is run as it is: put values from outside in Args, as $1, $2 and so on.
 	Where string
 	Args  []any
 	// Query gives the rows in place of a table, and may use Args. It is one SELECT, and has no Columns or Where.
 	// If Name has a schema, the query takes the place of that table, with its partitions and children, whose own rows
-	// are then not exported. A Name without a schema must be none of the selected tables'.
+	// are then not exported. It cannot be a view's. A Name without a schema must be none of the selected tables'.
 	Query string
 	// ExcludeColumns has patterns, [[schema.]table.]column, for columns to leave out of all the export's tables.
-	// It is an error if one matches nothing, or matches a column that a Query returns.
+	// It is an error if one matches nothing, or matches a column that a Query returns. It is an error too if a column
+	// that is written differs only in case from an excluded one, or is generated from one or made from one by a view.
 	ExcludeColumns []string
 
 	// Jobs is the most connections to read on. The default is one, or for TableFiles one for each file.
@@ -46,9 +47,10 @@ type TableSpec struct {
 	// They are sent as parameters, so they may come from outside.
 	Settings map[string]string
 
-	// Schema takes the place of Name, and is only for [Tables]. It selects the tables of each schema that it matches,
-	// in a form that COPY FROM loads back. It is a pattern as in pg_dump: * and ? are wildcards, and capitals need
-	// double quotes. If row security would filter a table, the export fails unless Settings has row_security=on.
+	// Schema takes the place of Name, and is only for [Tables]. It selects the tables and sequences of each schema that
+	// it matches, in a form that COPY FROM loads back. It is a pattern as in pg_dump: * and ? are wildcards, and
+	// capitals need double quotes. If row security would filter a table, the export fails unless Settings has
+	// row_security=on.
 	Schema string
 	// Exclude has patterns for tables and partitions that this spec leaves out, such as tmp_* or sales.log.
 	// One without a schema matches in every schema. A plain name must exist. It is only for [Tables].
@@ -88,21 +90,29 @@ var errNoTableNamed = refusef("no table is named")
 
 // checkSQL makes sure that the filter or the query stays inside the parentheses that are put around it.
 func (t TableSpec) checkSQL() error {
-	sql, what, one := t.Where, "the filter", "condition"
-	if t.Query != "" {
-		sql, what, one = t.Query, "the query "+t.Name, "SELECT"
+	if t.Query == "" {
+		return checkFragment("the filter", "condition", t.Where, significantTokens(t.Where), t.Args)
 	}
-	if n := sqlscan.Parameters(sql); n != len(t.Args) {
-		return refusef("%s takes %d parameters, but has %d", what, n, len(t.Args))
+	what := "the query " + t.Name
+	tokens := significantTokens(t.Query)
+	if len(tokens) == 0 || !slices.ContainsFunc([]string{"SELECT", "WITH", "VALUES", "TABLE", "("}, tokens[0].Is) {
+		return refusef("%s must be one SELECT", what)
 	}
-	tokens := slices.DeleteFunc(slices.Collect(sqlscan.Tokens(sql)), func(t sqlscan.Token) bool { return t.Kind == sqlscan.Blank })
-	if t.Query != "" {
-		if len(tokens) == 0 || !slices.ContainsFunc([]string{"SELECT", "WITH", "VALUES", "TABLE", "("}, tokens[0].Is) {
-			return refusef("%s must be one SELECT", what)
-		}
-		for tokens[len(tokens)-1].Is(";") {
-			tokens = tokens[:len(tokens)-1]
-		}
+	for tokens[len(tokens)-1].Is(";") {
+		tokens = tokens[:len(tokens)-1]
+	}
+	return checkFragment(what, "SELECT", t.Query, tokens, t.Args)
+}
+
+func significantTokens(sql string) []sqlscan.Token {
+	return slices.DeleteFunc(slices.Collect(sqlscan.Tokens(sql)), func(t sqlscan.Token) bool { return t.Kind == sqlscan.Blank })
+}
+
+// checkFragment refuses SQL that lacks its arguments, or whose tokens would end the parentheses or the statement around
+// it. For the error, what names the SQL, and kind says what it should be.
+func checkFragment(what, kind, sql string, tokens []sqlscan.Token, args []any) error {
+	if n := sqlscan.Parameters(sql); n != len(args) {
+		return refusef("%s takes %d parameters, but has %d", what, n, len(args))
 	}
 	depth := 0
 	for _, token := range tokens {
@@ -112,7 +122,7 @@ func (t TableSpec) checkSQL() error {
 			depth--
 		}
 		if depth < 0 || token.Is(";") {
-			return refusef("%s must be one %s, but has a stray %q", what, one, token.Text)
+			return refusef("%s must be one %s, but has a stray %q", what, kind, token.Text)
 		}
 	}
 	return nil

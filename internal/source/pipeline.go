@@ -31,30 +31,46 @@ var ErrOneAtATime = errors.New("export: this connection runs one query at a time
 
 var errOutOfStep = errors.New("export: the server's results do not match the queries that were sent")
 
-// Query implements Source.
-func (p *Pipeline) Query(ctx context.Context, q Query) (_ Rows, err error) {
-	switch {
-	case p.rows == nil && (p.waiting == nil || !q.ServerText || !q.Verbatim):
+// Query implements Source. The first query decides whether they are all sent together.
+func (p *Pipeline) Query(ctx context.Context, q Query) (Rows, error) {
+	sent := p.rows != nil
+	if !sent && (p.waiting == nil || !q.ServerText || !q.Verbatim) {
 		return p.src.Query(ctx, q)
-	case len(p.waiting) == 0 || q.SQL != p.waiting[0]:
+	}
+	if len(p.waiting) == 0 || q.SQL != p.waiting[0] {
 		return nil, errOutOfStep
-	case p.rows == nil:
-		all := q
-		all.SQL = strings.Join(p.waiting, ";\n")
-		all.Several = true
-		p.rows, err = p.src.Query(ctx, all)
-		if errors.Is(err, ErrOneAtATime) {
-			p.waiting = nil
-			return p.src.Query(ctx, q)
-		}
-	default:
-		_, err = p.rows.Next()
-		if AtEnd(err) {
-			err = errOutOfStep
-		}
+	}
+
+	var err error
+	if sent {
+		err = p.nextResult()
+	} else {
+		err = p.sendAll(ctx, q)
+	}
+	if errors.Is(err, ErrOneAtATime) {
+		p.waiting = nil
+		return p.src.Query(ctx, q)
 	}
 	p.waiting = p.waiting[1:]
 	return pipedRows{p}, err
+}
+
+// sendAll sends all the queries, with the options of the first.
+func (p *Pipeline) sendAll(ctx context.Context, first Query) (err error) {
+	all := first
+	all.SQL = strings.Join(p.waiting, ";\n")
+	all.Several = true
+	p.rows, err = p.src.Query(ctx, all)
+	return err
+}
+
+// nextResult waits for the next query's columns, which an empty batch announces.
+func (p *Pipeline) nextResult() error {
+	_, err := p.rows.Next()
+	if AtEnd(err) {
+		return errOutOfStep
+	}
+	return err
 }
 
 // Close is Rows.Close for all the queries.
@@ -69,6 +85,7 @@ type pipedRows struct{ p *Pipeline }
 
 func (r pipedRows) Result() *Result { return r.p.rows.Result() }
 
+// Next takes an empty batch for the end of its query's rows.
 func (r pipedRows) Next() (*column.Batch, error) {
 	batch, err := r.p.rows.Next()
 	switch {
@@ -79,7 +96,7 @@ func (r pipedRows) Next() (*column.Batch, error) {
 	case len(r.p.waiting) > 0:
 		return nil, io.EOF
 	}
-	_, err = r.p.rows.Next() // this frees the connection
+	_, err = r.p.rows.Next() // the last query reads to the very end, which frees the connection
 	if err == nil {
 		err = errOutOfStep
 	}

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-// A batch is some tables that a connection locks and lets go together. All connections go through the batches in the
+// A batch is some tables that a connection locks and unlocks together. All connections go through the batches in the
 // same order, and each claims Tasks until the batch has none left.
 type batch struct {
 	tables     []*Table
@@ -37,7 +37,7 @@ func makeBatches(tables []*Table, inOrder bool) []*batch {
 	var b *batch
 	for _, t := range tables {
 		if b == nil || !b.hasRoomFor(t) {
-			b = &batch{leaderOnly: t.whyAlone != "", piped: t.mayBePiped()}
+			b = &batch{leaderOnly: t.whyLeaderOnly != "", piped: t.mayBePiped()}
 			batches = append(batches, b)
 		}
 		b.tables = append(b.tables, t)
@@ -60,7 +60,7 @@ func (b *batch) hasRoomFor(t *Table) bool {
 // urgency is higher for a table that should be started sooner.
 func (t *Table) urgency() int {
 	urgency := 0
-	if t.whyAlone != "" {
+	if t.whyLeaderOnly != "" {
 		urgency += 2
 	}
 	if t.IsQuery() {
@@ -88,16 +88,19 @@ func (t *Table) mayBePiped() bool {
 
 // claim returns the next Tasks, or none.
 func (b *batch) claim() (tasks []Task) {
-	n := int64(1)
+	count := int64(1)
 	if b.piped {
-		n = maxPiped
+		count = maxPiped
 	}
-	i := b.claimed.Add(n) - n
+	// The batch's Tasks are numbered through all its tables, and these are the numbers from first up to end.
+	end := b.claimed.Add(count)
+	first := end - count
+	start := int64(0) // the number of the table's first Task
 	for _, t := range b.tables {
-		for ; i < int64(t.Tasks) && int64(len(tasks)) < n; i++ {
-			tasks = append(tasks, Task{Table: t, Index: int(i)})
+		for n := max(first, start); n < min(end, start+int64(t.Tasks)); n++ {
+			tasks = append(tasks, Task{Table: t, Index: int(n - start)})
 		}
-		i -= int64(t.Tasks)
+		start += int64(t.Tasks)
 	}
 	return tasks
 }

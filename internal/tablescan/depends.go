@@ -33,8 +33,9 @@ var (
 	wordsAndOperators = regexp.MustCompile(`[\w$[:^ascii:]]+|[-+*/<>=~!@#%^&|?]+`)
 )
 
-// definitionsQuery returns the SQL behind some names, for all that may read more than its arguments. Code that cannot
-// be read is given as "execute". A table of the Scan goes by the name oid_N.
+// definitionsQuery returns the SQL behind the names in $1, for all that may read more than its arguments. Its three
+// parts give the bodies of functions, the definitions of views and policies, and the functions behind operators and
+// casts. Code that cannot be read is given as "execute". A table of the Scan goes by the name oid_N.
 const definitionsQuery = `
 	WITH names(name) AS (SELECT pg_catalog.unnest($1::text::name[]))
 	SELECT proname, CASE WHEN p.oid >= 16384 AND lanname IN ('sql', 'plpgsql') THEN pg_catalog.pg_get_functiondef(p.oid)
@@ -164,10 +165,13 @@ func follow(texts []string, definitions map[string][]string) (_, names []string)
 	texts = slices.Clone(texts)
 	seen := map[string]bool{}
 	for i := 0; i < len(texts); i++ {
-		// What lies between any two double quotes may be a name too.
-		for _, name := range append(wordsAndOperators.FindAllString(sqlscan.Fold(texts[i]), -1), strings.Split(texts[i], `"`)...) {
+		words := wordsAndOperators.FindAllString(sqlscan.Fold(texts[i]), -1)
+		quoted := strings.Split(texts[i], `"`) // what lies between any two double quotes may be a name too
+		for _, name := range slices.Concat(words, quoted) {
 			if !seen[name] {
-				seen[name], names, texts = true, append(names, name), append(texts, definitions[name]...)
+				seen[name] = true
+				names = append(names, name)
+				texts = append(texts, definitions[name]...)
 			}
 		}
 	}

@@ -9,6 +9,7 @@
 // takes those from the present. So locks keep them from changing where they can, and each connection checks the rest
 // before its rows count as right.
 //
-// Start with open.go, which finds and locks the tables, then plan.go and query.go, which split them, and run.go, which
-// shares the queries among connections. depends.go decides which only the leader may read, and the check is in changes.go.
+// Start with open.go, which finds and locks the tables. plan.go and query.go split them, and run.go shares the queries
+// among the connections. depends.go decides which tables only the leader may read. changes.go checks for changes since
+// the snapshot, each kind of which is in verdicts.go. masks.go refuses the specs that would let masked data out.
 package tablescan

@@ -58,7 +58,7 @@ func (s *Scan) findExclusion(ctx context.Context, patterns []string) (exclusion,
 		if row[2] == "t" {
 			e.matches[oid] = true
 			used[pattern] = true
-		} else if !plainName.MatchString(e.lookalikes[oid]) || e.lookalikes[oid] == "" { // a plain name is the stricter
+		} else if e.lookalikes[oid] == "" || plainName.MatchString(pattern) { // a plain name is the stricter
 			e.lookalikes[oid] = pattern
 		}
 	}

@@ -46,10 +46,14 @@ func parseExplanation(text string, t *Table) (*explanation, error) {
 	if len(queries) != 1 {
 		return &explanation{oddNode: "rule"}, nil
 	}
-	e, isRead := new(explanation), map[qualifiedName]bool{}
-	for i, m := range slices.Concat(t.members, t.leftOut) {
-		isRead[m.asInJSON()] = i < len(t.members)
+	isRead := map[qualifiedName]bool{}
+	for _, m := range t.members {
+		isRead[m.asInJSON()] = true
 	}
+	for _, m := range t.leftOut {
+		isRead[m.asInJSON()] = false
+	}
+	e := new(explanation)
 	e.add(queries[0].Plan, isRead)
 	return e, nil
 }
@@ -78,6 +82,16 @@ func (e *explanation) add(node planNode, isRead map[qualifiedName]bool) {
 	default:
 		e.oddNode = strings.TrimSpace(node.Type + " " + node.Provider)
 	}
+}
+
+// firstStranger returns a stranger that is not just a partition or a child from after the snapshot.
+func (e *explanation) firstStranger(changes []*change) (name qualifiedName, found bool) {
+	for _, name := range e.strangers {
+		if !slices.ContainsFunc(changes, func(c *change) bool { return c.newcomer && c.asInJSON() == name }) {
+			return name, true
+		}
+	}
+	return qualifiedName{}, false
 }
 
 // asInJSON returns the name in a form that is the same for the catalog and a plan. EXPLAIN has its own name for the

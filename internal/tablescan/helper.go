@@ -64,37 +64,37 @@ func (h *helper) help() error {
 
 // join starts the helper's transaction, and reports whether it has. It gives up, by cancel, once it is not needed.
 func (h *helper) join(ctx context.Context, cancel context.CancelFunc) bool {
-	started, waits := time.Now(), h.db.Stats().WaitCount
-	stop := context.AfterFunc(h.drained, cancel)
-	conn, err := source.Hold(ctx, h.db)
-	if stop() {
-		h.whyAbsent = err
-	} else if h.db.Stats().WaitCount > waits || time.Since(started) > longConnect {
-		h.whyAbsent = errNoConnection
-	}
-	if err != nil {
+	started := time.Now()
+	conn, ok := h.connect(ctx, cancel)
+	if !ok {
 		return false
 	}
 
 	// A pooler accepts any number of clients, and makes them wait for their first statement.
+	connected := time.Now()
+	patience := max(longBegin, connected.Sub(started))
 	var begun atomic.Bool
-	connected, stuck := time.Now(), make(chan bool, 1)
-	stop = context.AfterFunc(h.drained, func() {
-		stuck <- !begun.Load() && time.Since(connected) > max(longBegin, connected.Sub(started))
+	heldByPooler := make(chan bool, 1)
+	stop := context.AfterFunc(h.drained, func() {
+		heldByPooler <- !begun.Load() && time.Since(connected) > patience
 		time.AfterFunc(joinGrace, cancel)
 	})
 	inner, err := conn.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
-	if begun.Store(true); err == nil {
+	begun.Store(true)
+	if err == nil {
 		h.tx, err = setUp(ctx, conn, inner, TxOptions{Snapshot: h.snapshotID, Settings: h.opts.Settings}, h.preamble())
 	}
 	if err == nil {
 		err = h.tx.checkSame(ctx, h.settings)
 	}
-	if inTime := stop(); inTime && err == nil {
+
+	stillNeeded := stop()
+	switch {
+	case stillNeeded && err == nil:
 		return true
-	} else if inTime {
+	case stillNeeded:
 		h.whyAbsent = err
-	} else if <-stuck {
+	case <-heldByPooler:
 		h.whyAbsent = errPoolerFull
 	}
 	if h.tx != nil {
@@ -102,6 +102,21 @@ func (h *helper) join(ctx context.Context, cancel context.CancelFunc) bool {
 	}
 	conn.Close()
 	return false
+}
+
+// connect takes a connection from the pool. It gives up, by cancel, once the helper is not needed.
+func (h *helper) connect(ctx context.Context, cancel context.CancelFunc) (conn *source.Conn, ok bool) {
+	started := time.Now()
+	waits := h.db.Stats().WaitCount
+	stop := context.AfterFunc(h.drained, cancel)
+	conn, err := source.Hold(ctx, h.db)
+	stillNeeded := stop()
+	if stillNeeded {
+		h.whyAbsent = err
+	} else if h.db.Stats().WaitCount > waits || time.Since(started) > longConnect {
+		h.whyAbsent = errNoConnection
+	}
+	return conn, err == nil
 }
 
 // tryLock locks tables, unless a statement such as ALTER TABLE is queued behind the leader's lock. A helper that

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 )
@@ -20,41 +21,57 @@ func (s *Scan) whyLeaderOnly(t *Table) string {
 }
 
 // planHelpers decides how many helpers to start, and exports the snapshot for them.
-func (s *Scan) planHelpers(ctx context.Context, whyAlone string) (err error) {
+func (s *Scan) planHelpers(ctx context.Context, whyNoHelpers string) (err error) {
 	var tasks, leaderTasks int64
-	mostLocks, why := 0, ""
+	why := ""
 	for _, t := range s.Tables {
 		count := max(1, min(int64(t.Tasks), t.ranges.count(), t.affordableQueries()))
-		if tasks += count; t.whyAlone != "" {
-			leaderTasks, why = leaderTasks+count, cmp.Or(why, t.whyAlone)
-		}
-		if t.ranges.count() > 1 {
-			mostLocks = max(mostLocks, t.locks)
+		tasks += count
+		if t.whyLeaderOnly != "" {
+			leaderTasks += count
+			why = cmp.Or(why, t.whyLeaderOnly)
 		}
 		if slices.ContainsFunc(t.members, func(m *member) bool { return m.temporary }) {
-			whyAlone = t.Name + " is or includes a temporary table, which only one connection can read"
+			whyNoHelpers = t.Name + " is or includes a temporary table, which only one connection can read"
 		}
 	}
 	wanted := int(min(int64(max(1, s.opts.Jobs)), tasks))
 	jobs := int(min(int64(wanted), 1+tasks-leaderTasks))
 
-	// All sessions share one table of locks, and each query through a table locks all its partitions and their
-	// indexes. The server has room for twice as many holders as locks, so this leaves half for other sessions.
-	perSession, _ := strconv.Atoi(s.settings["max_locks_per_transaction"])
-	sessions, _ := strconv.Atoi(s.settings["max_connections"])
-	if whyAlone != "" {
-		jobs, why = 1, whyAlone
-	} else if mostLocks > perSession && perSession*sessions/mostLocks < jobs {
-		jobs = max(1, perSession*sessions/mostLocks)
-		why = fmt.Sprintf("each needs %d locks, and more could exhaust the server's max_locks_per_transaction", mostLocks)
+	switch most, locksEach := s.jobsThatLocksAllow(); {
+	case whyNoHelpers != "":
+		jobs = 1
+		why = whyNoHelpers
+	case most < jobs:
+		jobs = most
+		why = fmt.Sprintf("each needs %d locks, and more could exhaust the server's max_locks_per_transaction", locksEach)
 	}
 	if jobs < wanted {
 		s.noteFewerConnections(jobs, wanted, why)
 	}
-	if s.helpers = jobs - 1; s.helpers > 0 {
+	s.helpers = jobs - 1
+	if s.helpers > 0 {
 		s.snapshotID, err = s.leader.exportSnapshot(ctx)
 	}
 	return err
+}
+
+// jobsThatLocksAllow returns how many connections can read the split tables at once, and how many locks each needs.
+//
+// All sessions share one table of locks, and each query through a table locks all its partitions and their indexes.
+// The server has room for twice as many holders as locks, so this leaves half for other sessions.
+func (s *Scan) jobsThatLocksAllow() (jobs, locksEach int) {
+	for _, t := range s.Tables {
+		if t.ranges.count() > 1 {
+			locksEach = max(locksEach, t.locks)
+		}
+	}
+	perSession, _ := strconv.Atoi(s.settings["max_locks_per_transaction"]) // the server sends digits
+	sessions, _ := strconv.Atoi(s.settings["max_connections"])
+	if locksEach <= perSession {
+		return math.MaxInt, locksEach
+	}
+	return max(1, perSession*sessions/locksEach), locksEach
 }
 
 func (s *Scan) noteFewerConnections(got, wanted int, why string) {

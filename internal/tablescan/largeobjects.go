@@ -2,6 +2,7 @@ package tablescan
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
@@ -37,15 +38,16 @@ func (s *Scan) noteLargeObjects(ctx context.Context) error {
 
 // oidColumns returns the selected columns that can refer to a large object.
 func (t *Table) oidColumns() (names []string) {
-	if t.selected == nil { // all are selected
-		for name, column := range t.columns {
-			if column.holdsOID && !column.system {
-				names = append(names, name)
+	if t.IsQuery() {
+		for i, typeName := range t.queryTypes {
+			if typeName == "oid" { // the server describes a domain by its base type
+				names = append(names, t.selected[i])
 			}
 		}
+		return names
 	}
-	for i, name := range t.selected {
-		if t.IsQuery() && t.queryTypes[i] == "oid" || !t.IsQuery() && t.columns[name].holdsOID && !t.columns[name].system {
+	for name, column := range t.columns {
+		if column.holdsOID && !column.system && (t.selected == nil || slices.Contains(t.selected, name)) {
 			names = append(names, name)
 		}
 	}

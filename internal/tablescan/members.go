@@ -27,36 +27,55 @@ type member struct {
 	replacedBy   *Table // the query that takes the place of this member or of an ancestor
 }
 
-// measure finds the tables' members and their sizes, and leaves out those that a query stands for.
+// membersQuery returns the tables in $1 and their descendants, each once for each parent. newMember reads its rows.
+const membersQuery = `
+	WITH RECURSIVE tree(parent, oid) AS (
+		SELECT 0::oid, pg_catalog.unnest($1::text::oid[])
+		UNION SELECT inhparent, inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = tree.oid WHERE NOT inhdetachpending
+	)
+	SELECT parent, c.oid, reltype, nspname, relname, ` + quotedName + `,
+		relkind = 'p' OR relam = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'heap'),
+		relpersistence = 't',
+		CASE WHEN relpersistence = 'u' AND relkind <> 'p' THEN pg_catalog.pg_is_in_recovery() END,
+		` + isReadable + `,
+		pg_catalog.row_security_active(c.oid),
+		pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,
+		CASE WHEN relkind = 'p' THEN 0 ELSE reltuples END,
+		CASE WHEN relhasindex THEN (SELECT pg_catalog.count(*) FROM pg_catalog.pg_index WHERE indrelid = c.oid) END
+	FROM tree JOIN pg_catalog.pg_class c USING (oid) JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace`
+
+func newMember(row []string) *member {
+	// A number that is NULL counts as 0.
+	pages, _ := strconv.ParseInt(row[11], 10, 64)
+	rows, _ := strconv.ParseFloat(row[12], 64)
+	indexes, _ := strconv.Atoi(row[13])
+	return &member{
+		oid:           row[1],
+		rowType:       row[2],
+		qualifiedName: qualifiedName{row[3], row[4]},
+		name:          row[5],
+		heap:          row[6] == "t",
+		temporary:     row[7] == "t",
+		unavailable:   row[8] == "t",
+		readable:      row[9] == "t",
+		rowSecurity:   row[10] == "t",
+		pages:         pages,
+		rows:          rows,
+		locks:         1 + indexes,
+	}
+}
+
+// findMembers finds the tables' members and their sizes, and leaves out those that a query stands for.
 // It runs after the snapshot was taken, so in a heap table all the snapshot's rows lie in the pages that it counts.
-func (s *Scan) measure(ctx context.Context) error {
-	rows, err := s.leader.ask(ctx, `
-		WITH RECURSIVE tree(parent, oid) AS (
-			SELECT 0::oid, pg_catalog.unnest($1::text::oid[])
-			UNION SELECT inhparent, inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = tree.oid WHERE NOT inhdetachpending
-		)
-		SELECT parent, c.oid, reltype, nspname, relname, `+quotedName+`,
-			relkind = 'p' OR relam = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'heap'), relpersistence = 't',
-			CASE WHEN relpersistence = 'u' AND relkind <> 'p' THEN pg_catalog.pg_is_in_recovery() END,
-			`+isReadable+`, pg_catalog.row_security_active(c.oid),
-			pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,
-			CASE WHEN relkind = 'p' THEN 0 ELSE reltuples END,
-			CASE WHEN relhasindex THEN (SELECT pg_catalog.count(*) FROM pg_catalog.pg_index WHERE indrelid = c.oid) END
-		FROM tree JOIN pg_catalog.pg_class c USING (oid) JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace`, tableOIDs(s.Tables))
+func (s *Scan) findMembers(ctx context.Context) error {
+	rows, err := s.leader.ask(ctx, membersQuery, tableOIDs(s.Tables))
 	if err != nil {
 		return err
 	}
 	members := make(map[string]*member, len(rows))
 	for _, row := range rows {
-		m := &member{
-			oid: row[1], rowType: row[2], qualifiedName: qualifiedName{row[3], row[4]}, name: row[5], heap: row[6] == "t",
-			temporary: row[7] == "t", unavailable: row[8] == "t", readable: row[9] == "t", rowSecurity: row[10] == "t",
-		}
-		// A number that is NULL counts as 0.
-		m.pages, _ = strconv.ParseInt(row[11], 10, 64)
-		m.rows, _ = strconv.ParseFloat(row[12], 64)
-		indexes, _ := strconv.Atoi(row[13])
-		m.locks, members[m.oid] = 1+indexes, m
+		m := newMember(row)
+		members[m.oid] = m
 	}
 	for _, row := range rows {
 		if parent := members[row[0]]; parent != nil {
@@ -78,11 +97,11 @@ func (s *Scan) measure(ctx context.Context) error {
 		case t.IsNamed():
 			return refusef("%s has rows of %s, whose place a query takes", t.Name, m.replacedBy.Name)
 		case m.replacedBy.kind != partitionedTable:
-			s.notices = append(s.notices, t.Name+" is left out, since a query takes the place of its parent "+m.replacedBy.Name)
+			s.note(t.Name + " is left out, since a query takes the place of its parent " + m.replacedBy.Name)
 		}
 	}
-	s.Tables = dropRepeats(slices.DeleteFunc(s.Tables, func(t *Table) bool { return len(t.members) == 0 }))
-	return s.checkMasks(ctx)
+	s.Tables = dropRepeats(filter(s.Tables, func(t *Table) bool { return len(t.members) > 0 }))
+	return nil
 }
 
 func (m *member) replaceBy(query *Table) {
@@ -101,10 +120,14 @@ func (t *Table) addMember(m *member, leftOut bool, seen map[*member]bool) {
 		return
 	}
 	seen[m] = true
-	if leftOut = leftOut || t.exclusion.matches[m.oid] || m.replacedBy != nil && !t.IsQuery(); leftOut {
+	isReplaced := m.replacedBy != nil && !t.IsQuery()
+	leftOut = leftOut || isReplaced || t.exclusion.matches[m.oid]
+	if leftOut {
 		t.leftOut = append(t.leftOut, m)
 	} else {
-		t.members, t.pages, t.locks = append(t.members, m), t.pages+m.pages, t.locks+m.locks
+		t.members = append(t.members, m)
+		t.pages += m.pages
+		t.locks += m.locks
 	}
 	for _, child := range m.children {
 		t.addMember(child, leftOut || t.only, seen)

@@ -3,10 +3,11 @@ package tablescan
 import (
 	"context"
 	"fmt"
-	"io"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
@@ -65,19 +66,28 @@ func (t *Table) noRows() string {
 
 // describe finds a query's columns. That also locks what it reads, in time for the first check for changes.
 func (tx *Tx) describe(ctx context.Context, t *Table) error {
-	rows, err := source.Of(tx.Tx).Query(ctx, source.Query{SQL: t.noRows(), Args: t.spec.Args, ServerText: true, Describe: true})
-	if err == nil {
-		defer rows.Close()
-		t.selected = []string{}
-		for _, c := range rows.Result().Columns {
-			t.selected, t.queryTypes = append(t.selected, c.Name), append(t.queryTypes, c.TypeName)
-		}
-		for err == nil {
-			_, err = rows.Next()
-		}
+	columns, err := tx.columnsOf(ctx, t.noRows(), t.spec.Args)
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.Name, t.whereError(t.noRows(), err))
 	}
-	if err == io.EOF { //nolint:errorlint // an error that wraps io.EOF is a lost connection
-		return nil
+	t.selected = column.Names(columns)
+	t.queryTypes = collect(columns, func(c column.Column) string { return c.TypeName })
+	return nil
+}
+
+// columnsOf runs a query that has no rows, and returns its columns.
+func (tx *Tx) columnsOf(ctx context.Context, query string, args []any) ([]column.Column, error) {
+	rows, err := source.Of(tx.Tx).Query(ctx, source.Query{SQL: query, Args: args, ServerText: true, Describe: true})
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Errorf("%s: %w", t.Name, t.whereError(t.noRows(), err))
+	defer rows.Close()
+	columns := slices.Clone(rows.Result().Columns)
+	for err == nil {
+		_, err = rows.Next()
+	}
+	if !source.AtEnd(err) {
+		return nil, err
+	}
+	return columns, nil
 }

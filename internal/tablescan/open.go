@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/session"
@@ -82,6 +81,15 @@ const maxAttempts = 10
 
 var errStartOver = errors.New("export: the tables keep changing while the export starts")
 
+// An attempt is one try at starting the leader's transaction. It passes on to the next what it has learned.
+type attempt struct {
+	// locks are statements that lock the tables before the snapshot is taken. The first attempt has none.
+	locks string
+	// skipsViews says that LOCK TABLE has refused a view. It needs the view's owner to be able to read all the columns
+	// of the tables behind it.
+	skipsViews bool
+}
+
 // open starts the leader's transaction. finish is the last step of an attempt, and must check for changes.
 //
 // A snapshot from before a TRUNCATE sees neither the old rows nor the new, so the locks should come first. But looking
@@ -92,27 +100,14 @@ func (s *Scan) open(ctx context.Context, finish func(context.Context) error) err
 	if err != nil {
 		return err
 	}
-	imported, first, lockViews := s.opts.Snapshot != "", "", true
+	imported := s.opts.Snapshot != ""
+	var a attempt
 	for range maxAttempts {
-		level := sql.LevelRepeatableRead
-		if s.oneQuery {
-			level = sql.LevelReadCommitted
-		}
-		s.leader, err = begin(ctx, conn, level, TxOptions{Snapshot: s.opts.Snapshot, Settings: s.opts.Settings}, s.preamble()+first)
-		next := ""
+		err = s.try(ctx, conn, &a, finish)
 		if err == nil {
-			if next, err = s.find(ctx, lockViews); err == nil {
-				err = finish(ctx)
-			}
-			if err == nil {
-				return nil
-			}
-			_ = s.leader.Rollback() // err is the one to report
-		} else if first != "" && source.SQLState(err) == insufficientPrivilege {
-			// On a view, LOCK TABLE needs the view's owner to be able to read all the columns of the tables behind it.
-			err, lockViews = errStartOver, false
+			return nil
 		}
-		if first = next; imported || !isPassing(err) {
+		if imported || !isWorthRetrying(err) {
 			break
 		}
 	}
@@ -120,54 +115,100 @@ func (s *Scan) open(ctx context.Context, finish func(context.Context) error) err
 	return explainLockWait(err, imported)
 }
 
-// isPassing reports whether an attempt with a newer snapshot may do better.
-func isPassing(err error) bool {
-	_, inFilter := errors.AsType[*servererror.WhereError](err)
-	_, changed := errors.AsType[*change](err)
-	return changed || errors.Is(err, errStartOver) || errors.Is(err, errStandbySnapshot) ||
-		!inFilter && slices.Contains([]string{undefinedTable, invalidSchemaName, deadlockDetected}, source.SQLState(err))
-}
-
-// find looks the tables up, locks them and measures them. It also returns the statements for another attempt to
-// begin with.
-func (s *Scan) find(ctx context.Context, lockViews bool) (first string, err error) {
-	tx := s.leader
-	if s.notices = nil; len(s.opts.Settings) > 0 {
-		// A statement with parameters takes the snapshot, so the server spells out the settings that LOCK TABLE needs.
-		first, err = tx.askValue(ctx, `SELECT pg_catalog.format('SET LOCAL lock_timeout = %L; SET LOCAL statement_timeout = %L; SET LOCAL ROLE %I;',
-			pg_catalog.current_setting('lock_timeout'), pg_catalog.current_setting('statement_timeout'), current_user)`)
+// try makes one attempt. If that fails, the connection is left without a transaction.
+func (s *Scan) try(ctx context.Context, conn *source.Conn, a *attempt, finish func(context.Context) error) (err error) {
+	level := sql.LevelRepeatableRead
+	if s.oneQuery {
+		level = sql.LevelReadCommitted
 	}
-	if err == nil {
-		s.Tables, err = s.findTables(ctx)
+	locks := a.locks
+	a.locks = ""
+	s.leader, err = begin(ctx, conn, level, TxOptions{Snapshot: s.opts.Snapshot, Settings: s.opts.Settings}, s.preamble()+locks)
+	if locks != "" && source.SQLState(err) == insufficientPrivilege {
+		a.skipsViews = true
+		return errStartOver
 	}
 	if err != nil {
-		return "", err
+		return err
 	}
 
-	// A lone relation that cannot be locked first, and that is not to be split, needs no luck. Under READ COMMITTED
-	// its one query takes its own snapshot, with the locks already held.
-	t := s.Tables[0]
-	oneQuery := !tx.imported && !s.holding && !s.opts.Describe && len(s.specs) == 1 && t.IsNamed() && !t.IsQuery() &&
-		len(t.exclusion.matches)+len(s.opts.ExcludeColumns) == 0 && !t.isLockable() && (t.kind != materializedView || !s.wantsSplit(t))
-	if oneQuery != s.oneQuery {
+	s.notices = nil
+	err = s.find(ctx, a)
+	if err == nil {
+		err = finish(ctx)
+	}
+	if err != nil {
+		_ = s.leader.Rollback() // err is the one to report
+	}
+	return err
+}
+
+// isWorthRetrying reports whether an attempt with a newer snapshot may do better.
+func isWorthRetrying(err error) bool {
+	if _, changed := errors.AsType[*change](err); changed || errors.Is(err, errStartOver) || errors.Is(err, errStandbySnapshot) {
+		return true
+	}
+	if _, inFilter := errors.AsType[*servererror.WhereError](err); inFilter {
+		return false
+	}
+	return slices.Contains([]string{undefinedTable, invalidSchemaName, deadlockDetected}, source.SQLState(err))
+}
+
+// find looks the tables up with their columns, locks them, and finds their members. It leaves in the attempt the
+// locks for another to begin with.
+func (s *Scan) find(ctx context.Context, a *attempt) error {
+	lockSettings, err := s.lockSettings(ctx)
+	if err != nil {
+		return err
+	}
+	s.Tables, err = s.findTables(ctx)
+	if err != nil {
+		return err
+	}
+	if oneQuery := s.needsOneQuery(); oneQuery != s.oneQuery {
 		s.oneQuery = oneQuery
-		return "", errStartOver
+		return errStartOver
 	}
-	lockable := slices.DeleteFunc(slices.Clone(s.Tables), func(t *Table) bool {
-		return !t.isLockable() && (t.kind != view || !t.readable || !lockViews || oneQuery)
-	})
-	if len(lockable) > 0 {
-		first += "LOCK TABLE " + strings.Join(collect(lockable, (*Table).from), ", ") + " IN ACCESS SHARE MODE;"
-	}
+	a.locks = lockSettings + lockTables(filter(s.Tables, func(t *Table) bool {
+		return t.isLockable() || t.kind == view && t.readable && !a.skipsViews && !s.oneQuery
+	}))
 
 	if err := s.readColumns(ctx); err != nil {
-		return first, err
+		return err
 	}
 	if err := s.checkPrivileges(); err != nil {
-		return "", err
+		return err
 	}
-	if err := tx.lock(ctx, s.Tables); err != nil {
-		return first, err
+	if err := s.leader.lock(ctx, s.Tables); err != nil {
+		return err
 	}
-	return first, s.measure(ctx)
+	if err := s.findMembers(ctx); err != nil {
+		return err
+	}
+	return s.checkMasks(ctx)
+}
+
+// lockSettings returns statements that give LOCK TABLE the role and the timeouts of the user's Settings. Those are
+// sent as parameters, and a statement with parameters would take the snapshot. So the server spells them out.
+func (s *Scan) lockSettings(ctx context.Context) (string, error) {
+	if len(s.opts.Settings) == 0 {
+		return "", nil
+	}
+	return s.leader.askValue(ctx, `SELECT pg_catalog.format('SET LOCAL lock_timeout = %L; SET LOCAL statement_timeout = %L; SET LOCAL ROLE %I;',
+		pg_catalog.current_setting('lock_timeout'), pg_catalog.current_setting('statement_timeout'), current_user)`)
+}
+
+// needsOneQuery reports whether the Scan is of a lone relation that LOCK TABLE may refuse, such as a view, and that one
+// query will read. Under READ COMMITTED that query takes its own snapshot once it holds its locks, so no change can
+// come between the two.
+func (s *Scan) needsOneQuery() bool {
+	if s.leader.imported || s.holding || s.opts.Describe || len(s.specs) > 1 {
+		return false
+	}
+	t := s.Tables[0]
+	if !t.IsNamed() || t.IsQuery() || len(t.exclusion.matches) > 0 || len(s.opts.ExcludeColumns) > 0 {
+		return false
+	}
+	isSplit := t.kind == materializedView && s.wantsSplit(t)
+	return !t.isLockable() && !isSplit
 }

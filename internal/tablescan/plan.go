@@ -10,58 +10,21 @@ import (
 
 // plan decides how each table is read, and on how many connections.
 func (s *Scan) plan(ctx context.Context) (err error) {
-	tx := s.leader
-	if s.settings, err = tx.readSettings(ctx); err != nil {
+	s.settings, err = s.leader.readSettings(ctx)
+	if err != nil {
 		return err
 	}
 	if err := s.checkWhole(); err != nil {
 		return err
 	}
-	whyAlone := ""
-	if s.opts.Jobs > 1 && !s.oneQuery || s.opts.Describe {
-		if s.Snapshot, err = tx.shareableSnapshot(ctx); err != nil && !errors.Is(err, errStandbySnapshot) {
-			return err
-		} else if err != nil && s.opts.Jobs > 1 {
-			whyAlone = standbyReason
-		}
+	whyNoHelpers, err := s.readSnapshot(ctx)
+	if err != nil {
+		return err
 	}
 	if err := s.findDependences(ctx); err != nil {
 		return err
 	}
-
-	names := map[string]int{}
-	for _, t := range s.Tables {
-		for _, m := range t.members {
-			names[m.table]++
-		}
-	}
-	for i, t := range s.Tables {
-		t.hasNamesake = names[t.members[0].table] > 1
-		if t.Index, t.whyAlone = i, s.whyLeaderOnly(t); whyAlone == "" && s.deal(t) {
-			continue
-		}
-		examine := func() error { return s.examine(ctx, t) }
-		if len(s.Tables) > 1 && len(t.members) > 1 {
-			err = tx.briefly(ctx, examine) // or the locks on all the partitions' indexes would add up
-		} else {
-			err = examine()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	var changes []*change
-	if !s.oneQuery {
-		if changes, err = s.findAllChanges(ctx); err != nil {
-			return err
-		}
-	}
-	for _, t := range s.Tables {
-		if err := s.planTable(t, changes, whyAlone); err != nil {
-			return err
-		}
-	}
-	if err := firstHarmful(changes, s.Tables); err != nil {
+	if err := s.planTables(ctx, whyNoHelpers); err != nil {
 		return err
 	}
 	if s.opts.Describe {
@@ -73,11 +36,67 @@ func (s *Scan) plan(ctx context.Context) (err error) {
 		return err
 	}
 	s.noteLeftOutChildren()
-	return s.planHelpers(ctx, whyAlone)
+	return s.planHelpers(ctx, whyNoHelpers)
 }
 
-// examine asks the server what must be known of a table before any row is written.
-func (s *Scan) examine(ctx context.Context, t *Table) (err error) {
+// readSnapshot sets the Scan's Snapshot if that is needed. It returns why helpers cannot share it, or "".
+func (s *Scan) readSnapshot(ctx context.Context) (whyNoHelpers string, err error) {
+	wantsHelpers := s.opts.Jobs > 1 && !s.oneQuery
+	if !wantsHelpers && !s.opts.Describe {
+		return "", nil
+	}
+	s.Snapshot, err = s.leader.shareableSnapshot(ctx)
+	if !errors.Is(err, errStandbySnapshot) {
+		return "", err
+	}
+	if wantsHelpers {
+		return standbyReason, nil
+	}
+	return "", nil
+}
+
+// planTables decides on each table's queries. It fails if a table has changed since the snapshot.
+func (s *Scan) planTables(ctx context.Context, whyNoHelpers string) (err error) {
+	uses := map[string]int{}
+	for _, t := range s.Tables {
+		for _, m := range t.members {
+			uses[m.table]++
+		}
+	}
+	for i, t := range s.Tables {
+		t.Index = i
+		t.hasNamesake = uses[t.members[0].table] > 1
+		t.whyLeaderOnly = s.whyLeaderOnly(t)
+		switch {
+		case whyNoHelpers == "" && s.wantsGroups(t):
+			s.groupPartitions(t)
+		case len(s.Tables) > 1 && len(t.members) > 1: // the locks on all the partitions' indexes must not add up
+			err = s.leader.briefly(ctx, func() error { return s.examine(ctx, t) })
+		default:
+			err = s.examine(ctx, t)
+		}
+		if err != nil {
+			return err
+		}
+	}
+
+	var changes []*change
+	if !s.oneQuery {
+		changes, err = s.findAllChanges(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	for _, t := range s.Tables {
+		if err := s.planTable(t, changes, whyNoHelpers); err != nil {
+			return err
+		}
+	}
+	return firstHarmful(changes, s.Tables)
+}
+
+// examine has the server check the table's filter, and asks for its plan if that will matter.
+func (s *Scan) examine(ctx context.Context, t *Table) error {
 	if t.spec.Where != "" && len(s.Tables) == 1 {
 		if err := s.leader.checkWhere(ctx, t); err != nil {
 			return err
@@ -88,7 +107,10 @@ func (s *Scan) examine(ctx context.Context, t *Table) (err error) {
 	}
 	// Without pg_locks, only a plain plan shows that the table's queries read nothing else.
 	seesLocks, err := s.leader.canReadLocks(ctx)
-	if err == nil && (t.hasMembersToName() || t.direct || s.wantsSplit(t) || !seesLocks) {
+	if err != nil {
+		return err
+	}
+	if t.needsMembersCondition() || t.namesMembers || s.wantsSplit(t) || !seesLocks {
 		t.explanation, err = s.leader.explain(ctx, t)
 	}
 	return err
@@ -117,52 +139,51 @@ func (t *Table) whyNoPages() string {
 	return ""
 }
 
-func (s *Scan) planTable(t *Table, changes []*change, whyAlone string) error {
-	why := t.whyNoPages()
-	sharded := t.spec.Shards > 1
+// planTable cuts the table into ranges and Tasks. changes are those since the snapshot.
+func (s *Scan) planTable(t *Table, changes []*change, whyNoHelpers string) error {
 	// Shards cannot talk to each other, so each must refuse whatever could have made an earlier one decide otherwise.
+	sharded := t.spec.Shards > 1
 	if sharded && t.kind != view && !t.IsQuery() && t.readable != t.wasReadable {
 		return fmt.Errorf("export: the privileges on %s have changed since the snapshot, so its shards may not add up", t.Name)
 	}
+	whyWhole := t.whyNoPages()
 	if e := t.explanation; e != nil {
-		strangers := slices.DeleteFunc(e.strangers, func(name qualifiedName) bool {
-			return slices.ContainsFunc(changes, func(c *change) bool { return c.newcomer && c.asInJSON() == name })
-		})
+		stranger, hasStranger := e.firstStranger(changes)
 		switch {
 		case e.oddNode != "":
-			why = fmt.Sprintf("the server reads %s with a %s, so it has no pages to split", t.Name, e.oddNode)
-		case len(strangers) > 0:
-			why = fmt.Sprintf("the server reads %s from %s.%s, which is none of its partitions", t.Name, strangers[0].schema, strangers[0].table)
+			whyWhole = fmt.Sprintf("the server reads %s with a %s, so it has no pages to split", t.Name, e.oddNode)
+		case hasStranger:
+			whyWhole = fmt.Sprintf("the server reads %s from %s.%s, which is none of its partitions", t.Name, stranger.schema, stranger.table)
 			if sharded {
-				return errors.New("export: " + why + ", so its shards may not add up")
+				return errors.New("export: " + whyWhole + ", so its shards may not add up")
 			}
 		default:
-			t.plain = true
+			t.plainPlan = true
 		}
 	}
-	if !t.plain && !t.only && len(t.leftOut) > 0 {
-		return refusef("cannot exclude %s.%s, which is read through its parent: %s", t.leftOut[0].schema, t.leftOut[0].table, why)
+	if !t.plainPlan && !t.only && len(t.leftOut) > 0 {
+		return refusef("cannot exclude %s, which is read through its parent: %s", t.leftOut[0].name, whyWhole)
 	}
-
-	if t.readable && !t.IsQuery() && (t.plain || t.hasNamesake) {
-		t.guarded = s.settings["server"]
+	if t.readable && !t.IsQuery() && (t.plainPlan || t.hasNamesake) {
+		t.serverStart = s.settings["server"]
 	}
 
 	// Shards are given the same role and settings, but each has its own now().
 	if !sharded || t.dependsOn == onClock {
-		why = cmp.Or(why, t.whyAlone)
+		whyWhole = cmp.Or(whyWhole, t.whyLeaderOnly)
 	}
+	whyWhole = cmp.Or(whyWhole, whyNoHelpers)
 	t.ranges = oneRange(t.spec)
-	if t.hands != nil {
-		t.ranges.total = int64(len(t.hands))
-	} else if s.wantsSplit(t) {
-		if t.Serial = cmp.Or(why, whyAlone); t.Serial == "" {
-			t.ranges, t.Serial = s.split(t)
-		}
+	switch {
+	case t.groups != nil:
+		t.ranges.total = int64(len(t.groups))
+	case !s.wantsSplit(t):
+	case whyWhole != "":
+		t.Serial = whyWhole
+	default:
+		t.ranges, t.Serial = s.split(t)
 	}
-	if t.Tasks = s.opts.Parts; t.Tasks == 0 {
-		t.Tasks = int(max(1, t.ranges.count()))
-	}
+	t.Tasks = cmp.Or(s.opts.Parts, int(max(1, t.ranges.count())))
 	return nil
 }
 
@@ -174,7 +195,7 @@ func (s *Scan) noteLeftOutChildren() {
 	}
 	for _, t := range s.Tables {
 		if t.only && slices.ContainsFunc(t.leftOut, func(m *member) bool { return !read[m.oid] && !t.exclusion.matches[m.oid] }) {
-			s.notices = append(s.notices, t.Name+" has children in other schemas, whose rows are not exported")
+			s.note(t.Name + " has children in other schemas, whose rows are not exported")
 		}
 	}
 }

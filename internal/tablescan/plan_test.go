@@ -69,7 +69,7 @@ func TestLeadersOwnTablesComeFirstAndThenTheLargest(t *testing.T) {
 	order := ""
 	tables := []*Table{
 		{Name: "small", Tasks: 1, pages: 1}, {Name: "large", Tasks: 2, pages: 900, locks: maxBatchLocks},
-		{Name: "middle", Tasks: 1, pages: 30, locks: 1}, {Name: "own", Tasks: 1, whyAlone: "now()"},
+		{Name: "middle", Tasks: 1, pages: 30, locks: 1}, {Name: "own", Tasks: 1, whyLeaderOnly: "now()"},
 	}
 	for _, t := range tables {
 		t.spec = new(Spec)

@@ -16,16 +16,16 @@ func (t *Table) query(i int64) string {
 	if t.IsQuery() {
 		return t.statement()
 	}
-	if t.hands != nil {
-		return t.selectFrom(t.selectList(), t.hands[i], nil)
+	if t.groups != nil {
+		return t.selectFrom(t.selectList(), t.groups[i], nil)
 	}
 	conditions := t.ranges.conditions(i, func(page string) string {
-		if t.guardsBounds() {
+		if t.checksNameInBounds() {
 			return t.ifSameTable(t.members[0], page, "tid")
 		}
 		return "'" + page + "'::pg_catalog.tid"
 	})
-	if t.plain && t.hasMembersToName() {
+	if t.plainPlan && t.needsMembersCondition() {
 		conditions = append(conditions, t.membersCondition())
 	}
 	return t.selectWhere(conditions...)
@@ -52,13 +52,13 @@ func (t *Table) selectList() string {
 // afterWhere closes the filter. The newline ends a comment.
 const afterWhere = "\n)"
 
-// selectFrom reads through the table itself, so that its privileges and row security hold, unless it is direct.
-// Then it reads the given members.
+// selectFrom returns a query that reads through the table itself, so that its privileges and row security hold. If the
+// table's queries name its members, it reads the given ones.
 func (t *Table) selectFrom(list string, members []*member, conditions []string) string {
 	alias := sqlscan.QuoteName(t.members[0].table)
 	from := func(relation string, m *member) string {
 		conditions := conditions
-		if t.guarded != "" && !t.guardsBounds() {
+		if t.checksName() && !t.checksNameInBounds() {
 			conditions = append([]string{t.ifSameTable(m, "true", "bool")}, conditions...)
 		}
 		if len(conditions) > 0 {
@@ -66,7 +66,7 @@ func (t *Table) selectFrom(list string, members []*member, conditions []string) 
 		}
 		return "SELECT " + list + " FROM " + relation
 	}
-	if !t.direct {
+	if !t.namesMembers {
 		return from(t.from(), t.members[0])
 	}
 	return strings.Join(collect(members, func(m *member) string { return from("ONLY "+m.name+" AS "+alias, m) }), " UNION ALL ")
@@ -74,7 +74,7 @@ func (t *Table) selectFrom(list string, members []*member, conditions []string) 
 
 // from names the table for a FROM clause. ONLY also keeps out a first child that it gains after the snapshot.
 func (t *Table) from() string {
-	if t.only || t.plain && !t.hasChildren() {
+	if t.only || t.plainPlan && !t.hasChildren() {
 		return "ONLY " + t.Name
 	}
 	return t.Name
@@ -84,7 +84,8 @@ func (t *Table) hasChildren() bool {
 	return t.kind == partitionedTable || len(t.members)+len(t.leftOut) > 1
 }
 
-func (t *Table) hasMembersToName() bool { return !t.only && !t.direct && t.hasChildren() }
+// needsMembersCondition reports whether a query on the table reads whatever partitions and children it has by then.
+func (t *Table) needsMembersCondition() bool { return !t.only && !t.namesMembers && t.hasChildren() }
 
 // mayNameMembers reports whether reading each member directly gives the rows that reading through the table would.
 func (t *Table) mayNameMembers() bool {
@@ -93,20 +94,28 @@ func (t *Table) mayNameMembers() bool {
 
 const anotherTable = "pgtext: this name means another table now"
 
-// ifSameTable returns SQL for a value that makes a query fail before its first row if the name in its FROM has come to
-// mean another table, as after ALTER SCHEMA RENAME, which no lock on a table prevents. The row type tells which table the
-// parser found, however soon the name changes back. The failure is that of the cast. The test passes on any other
+// checksName reports whether the table's queries make sure that its name still means this table. No lock on a table
+// keeps ALTER SCHEMA RENAME from giving its name to another.
+func (t *Table) checksName() bool { return t.serverStart != "" }
+
+// ifSameTable returns SQL for value, cast to a type. If the name in the query's FROM has come to mean another table than
+// m, the cast gets a text that it cannot read, and so the query fails before its first row.
+//
+// The row type tells which table the parser found, however soon the name changes back. The test passes on any other
 // server, since an extension may send the query to one that has other OIDs.
 func (t *Table) ifSameTable(m *member, value, typeName string) string {
-	return fmt.Sprintf("CASE WHEN pg_catalog.pg_typeof(CASE WHEN false THEN %s.* END)::oid = '%s' OR %s <> %s THEN '%s' ELSE '%s' END::pg_catalog.%s",
-		sqlscan.QuoteName(t.members[0].table), m.rowType, serverStart, t.guarded, value, anotherTable, typeName)
+	rowType := fmt.Sprintf("pg_catalog.pg_typeof(CASE WHEN false THEN %s.* END)::oid", sqlscan.QuoteName(t.members[0].table))
+	passes := fmt.Sprintf("%s = '%s' OR %s <> %s", rowType, m.rowType, serverStart, t.serverStart)
+	return fmt.Sprintf("CASE WHEN %s THEN '%s' ELSE '%s' END::pg_catalog.%s", passes, value, anotherTable, typeName)
 }
 
-// guardsBounds reports whether that test stands in the bounds of each range. As a condition of its own it runs once too,
-// but puts one more step in each row's way, which costs up to 7%. No row gets past a bound untested, and for a table
-// without rows the planner's estimate meets the failure. A filter or a small partition can make a bound run for each row.
-func (t *Table) guardsBounds() bool {
-	return t.guarded != "" && t.ranges.total > 1 && !t.hasChildren() && t.ownSQL() == ""
+// checksNameInBounds reports whether ifSameTable stands in the bounds of each range, and not as a condition of its own.
+//
+// Such a condition puts one more step in each row's way, which costs up to 7%. In a bound the test is free, and no row
+// gets past it. For a table without rows, the planner runs it to make its estimate. But with a filter or a small
+// partition the server may compute a bound for each row, so those get the condition.
+func (t *Table) checksNameInBounds() bool {
+	return t.checksName() && t.ranges.total > 1 && !t.hasChildren() && t.ownSQL() == ""
 }
 
 // explainRename returns the cause of an error from ifSameTable, and any other error as it is.
@@ -139,4 +148,7 @@ func (t *Table) membersCondition() string {
 }
 
 // mayReadOthers reports whether the table's queries could take rows from a relation that is none of its members.
-func (t *Table) mayReadOthers() bool { return t.guarded == "" || !t.plain && !t.only || t.hasSubquery }
+func (t *Table) mayReadOthers() bool {
+	readsOnlyMembers := t.plainPlan || t.only
+	return !t.checksName() || !readsOnlyMembers || t.hasSubquery
+}

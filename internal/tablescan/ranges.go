@@ -42,7 +42,7 @@ func (s *Scan) split(t *Table) (r pageRanges, whySerial string) {
 	if t.spec.Shards <= 1 {
 		wanted := t.pages / rangePages
 		if len(s.Tables) == 1 {
-			wanted = max(wanted, 4*int64(max(s.opts.Jobs, s.opts.Parts))) // so that all connections end together
+			wanted = max(wanted, s.wantedRanges())
 		}
 		affordable := t.affordableQueries()
 		if affordable == 1 {
@@ -54,29 +54,48 @@ func (s *Scan) split(t *Table) (r pageRanges, whySerial string) {
 	return r, ""
 }
 
-// maxHand is the most partitions in one query. Planning a longer UNION takes quadratic time.
-const maxHand = 32
-
-// deal shares a table's partitions out whole, if it has too many for page ranges to pay, and reports whether it has.
-// A filter keeps it whole, since only a query on the table itself skips the partitions that cannot match.
-func (s *Scan) deal(t *Table) bool {
-	jobs, affordable := int64(max(s.opts.Jobs, s.opts.Parts)), t.affordableQueries()
-	if t.kind != partitionedTable || !s.wantsSplit(t) || t.spec.Shards > 1 || t.ownSQL() != "" || !t.mayNameMembers() ||
-		affordable >= 4*jobs || affordable > 1 && t.longest() > t.pages/jobs {
+// wantsGroups reports whether a table has too many partitions for page ranges to pay, so that each query should read
+// some whole partitions instead. A filter rules that out, since only a query on the table itself skips the partitions
+// that cannot match.
+func (s *Scan) wantsGroups(t *Table) bool {
+	if t.kind != partitionedTable || !s.wantsSplit(t) || t.spec.Shards > 1 || t.ownSQL() != "" || !t.mayNameMembers() {
 		return false
 	}
+	affordable := t.affordableQueries()
+	if affordable >= s.wantedRanges() {
+		return false
+	}
+	// A partition that is more than one connection's share is better split, if that can be afforded at all.
+	return affordable == 1 || t.longest() <= t.pages/s.connections()
+}
+
+// maxGroup is the most partitions in one query. The time to plan a UNION grows with the square of its length.
+const maxGroup = 32
+
+// groupPartitions puts a table's partitions into groups of about equal size, the largest first.
+func (s *Scan) groupPartitions(t *Table) {
 	members := slices.Clone(t.members)
 	slices.SortStableFunc(members, func(a, b *member) int { return cmp.Compare(b.pages, a.pages) })
+	share := t.pages / s.wantedRanges()
 	for len(members) > 0 {
-		n := 1
-		for pages := members[0].pages; n < min(maxHand, len(members)) && pages <= t.pages/(4*jobs); n++ {
-			pages += members[n].pages
+		count := 1
+		pages := members[0].pages
+		for count < min(maxGroup, len(members)) && pages <= share {
+			pages += members[count].pages
+			count++
 		}
-		t.hands, members = append(t.hands, members[:n]), members[n:]
+		t.groups = append(t.groups, members[:count])
+		members = members[count:]
 	}
-	t.direct, t.plain = true, true
-	return true
+	t.namesMembers = true
+	t.plainPlan = true
 }
+
+// connections returns how many connections or files a table is spread over.
+func (s *Scan) connections() int64 { return int64(max(s.opts.Jobs, s.opts.Parts)) }
+
+// wantedRanges returns how many ranges let all the connections end at about the same time.
+func (s *Scan) wantedRanges() int64 { return 4 * s.connections() }
 
 // longest returns the pages of the table's largest member.
 func (t *Table) longest() int64 {
@@ -85,7 +104,7 @@ func (t *Table) longest() int64 {
 
 // affordableQueries returns how many queries, or connections, the table's size pays for. It is at least one.
 func (t *Table) affordableQueries() int64 {
-	if len(t.members) == 1 || t.hands != nil {
+	if len(t.members) == 1 || t.groups != nil {
 		return math.MaxInt64
 	}
 	return max(1, (t.pages/pagesPerPlan+freePlans)/int64(len(t.members)))

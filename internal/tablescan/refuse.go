@@ -39,38 +39,44 @@ func (s *Scan) checkPrivileges() error {
 			denied = append(denied, t.Name)
 		}
 	}
-	return refusal("permission denied for %s: the role needs SELECT on each, and USAGE on its schema", denied)
+	return errorNaming("permission denied for %s: the role needs SELECT on each, and USAGE on its schema", denied)
 }
 
 // checkWhole names all the tables that cannot be read whole: those of a schema that a policy would filter, unless the
 // user has asked for that, and unlogged ones on a standby.
 func (s *Scan) checkWhole() error {
+	wantsVisibleRows := s.opts.Settings["row_security"] != "" && s.settings["row_security"] == "on"
 	var filtered, unlogged []string
-	isUnavailable := func(m *member) bool { return m.unavailable }
 	for _, t := range s.Tables {
-		if t.members[0].rowSecurity && t.inSchema && (!t.IsNamed() || t.IsQuery()) && (s.opts.Settings["row_security"] == "" || s.settings["row_security"] != "on") {
+		mustBeWhole := t.inSchema && t.selection() != byName
+		if mustBeWhole && t.members[0].rowSecurity && !wantsVisibleRows {
 			filtered = append(filtered, t.Name)
 		}
 		if t.IsQuery() {
 			continue
 		}
-		blocking := t.members
-		if t.direct = !t.only && slices.ContainsFunc(t.leftOut, isUnavailable) && t.mayNameMembers(); !t.direct && !t.only {
-			blocking = slices.Concat(t.members, t.leftOut) // the planner opens them all
+		// A query through the table opens even the partitions that are left out, so it must name the others instead.
+		opened := t.members
+		if !t.only && slices.ContainsFunc(t.leftOut, func(m *member) bool { return m.unavailable }) {
+			t.namesMembers = t.mayNameMembers()
+			if !t.namesMembers {
+				opened = slices.Concat(t.members, t.leftOut)
+			}
 		}
-		for _, m := range blocking {
+		for _, m := range opened {
 			if m.unavailable {
 				unlogged = append(unlogged, m.name)
 			}
 		}
 	}
 	return errors.Join(
-		refusal("row security would filter %s: use a role with BYPASSRLS, or give the setting row_security=on to export only the visible rows", filtered),
-		refusal("a standby does not have the rows of unlogged tables: exclude %s (for a partition, the role must also be able to read "+
+		errorNaming("row security would filter %s: use a role with BYPASSRLS, or give the setting row_security=on to export only the visible rows", filtered),
+		errorNaming("a standby does not have the rows of unlogged tables: exclude %s (for a partition, the role must also be able to read "+
 			"the other partitions directly, without row security)", unlogged))
 }
 
-func refusal(format string, tables []string) error {
+// errorNaming returns an error with the tables in place of %s, or nil if there are none.
+func errorNaming(format string, tables []string) error {
 	if len(tables) == 0 {
 		return nil
 	}

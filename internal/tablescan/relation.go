@@ -36,7 +36,11 @@ const (
 func newTable(row []string, spec *Spec) *Table {
 	// The privileges on a dropped table are NULL. Locking it gives the better error.
 	return &Table{Name: row[1], spec: spec, relation: relation{
-		oid: row[0], kind: row[2], reachable: row[3] != "f", readable: row[4] == "t", wasReadable: row[5] == "t",
+		oid:         row[0],
+		kind:        row[2],
+		reachable:   row[3] != "f",
+		readable:    row[4] == "t",
+		wasReadable: row[5] == "t",
 	}}
 }
 

@@ -3,7 +3,6 @@ package tablescan
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 
@@ -79,7 +78,8 @@ func (s *Scan) Run(r Reader) error {
 	if run.panicked != nil {
 		panic(run.panicked)
 	}
-	if absent := slices.DeleteFunc(helpers, func(h *helper) bool { return h.worked || h.whyAbsent == nil }); len(absent) > 0 && run.err == nil {
+	absent := filter(helpers, func(h *helper) bool { return !h.worked && h.whyAbsent != nil })
+	if len(absent) > 0 && run.err == nil {
 		s.noteFewerConnections(1+s.helpers-len(absent), 1+s.helpers, absent[0].whyAbsent.Error())
 	}
 	return run.err
@@ -91,7 +91,8 @@ func (r *run) newWorker(tx *Tx) worker { return worker{run: r, tx: tx, unchecked
 func (r *run) guard(work func() error) {
 	err := errors.New("export: a writer ended its goroutine") // unless work returns or panics
 	defer func() {
-		if value := recover(); value != nil || err != nil {
+		value := recover()
+		if value != nil || err != nil {
 			r.failing.Do(func() { r.err = source.Explain(r.ctx, err) })
 			if value != nil {
 				r.panicking.Do(func() { r.panicked = value })

@@ -43,7 +43,9 @@ func (tx *Tx) findInSchemas(ctx context.Context, specs []*Spec, found map[*Spec]
 		i, _ := strconv.Atoi(row[0]) // the server sends digits
 		matched[specs[i]] = true
 		if t := newTable(row[2:], specs[i]); t.oid != "" {
-			t.inSchema, t.only, t.extensionFilter = true, t.kind == ordinaryTable, leadingWhere.ReplaceAllString(row[1], "")
+			t.inSchema = true
+			t.only = t.kind == ordinaryTable
+			t.extensionFilter = leadingWhere.ReplaceAllString(row[1], "")
 			found[specs[i]] = append(found[specs[i]], t)
 		}
 	}

@@ -122,7 +122,8 @@ func (tx *Tx) importSnapshot(ctx context.Context, id string) error {
 	err := tx.exec(ctx, "SET TRANSACTION SNAPSHOT "+sqlscan.QuoteLiteral(id)+"; SET LOCAL lock_timeout = '2s'")
 	if state := source.SQLState(err); state == invalidParameterValue || state == undefinedObject {
 		return fmt.Errorf("export: snapshot %s is not held on this server, or no longer: %w", id, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	_, err = tx.shareableSnapshot(ctx)
@@ -143,14 +144,18 @@ var errStandbySnapshot = errors.New("export: " + standbyReason)
 // query reads no table. A snapshot from before a promotion shows itself by a list that is empty but should not be.
 func (tx *Tx) shareableSnapshot(ctx context.Context) (string, error) {
 	text, err := tx.askValue(ctx, "SELECT pg_catalog.pg_current_snapshot()")
-	parts := strings.Split(text, ":") // xmin, xmax and the list, which a standby always prints as empty
-	if err != nil || parts[0] == parts[1] || parts[2] != "" {
-		return text, err
+	if err != nil {
+		return "", err
+	}
+	xmin, rest, _ := strings.Cut(text, ":")
+	xmax, running, _ := strings.Cut(rest, ":") // a standby always prints the list as empty
+	if xmin == xmax || running != "" {
+		return text, nil
 	}
 	// This is a query of its own, since hosted servers may refuse the functions on the WAL.
 	safe, err := tx.askValue(ctx, "SELECT NOT pg_catalog.pg_is_in_recovery() AND pg_catalog.pg_last_wal_replay_lsn() IS NULL")
 	if err == nil && safe != "t" {
-		return parts[0] + ":" + parts[0] + ":", errStandbySnapshot
+		return xmin + ":" + xmin + ":", errStandbySnapshot
 	}
 	return text, err
 }

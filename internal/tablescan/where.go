@@ -22,7 +22,9 @@ func (t *Table) whereError(query string, err error) error {
 	text := cmp.Or(t.spec.Query, t.spec.Where)
 	before, found := strings.CutSuffix(query, text+afterWhere)
 	if t.IsQuery() {
-		if before, found = "", true; query == t.noRows() {
+		found = true
+		before = ""
+		if query == t.noRows() {
 			before = beforeQuery
 		}
 	}

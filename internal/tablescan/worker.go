@@ -55,10 +55,11 @@ func (w *worker) skipUsedRelations() error {
 	return err
 }
 
-// work does what it can claim of a batch, and then checks it.
+// work does the Tasks that it can claim of a batch, and then checks what it has read.
 func (w *worker) work(ctx context.Context, b *batch) error {
 	for tasks := b.claim(); tasks != nil; tasks = b.claim() {
-		if w.worked = true; b == w.batches[len(w.batches)-1] && b.isClaimed() {
+		w.worked = true
+		if b == w.batches[len(w.batches)-1] && b.isClaimed() {
 			w.markDrained()
 		}
 		if err := w.doAll(ctx, tasks); err != nil {
@@ -76,14 +77,17 @@ func (w *worker) check(ctx context.Context, tables []*Table) error {
 	if w.oneQuery || !slices.ContainsFunc(tables, (*Table).mayReadOthers) {
 		return nil
 	}
-	// A table that is read alone can only be mistaken if a schema has been renamed, which is quick to rule out.
+	// A table that is read without children or subqueries can only be mistaken if a schema has been renamed,
+	// which is quick to rule out.
 	if !slices.ContainsFunc(tables, func(t *Table) bool { return !t.only || t.hasSubquery }) {
-		if touched, err := w.tx.askValue(ctx, "WITH "+touchedSchemas+" SELECT EXISTS (TABLE touched)"); touched != "t" {
+		touched, err := w.tx.askValue(ctx, "WITH "+touchedSchemas+" SELECT EXISTS (TABLE touched)")
+		if err != nil || touched == "f" {
 			return err
 		}
 	}
 	s := suspects{skipped: w.unchecked}
-	if len(w.Tables) > 1 && slices.ContainsFunc(tables, func(t *Table) bool { return t.hasSubquery || t.hasNamesake && t.guarded == "" }) {
+	mayReadAnotherMember := func(t *Table) bool { return t.hasSubquery || t.hasNamesake && !t.checksName() }
+	if len(w.Tables) > 1 && slices.ContainsFunc(tables, mayReadAnotherMember) {
 		s.membersIfMoved = w.memberOIDs
 	}
 	changes, err := w.tx.findChanges(ctx, s)
@@ -93,6 +97,7 @@ func (w *worker) check(ctx context.Context, tables []*Table) error {
 	return firstHarmful(changes, w.Tables)
 }
 
+// doAll does some Tasks. If there are several, each is one query, and they are sent together where the driver can.
 func (w *worker) doAll(ctx context.Context, tasks []Task) error {
 	var queries []string
 	if len(tasks) > 1 {
@@ -108,6 +113,7 @@ func (w *worker) doAll(ctx context.Context, tasks []Task) error {
 	return nil
 }
 
+// do reads the Task's ranges. If it has none, a query without rows tells the columns.
 func (w *worker) do(ctx context.Context, src source.Source, task Task) error {
 	t := task.Table
 	if int64(task.Index) >= t.ranges.count() {
