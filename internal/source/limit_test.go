@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/export/parquet"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
@@ -189,5 +190,19 @@ func TestCursorDescribesItsColumnsAsTheQueryDoes(t *testing.T) {
 		check(t, err)
 		pgtest.Equal(t, "the columns", columns, "[{m mood} {n numeric(12,2)} {at timestamp with time zone}]")
 		pgtest.Equal(t, "the time", at.Format(time.RFC3339), "1970-01-01T09:00:00+09:00")
+	})
+}
+
+func TestCursorGivesATypedFormatTheSameValues(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		pgtest.Exec(t, w, "CREATE DOMAIN price AS numeric(12, 2)")
+		const query = "SELECT g, to_timestamp(g) AS at, ARRAY[g::price] AS prices FROM generate_series(1, 100) g"
+		opts := export.Options{Format: parquet.Format, Edit: keepMultiples(10)}
+		want, err := w.export(opts, query+" LIMIT 30")
+		check(t, err)
+		opts.Limit = 3
+		got, err := w.export(opts, query)
+		check(t, err)
+		pgtest.Equal(t, "the files are the same", got == want, true)
 	})
 }
