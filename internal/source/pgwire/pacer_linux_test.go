@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"bytes"
+	"crypto/tls"
 	"io"
 	"net"
 	"syscall"
@@ -26,9 +27,9 @@ func loopback(t *testing.T) (*pacer, net.Conn) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = server.Close() })
-	p, ok := Paced(client, client).(*pacer)
+	p, ok := Paced(client, tls.Client(tls.Client(client, nil), nil)).(*pacer)
 	if !ok {
-		t.Fatal("a TCP connection is not paced")
+		t.Fatal("a TCP connection inside two wrappers is not paced")
 	}
 	p.unpaced = 0
 	_ = client.SetReadDeadline(time.Now().Add(time.Minute)) // so that a lost wake-up fails the test
