@@ -183,8 +183,8 @@ func (tx *Tx) ask(ctx context.Context, query string, args ...any) ([][]string, e
 }
 
 // askValue is for a query that gives one row of one column.
-func (tx *Tx) askValue(ctx context.Context, query string, args ...any) (string, error) {
-	rows, err := tx.ask(ctx, query, args...)
+func (tx *Tx) askValue(ctx context.Context, query string) (string, error) {
+	rows, err := tx.ask(ctx, query)
 	if err != nil {
 		return "", err
 	}
