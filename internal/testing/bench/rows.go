@@ -9,7 +9,6 @@ import (
 	"io"
 	"os/exec"
 	"runtime"
-	"time"
 
 	"github.com/pgtext/pgtext/export"
 )
@@ -40,7 +39,6 @@ func (b *bench) rowsInGo() {
 		printRow(driver[1], edit.name, over(loop, edit), clientOver(loop, edit), 3.5, allocationsPerRow(edit), edit.times())
 	}
 	b.madeRows(query)
-	b.firstRows()
 }
 
 func readEveryCell(db *sql.DB, query string) {
@@ -104,25 +102,6 @@ func (b *bench) madeRows(query string) {
 	b.race(*rounds, sprint, values)
 	printRow("none", sprint.name, 1, 1, "", allocationsPerRow(sprint), sprint.times())
 	printRow("none", values.name, over(sprint, values), clientOver(sprint, values), 4, allocationsPerRow(values), values.times())
-}
-
-// firstRows compares Options.Limit with a LIMIT in the SQL.
-func (b *bench) firstRows() {
-	printHeader("The first 100 of 5 million rows", "driver", "Limit, ms", "with an Edit, ms", "LIMIT in the SQL, ms")
-	for _, driver := range []string{"pgtext", "pgtext-pq"} {
-		db := b.open(driver)
-		run := func(opts export.Options, query string) *contender {
-			return enter("", func() { must(export.Query(ctx, io.Discard, db, opts, query)) })
-		}
-		limit := run(export.Options{Limit: 100}, "SELECT * FROM timestamps")
-		edit := run(export.Options{Limit: 100, Edit: func(*export.Row) error { return nil }}, "SELECT * FROM timestamps")
-		inSQL := run(export.Options{}, "SELECT * FROM timestamps LIMIT 100")
-		b.race(5**rounds, limit, edit, inSQL)
-		milliseconds := func(c *contender) string {
-			return fmt.Sprintf("%.2f", median(c.wall)*float64(time.Second/time.Millisecond))
-		}
-		printRow(driver, milliseconds(limit), milliseconds(edit), milliseconds(inSQL))
-	}
 }
 
 func allocationsPerRow(c *contender) string {
