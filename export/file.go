@@ -25,37 +25,38 @@ import (
 // A symbolic link is followed. A device or a pipe is written directly.
 //
 // A name that ends in .gz, .zst or .zstd is compressed, on other goroutines than the one that writes. An export to
-// the writer fails if the name promises something else, such as a workbook for CSV. A URL is refused, and so is a name
-// with a mark such as {date}.
+// the writer fails if the name promises something else, such as a workbook for CSV. A URL is refused.
+// Otherwise the name is taken as it stands, so braces in it mean nothing.
 func WriteFile(ctx context.Context, name string, write func(w io.Writer) (Stats, error)) (Stats, error) {
-	if err := feed.CheckName(name); err != nil {
+	if err := feed.CheckLocal(name); err != nil {
 		return Stats{}, refuse(err)
 	}
-	return writeFile(ctx, name, nil, write)
+	return Files{Pattern: name}.writeOne(ctx, write)
 }
 
-// Write is [WriteFile] for the one file that Pattern names, with two things more. It commits [Files.Commit], and it
+// Write is [WriteFile] for the one file that Pattern names, with two things more. It calls Finish and Commit, and it
 // refuses to replace a file that a manifest lists. The Files can have no marks, no limits and no manifest.
 func (f Files) Write(ctx context.Context, write func(w io.Writer) (Stats, error)) (Stats, error) {
 	if f.MaxRows != 0 || f.MaxBytes != 0 || f.Manifest != "" {
 		return Stats{}, refusef("Files.Write writes one file: for parts or a manifest, use QueryFiles or Tables")
 	}
-	if err := feed.CheckName(f.Pattern); err != nil {
+	if err := feed.CheckPattern(f.Pattern); err != nil {
 		return Stats{}, refuse(err)
 	}
 	if err := feed.CheckUnlisted([]string{f.Pattern}, ""); err != nil {
 		return Stats{}, err
 	}
-	return writeFile(ctx, f.Pattern, f.commitStep(), write)
+	return f.writeOne(ctx, write)
 }
 
-// writeFile calls commit, unless it is nil, once the file is on the disk and before it gets its name.
-func writeFile(ctx context.Context, name string, commit atomicfile.Commit, write func(io.Writer) (Stats, error)) (Stats, error) {
+// writeOne writes the one file that Pattern names.
+func (f Files) writeOne(ctx context.Context, write func(io.Writer) (Stats, error)) (Stats, error) {
+	name := f.Pattern
 	target, err := atomicfile.Find(name)
 	if err != nil {
 		return Stats{}, err
 	}
-	set := atomicfile.NewSet(ctx, commit)
+	set := atomicfile.NewSet(ctx, f.commit())
 	file, err := set.Create(target, nil)
 	if err != nil {
 		set.Discard()
@@ -71,13 +72,13 @@ func writeFile(ctx context.Context, name string, commit atomicfile.Commit, write
 	if err != nil {
 		return stats, source.WithContextError(ctx, err)
 	}
-	if commit != nil && stats.Truncated {
-		return stats, errCommitAfterLimit
-	}
 	if err := w.Close(); err != nil {
 		return stats, source.WithContextError(ctx, fmt.Errorf("export: %w", err))
 	}
 	file.Close()
+	if err := f.finish(stats, set.Wait); err != nil {
+		return stats, err
+	}
 	return stats, set.Publish(nil, nil)
 }
 
@@ -107,37 +108,24 @@ func checkExtension(name string, traits format.Traits, anyName bool) error {
 	return refuse(traits.CheckFileName(compress.Trim(name)))
 }
 
-// FormatOf returns the format that a file's extension stands for, also under .gz or .zst, and whether there is one.
-// The extensions are .csv, .tsv, .json, .jsonl, .ndjson, .xlsx and .parquet. For the last two to be of use, the
-// program must import package xlsx or parquet.
-func FormatOf(name string) (Format, bool) {
-	kind := format.OfFile(compress.Trim(name))
-	if kind == nil {
-		return CSV, false
-	}
-	return Format(kind.ID), true
-}
-
 // fileNames checks the names that TableFiles is given. For one name with {part} it returns those of the parts.
 func (j *job) fileNames(ctx context.Context, names []string, parts int) ([]string, error) {
 	if len(names) == 0 {
 		return nil, refusef("no file is named")
 	}
-	isPattern := len(names) == 1 && strings.Contains(names[0], feed.PartMark)
-	var marks []string
-	if isPattern {
-		marks = []string{feed.PartMark}
-	}
 	for _, name := range names {
-		if err := feed.CheckName(name, marks...); err != nil {
+		if err := feed.CheckLocal(name); err != nil {
 			return nil, refuse(err)
 		}
 		if err := checkExtension(name, j.traits, j.opts.AnyFileName); err != nil {
 			return nil, err
 		}
 	}
-	if isPattern {
-		return feed.PartNames(ctx, names[0], parts)
+	if len(names) > 1 || !strings.Contains(names[0], feed.PartMark) {
+		return names, nil
 	}
-	return names, nil
+	if err := feed.CheckPattern(names[0], feed.PartMark); err != nil {
+		return nil, refuse(err)
+	}
+	return feed.PartNames(ctx, names[0], parts)
 }

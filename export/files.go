@@ -31,14 +31,17 @@ type Files struct {
 	// loader can wait for it. The files must be in or below its folder.
 	Manifest string
 
+	// Finish, if set, is called once the files are on the disk, and before Commit. It is for the last work that the
+	// files depend on, such as a check or a further statement. If it fails, the export fails and leaves nothing.
+	Finish interface{ Finish() error }
+
 	// Commit, if set, is committed once the files are on the disk, and before they get their names. It is usually the
 	// *sql.Tx that the export runs in, so that the rows of a DELETE … RETURNING are always in the table or in a file.
-	// If the export fails earlier, Commit is not called, and rolling back is left to the caller. It also fails
+	// If the export fails earlier, Commit is not called, and rolling back is left to the caller. The export also fails
 	// rather than commit if [Options.Limit] has left rows out.
 	//
-	// If the commit fails, the old files stay. The new ones are removed if the server has refused the commit, or if
-	// the error wraps [ErrNotCommitted]. After any other error the commit may have gone through, so they are kept as
-	// NAME.*.kept, and the export's error names them.
+	// If the commit fails, the old files stay. The new ones are removed if the server has refused the commit. After any
+	// other error it may have gone through, so they are kept as NAME.*.kept, and the export's error names them.
 	Commit interface{ Commit() error }
 }
 

@@ -1,26 +1,25 @@
 package export
 
-import (
-	"errors"
+import "github.com/pgtext/pgtext/internal/atomicfile"
 
-	"github.com/pgtext/pgtext/internal/atomicfile"
-	"github.com/pgtext/pgtext/internal/servererror"
-)
+// finish comes after the last row is written, and before the commit. sync waits until the files are on the disk.
+func (f Files) finish(stats Stats, sync func() error) error {
+	if f.Commit != nil && stats.Truncated { // the rows that were left out would be lost
+		return refusef("Limit has left rows out of the files, so the transaction was not committed: limit the statement itself")
+	}
+	if f.Finish == nil {
+		return nil
+	}
+	if err := sync(); err != nil {
+		return err
+	}
+	return f.Finish.Finish()
+}
 
-// ErrNotCommitted is for the error of a [Files.Commit] to wrap, if it is sure that nothing was committed.
-// The new files are then removed.
-var ErrNotCommitted = errors.New("export: nothing was committed")
-
-// errCommitAfterLimit keeps a DELETE … RETURNING from being committed when only some of its rows were written.
-var errCommitAfterLimit = refusef("Limit has left rows out of the files, so the transaction was not committed: limit the statement itself")
-
-// commitStep returns the step that commits f.Commit, or nil if there is nothing to commit.
-func (f Files) commitStep() atomicfile.Commit {
+// commit returns the function that commits f.Commit, or nil if there is nothing to commit.
+func (f Files) commit() atomicfile.Commit {
 	if f.Commit == nil {
 		return nil
 	}
-	return func() (mayHaveCommitted bool, err error) {
-		err = f.Commit.Commit()
-		return !errors.Is(err, ErrNotCommitted) && servererror.MayHaveCommitted(err), err
-	}
+	return f.Commit.Commit
 }

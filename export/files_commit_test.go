@@ -4,6 +4,7 @@ package export_test
 
 import (
 	"database/sql"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -64,4 +65,49 @@ func TestATxIsCommittedBetweenTheDiskAndTheName(t *testing.T) {
 			}
 		}
 	})
+}
+
+// lastSteps is a Finish and a Commit. It notes which of them are called, and whether any file is kept at that time.
+type lastSteps struct {
+	dir       string
+	finishErr error
+	calls     string
+}
+
+func (s *lastSteps) note(step string) {
+	kept, _ := filepath.Glob(s.dir + "/*.kept") // the pattern is valid
+	s.calls += fmt.Sprintf("%s with %d kept; ", step, len(kept))
+}
+
+func (s *lastSteps) Finish() error {
+	s.note("Finish")
+	return s.finishErr
+}
+
+func (s *lastSteps) Commit() error {
+	s.note("Commit")
+	return nil
+}
+
+func TestFinishComesBeforeAnyFileIsKept(t *testing.T) {
+	t.Parallel()
+	db := databaseWithT(t)
+	for function, run := range map[string]func(export.Files) (any, error){
+		"Write":      func(f export.Files) (any, error) { return f.Write(ctx, writingT(db, export.Options{})) },
+		"QueryFiles": func(f export.Files) (any, error) { return export.QueryFiles(ctx, f, db, export.Options{}, "TABLE t") },
+		"Tables": func(f export.Files) (any, error) {
+			return export.Tables(ctx, f, db, export.Options{}, export.TableSpec{Name: "t"})
+		},
+	} {
+		steps := &lastSteps{dir: t.TempDir(), finishErr: io.ErrUnexpectedEOF}
+		files := export.Files{Pattern: steps.dir + "/a.csv", Finish: steps, Commit: steps}
+		_, err := run(files)
+		pgtest.Wraps(t, function, err, io.ErrUnexpectedEOF)
+		pgtest.Equal(t, function+": after a failure", steps.calls+listDir(t, steps.dir), "Finish with 0 kept; ")
+
+		*steps = lastSteps{dir: steps.dir}
+		_, err = run(files)
+		check(t, err)
+		pgtest.Equal(t, function, steps.calls+listDir(t, steps.dir), "Finish with 0 kept; Commit with 1 kept; a.csv")
+	}
 }

@@ -27,7 +27,7 @@ func (j *job) openFeed(ctx context.Context, files Files) (*feedRun, error) {
 	if err := files.check(j.traits, j.opts.AnyFileName); err != nil {
 		return nil, err
 	}
-	f, err := feed.Open(ctx, files.layout(), files.commitStep())
+	f, err := feed.Open(ctx, files.layout(), files.commit())
 	return &feedRun{Feed: f, job: j, files: files, startedAt: time.Now()}, err
 }
 
@@ -80,11 +80,11 @@ func (r *feedRun) publish(m Manifest) (Manifest, error) {
 	if err := r.job.checkAllSeen(); err != nil {
 		return failed, err
 	}
-	if r.files.Commit != nil && m.Stats.Truncated {
-		return failed, errCommitAfterLimit
-	}
 	data, err := m.encode()
 	if err != nil {
+		return failed, err
+	}
+	if err := r.files.finish(m.Stats, r.Sync); err != nil {
 		return failed, err
 	}
 	if err := r.Publish(data); err != nil {

@@ -17,16 +17,24 @@ import (
 
 // toEachKindOfFile exports the table t to a name with each function that takes one, and returns their errors.
 func toEachKindOfFile(db *sql.DB, name string, opts export.Options) map[string]error {
-	files := export.Files{Pattern: name}
-	spec := export.TableSpec{Name: "t"}
-	write := func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, db, opts, "TABLE t") }
-	errs := map[string]error{"Validate": files.Validate(opts)}
-	_, errs["WriteFile"] = export.WriteFile(ctx, name, write)
-	_, errs["Files.Write"] = files.Write(ctx, write)
-	_, errs["QueryFiles"] = export.QueryFiles(ctx, files, db, opts, "TABLE t")
-	_, errs["Tables"] = export.Tables(ctx, files, db, opts, spec)
-	_, errs["TableFiles"] = export.TableFiles(ctx, []string{name}, db, opts, spec)
+	errs := toPattern(db, name, opts)
+	_, errs["WriteFile"] = export.WriteFile(ctx, name, writingT(db, opts))
+	_, errs["TableFiles"] = export.TableFiles(ctx, []string{name}, db, opts, export.TableSpec{Name: "t"})
 	return errs
+}
+
+// toPattern does so with each function that takes a pattern.
+func toPattern(db *sql.DB, pattern string, opts export.Options) map[string]error {
+	files := export.Files{Pattern: pattern}
+	errs := map[string]error{"Validate": files.Validate(opts)}
+	_, errs["Files.Write"] = files.Write(ctx, writingT(db, opts))
+	_, errs["QueryFiles"] = export.QueryFiles(ctx, files, db, opts, "TABLE t")
+	_, errs["Tables"] = export.Tables(ctx, files, db, opts, export.TableSpec{Name: "t"})
+	return errs
+}
+
+func writingT(db *sql.DB, opts export.Options) func(io.Writer) (export.Stats, error) {
+	return func(w io.Writer) (export.Stats, error) { return export.Query(ctx, w, db, opts, "TABLE t") }
 }
 
 func databaseWithT(t *testing.T) *sql.DB {
@@ -69,7 +77,11 @@ func TestAURLOrAnUnknownMarkIsRefused(t *testing.T) {
 		"s3://bucket/a.csv", "s3:/bucket/a.csv", "sftp://u:secret@files/a.csv", "file:///a.csv",
 		"a-{date}.csv", "{date:%Y}/a.csv", "a-{TABLE}.csv", "a-{{ ds }}.csv", "a-${DAY}.csv", "a-{}.csv",
 	} {
-		errs := toEachKindOfFile(db, name, export.Options{AnyFileName: true})
+		try := toEachKindOfFile
+		if strings.Contains(name, "{") {
+			try = toPattern
+		}
+		errs := try(db, name, export.Options{AnyFileName: true})
 		_, errs["Manifest"] = export.QueryFiles(ctx, export.Files{Pattern: "a.csv", Manifest: name}, db, export.Options{}, "TABLE t")
 		for function, err := range errs {
 			pgtest.Wraps(t, function+" to "+name, err, export.ErrOptions)
@@ -78,8 +90,7 @@ func TestAURLOrAnUnknownMarkIsRefused(t *testing.T) {
 	}
 
 	// Nothing fills in the marks of a feed in the name of one file.
-	errs := toEachKindOfFile(db, "missing/{table}-{date}.csv", export.Options{})
-	_, errs["WriteFile with {part}"] = export.WriteFile(ctx, "{part}.csv", writing("", nil))
+	errs := map[string]error{}
 	_, errs["Files.Write with {table}"] = export.Files{Pattern: "{table}.csv"}.Write(ctx, writing("", nil))
 	_, errs["TableFiles with {table}"] = export.TableFiles(ctx, []string{"{table}-{part}.csv"}, db, export.Options{}, export.TableSpec{Name: "t"})
 	for function, err := range errs {
@@ -127,15 +138,17 @@ func TestTableFilesGivesEachJobAPart(t *testing.T) {
 	pgtest.Fails(t, run(2), "t-0003.csv")
 }
 
-func TestFormatOf(t *testing.T) {
+// A program may name a file after a customer's title for it, or after a GUID.
+func TestBracesAreTextInANameThatIsNoPattern(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]string{
-		"a.tsv": "csv", "a.JSON": "json", "a.ndjson.zst": "jsonl", "a.xlsx": "xlsx", "a.parquet": "parquet", "a.txt": "", "a.gz": "", "a.json/b": "",
-	} {
-		got := ""
-		if format, ok := export.FormatOf(name); ok {
-			got = format.String()
-		}
-		pgtest.Equal(t, name, got, want)
+	db := databaseWithT(t)
+	for _, base := range []string{"Q3 {draft}.csv", "{6F9619FF-8B86-D011-B42D-00C04FC964FF}.csv", "{table}.csv"} {
+		name := t.TempDir() + "/" + base
+		_, err := export.WriteFile(ctx, name, writing("new", nil))
+		check(t, err)
+		pgtest.Equal(t, "WriteFile to "+base, readFile(t, name), "new")
+		_, err = export.TableFiles(ctx, []string{name}, db, export.Options{}, export.TableSpec{Name: "t"})
+		check(t, err)
+		pgtest.Equal(t, "TableFiles to "+base, readFile(t, name), "1\n")
 	}
 }

@@ -40,9 +40,15 @@ func TestNoFlagIsAcceptedAndThenIgnored(t *testing.T) {
 	pgtest.Equal(t, "files", len(s.files()), 0)
 }
 
-func TestTheHelpListsEveryFormat(t *testing.T) {
+func TestTheCommandKnowsEveryFormat(t *testing.T) {
 	t.Parallel()
 	for _, kind := range format.Kinds {
 		pgtest.Equal(t, kind.Name, slices.Contains(formatNames(), kind.Name), true)
+		for _, extension := range kind.Extensions {
+			flags := exportFlags{output: "a" + strings.ToUpper(extension) + ".gz", given: func(string) bool { return false }}
+			chosen, err := flags.chooseFormat()
+			check(t, err)
+			pgtest.Equal(t, extension, chosen.String(), kind.Name)
+		}
 	}
 }

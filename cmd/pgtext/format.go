@@ -18,6 +18,16 @@ var formats = []export.Format{
 	export.CSV, export.Text, export.Spreadsheet, export.JSON, export.JSONLines, export.Aligned, xlsx.Format, parquet.Format,
 }
 
+// formatOfExtension has the extensions that choose a format. Any other gets CSV.
+var formatOfExtension = map[string]export.Format{
+	".json": export.JSON, ".jsonl": export.JSONLines, ".ndjson": export.JSONLines, ".xlsx": xlsx.Format, ".parquet": parquet.Format,
+}
+
+// extension returns that of the output's name in lower case, without any .gz or .zst.
+func (f *exportFlags) extension() string {
+	return strings.ToLower(filepath.Ext(compress.Trim(f.output)))
+}
+
 func formatNames() (names []string) {
 	for _, format := range formats {
 		names = append(names, format.String())
@@ -62,7 +72,7 @@ func (f *exportFlags) chooseFormat() (export.Format, error) {
 	if f.given("format") {
 		return export.ParseFormat(f.format)
 	}
-	if format, ok := export.FormatOf(f.output); ok {
+	if format, ok := formatOfExtension[f.extension()]; ok {
 		return format, nil
 	}
 	return export.CSV, nil
@@ -78,8 +88,7 @@ func (f *exportFlags) chooseHeader(format export.Format) (bool, error) {
 
 func (f *exportFlags) setDelimiter(opts *export.Options) (err error) {
 	isCSV := opts.Format == export.CSV || opts.Format == export.Spreadsheet
-	isNamedTSV := strings.EqualFold(filepath.Ext(compress.Trim(f.output)), ".tsv")
-	if isCSV && isNamedTSV && !f.given("delimiter") {
+	if isCSV && f.extension() == ".tsv" && !f.given("delimiter") {
 		opts.Delimiter = '\t'
 		return nil
 	}

@@ -76,18 +76,24 @@ func (j *job) queryToStdout(ctx context.Context, run *psql.Run) (export.Stats, e
 	if err != nil {
 		return stats, err
 	}
-	if j.readWrite {
-		if err := syncStdout(); err != nil {
-			return stats, err
-		}
+	if err := run.Finish(); err != nil {
+		return stats, err
+	}
+	if !j.readWrite {
+		return stats, nil
+	}
+	if err := syncStdout(); err != nil {
+		return stats, err
 	}
 	return stats, run.Commit()
 }
 
-// queryToFiles has the export commit, once the files are on the disk and before they get their names.
+// queryToFiles has the export call run.Finish and run.Commit, once the files are on the disk and before they get
+// their names.
 func (j *job) queryToFiles(ctx context.Context, run *psql.Run) (export.Manifest, error) {
 	files := j.files()
-	if run.NeedsCommit() {
+	files.Finish = run
+	if j.readWrite {
 		files.Commit = run
 	}
 	if j.isFeed() {

@@ -92,3 +92,29 @@ func TestReadWriteCommitsAfterStdout(t *testing.T) {
 	s.newQueue("NULL")
 	pgtest.Equal(t, "stdout, and then the table", s.expect(0, "", "export", "--read-write", "-c", drainQueue)+s.oracle.CSV("TABLE queue"), "n\n7\n")
 }
+
+// Kept files are for rows that may have left the table. No later run removes them.
+func TestAKillBeforeTheCommitKeepsNoFile(t *testing.T) {
+	pgtest.Slow(t)
+	t.Parallel()
+	for _, flags := range []string{"", "--read-write", "--manifest m.json", "--read-write --manifest m.json"} {
+		t.Run(flags, func(t *testing.T) {
+			s := newShell(t)
+			s.oracle.Run("CREATE TABLE queue AS SELECT 7 AS n")
+			s.oracle.Run("SELECT pg_advisory_lock('queue'::regclass::oid::bigint)")
+			args := append(strings.Fields("export -o a.csv "+flags), "-c", "TABLE queue",
+				"-c", "DO $$BEGIN PERFORM pg_advisory_xact_lock('queue'::regclass::oid::bigint); END$$")
+			cmd := s.command(args...)
+			check(t, cmd.Start())
+			pgtest.Eventually(t, "the statement after the query", func() bool {
+				return s.oracle.CSV("SELECT 1 FROM pg_locks WHERE objid = 'queue'::regclass AND NOT granted") != ""
+			})
+			check(t, cmd.Process.Kill())
+			s.wait(cmd)
+			s.oracle.Run("SELECT pg_advisory_unlock_all()")
+
+			s.expect(0, "", args...)
+			pgtest.Equal(t, "files after the next run", len(s.files()), 1+strings.Count(flags, "m.json"))
+		})
+	}
+}

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // A Commit ends a transaction that leaves a set's files as the only copy of their rows.
-// With an error, it reports whether the transaction may have been committed all the same.
-type Commit func() (mayHaveCommitted bool, err error)
+type Commit func() error
 
 // keepAndCommit renames the files to NAME.TOKEN.kept, which no later run removes, and then commits. So the rows are safe
-// whenever the process is killed. The files lose that protection only if the commit has surely failed.
+// whenever the process is killed. The files lose that protection only if the server has refused the commit.
 func (s *Set) keepAndCommit() error {
 	for _, f := range s.files {
 		if f.temporary == "" {
@@ -25,8 +26,8 @@ func (s *Set) keepAndCommit() error {
 	}
 	s.syncNames(s.files)
 	s.keep = true // even if the commit panics
-	mayHaveCommitted, err := s.commit()
-	s.keep = err == nil || mayHaveCommitted
+	err := s.commit()
+	s.keep = err == nil || servererror.MayHaveCommitted(err)
 	return err
 }
 

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/feed"
@@ -44,14 +46,7 @@ var writers = map[string]func(ctx context.Context, commit commitFunc, dir, text 
 		return err
 	},
 	"feed": func(ctx context.Context, commit commitFunc, dir, text string) error {
-		var step atomicfile.Commit
-		if commit != nil {
-			step = func() (bool, error) {
-				err := commit()
-				return !errors.Is(err, export.ErrNotCommitted), err
-			}
-		}
-		return runFeedWith(ctx, step, manifested(dir), text, 1, "a")
+		return runFeedWith(ctx, atomicfile.Commit(commit), manifested(dir), text, 1, "a")
 	},
 }
 
@@ -75,7 +70,7 @@ func TestRowsAreInTheTableOrInAFile(t *testing.T) {
 			file, kept string
 		}{
 			{"a cancel after the commit", func(_ string, cancel func()) error { cancel(); return nil }, fresh, ""},
-			{"a sure failure", func(string, func()) error { return fmt.Errorf("refused: %w", export.ErrNotCommitted) }, old, ""},
+			{"a sure failure", func(string, func()) error { return &pgconn.PgError{Code: "40001"} }, old, ""},
 			{"an unknown outcome", func(string, func()) error { return io.ErrUnexpectedEOF }, old, fresh},
 			{"a failed rename", func(dir string, _ func()) error {
 				return errors.Join(os.Remove(dir+"/a-0001.csv"), os.Mkdir(dir+"/a-0001.csv", 0o777))

@@ -42,6 +42,14 @@ func newFeed(ctx context.Context, commit atomicfile.Commit) *Feed {
 // Wait returns once the Parts of all tables are known. Each table must be done.
 func (f *Feed) Wait() error { return f.closing.Wait() }
 
+// Sync is Wait, and also waits until the parts are on the disk.
+func (f *Feed) Sync() error {
+	if err := f.Wait(); err != nil {
+		return err
+	}
+	return f.set.Wait()
+}
+
 // Open makes the folders that every run needs, and checks all that it can without the tables' names.
 // Publish calls commit, unless it is nil. Unless Open fails, Discard must be called.
 func Open(ctx context.Context, layout Layout, commit atomicfile.Commit) (*Feed, error) {

@@ -37,8 +37,8 @@ func (l Layout) Check() error {
 	case l.Manifest != "" && !utf8.ValidString(l.Pattern):
 		return fmt.Errorf("export: a manifest cannot list the files %q, whose names are not UTF-8", l.Pattern)
 	}
-	if err := CheckName(l.Pattern, TableMark, PartMark); err != nil {
+	if err := CheckPattern(l.Pattern, TableMark, PartMark); err != nil {
 		return err
 	}
-	return CheckName(l.Manifest)
+	return CheckPattern(l.Manifest)
 }

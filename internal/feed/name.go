@@ -15,13 +15,22 @@ var (
 	anyMark   = regexp.MustCompile(`\{[^{}/]*\}`)
 )
 
-// CheckName refuses a name that would not lead where its writer meant: a URL, which would become a local folder, or
-// one with a mark other than those given, which would stay in the name. A folder that exists may have braces.
-func CheckName(name string, marks ...string) error {
-	if scheme := urlScheme.FindString(name); scheme != "" {
-		// The rest of the URL is not shown, since it may hold a password.
-		return fmt.Errorf("export: %s/… is a URL, but pgtext writes only local files: "+
-			`upload them afterwards, or pipe the output as in "Piping to an object store" in docs/recipes.md`, scheme)
+// CheckLocal refuses a URL, which would become a local folder.
+func CheckLocal(name string) error {
+	scheme := urlScheme.FindString(name)
+	if scheme == "" {
+		return nil
+	}
+	// The rest of the URL is not shown, since it may hold a password.
+	return fmt.Errorf("export: %s/… is a URL, but pgtext writes only local files: "+
+		`upload them afterwards, or pipe the output as in "Piping to an object store" in docs/recipes.md`, scheme)
+}
+
+// CheckPattern is CheckLocal for a name in which braces are marks. It also refuses any mark but those given, which would
+// stay in the name. A folder that exists may have braces.
+func CheckPattern(name string, marks ...string) error {
+	if err := CheckLocal(name); err != nil {
+		return err
 	}
 	for _, place := range anyMark.FindAllStringIndex(name, -1) {
 		mark := name[place[0]:place[1]]

@@ -15,13 +15,26 @@ var ErrUnknownOutcome = errors.New("it is not known whether the commit went thro
 
 // Commit commits tx. Its error wraps ErrUnknownOutcome unless it is sure that nothing was committed.
 func Commit(ctx context.Context, tx *sql.Tx) error {
-	// The answer also shows that the connection was still there just before the commit.
+	id, err := transactionID(ctx, tx)
+	if err != nil {
+		return err
+	}
+	return commit(tx, id)
+}
+
+// transactionID returns the ID by which a user can look up the outcome of a commit, or "" if tx has none.
+// The answer also shows that the connection was still there just before the commit.
+func transactionID(ctx context.Context, tx *sql.Tx) (string, error) {
 	rows, err := source.Ask(ctx, source.Of(tx), "SELECT pg_catalog.pg_current_xact_id_if_assigned()")
 	if err != nil {
-		return fmt.Errorf("nothing was committed: %w", err)
+		return "", fmt.Errorf("nothing was committed: %w", err)
 	}
-	id := rows[0][0]
-	err = tx.Commit()
+	return rows[0][0], nil
+}
+
+// commit is Commit for a transaction whose ID is known.
+func commit(tx *sql.Tx, id string) error {
+	err := tx.Commit()
 	switch {
 	case err == nil:
 		return nil

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/tablescan"
 )
@@ -22,15 +21,16 @@ type RunOptions struct {
 	ReadWrite bool
 }
 
-// A Run is a script's one transaction. The caller exports the query in Tx, calls Commit once the output is safe, and
-// calls Close in any case.
+// A Run is a script's one transaction. The caller exports the query in Tx, and then calls Finish. If the script may
+// write, it calls Commit once the output is safe. It calls Close in any case.
 type Run struct {
 	Tx *sql.Tx
 
-	ctx       context.Context // of the transaction, as sql.Tx keeps it for its Commit
-	owner     *tablescan.Tx   // of Tx and its connection
+	ctx       context.Context // the one that the transaction began with
+	owner     *tablescan.Tx   // owns Tx and its connection
 	script    *Script
 	opts      RunOptions
+	txID      string // set by Finish, for the message of a commit whose outcome is unknown
 	committed bool
 }
 
@@ -57,41 +57,30 @@ func (s *Script) Start(ctx context.Context, db *sql.DB, opts RunOptions) (*Run, 
 	return r, nil
 }
 
-// NeedsCommit reports whether Commit has anything to do.
-func (r *Run) NeedsCommit() bool {
-	return r.opts.ReadWrite || r.opts.Snapshot != "" || len(r.script.after) > 0
-}
-
-// Commit does all that follows the query. It checks that no table has changed since an imported snapshot, runs the
-// rest of the script, and commits the transaction if that may write.
-//
-// Its error wraps either ErrUnknownOutcome or export.ErrNotCommitted, so a Run can be the Commit of export.Files.
-func (r *Run) Commit() error {
+// Finish does all that comes between the query and the commit. It checks that no table has changed since an imported
+// snapshot, and runs the rest of the script.
+func (r *Run) Finish() (err error) {
 	if err := r.owner.CheckRelations(r.ctx); err != nil {
-		return notCommitted{err}
+		return err
 	}
 	if err := r.run(r.ctx, r.script.after); err != nil {
-		return notCommitted{err}
+		return err
 	}
-	if !r.opts.ReadWrite {
-		return nil
+	if r.opts.ReadWrite {
+		r.txID, err = transactionID(r.ctx, r.Tx)
 	}
-	err := Commit(r.ctx, r.Tx)
-	if err != nil && !errors.Is(err, ErrUnknownOutcome) {
-		return notCommitted{err}
-	}
+	return err
+}
+
+// Commit commits the transaction. Its error wraps ErrUnknownOutcome unless it is sure that nothing was committed.
+func (r *Run) Commit() error {
+	err := commit(r.Tx, r.txID)
 	r.committed = err == nil
 	return err
 }
 
-// Committed reports whether what the script wrote has surely been committed.
+// Committed reports whether Commit has succeeded.
 func (r *Run) Committed() bool { return r.committed }
-
-// A notCommitted is export.ErrNotCommitted to errors.Is, and has the text of its cause.
-type notCommitted struct{ cause error }
-
-func (e notCommitted) Error() string   { return e.cause.Error() }
-func (e notCommitted) Unwrap() []error { return []error{e.cause, export.ErrNotCommitted} }
 
 // Close rolls back whatever has not been committed.
 func (r *Run) Close() { _ = r.owner.Close() } // if that fails, so has the connection, and the server rolls back
