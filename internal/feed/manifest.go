@@ -143,50 +143,58 @@ func decodePaths(data []byte) ([]string, error) {
 	if err := checkVersion(head.Version); err != nil {
 		return nil, err
 	}
-	var body struct{ Tables []storedTable }
-	err := json.Unmarshal(data, &body)
-	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
+	var body struct{ Tables json.RawMessage }
+	if err := json.Unmarshal(data, &body); err != nil {
 		return nil, notJSON(err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if body.Tables == nil {
+	if isMissing(body.Tables) {
 		return nil, errNotManifest
 	}
-	tables := make([][]string, len(body.Tables))
-	for i, table := range body.Tables {
-		tables[i] = table
+	tables := [][]string{}
+	err := DecodeEach(body.Tables, func(table struct{ Files json.RawMessage }) error {
+		paths, err := decodeFiles(table.Files)
+		tables = append(tables, paths)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return Paths(head.Version, tables)
 }
 
-// A storedTable is the paths of one table, and a storedFile is one of them. Each is checked as soon as it is decoded,
-// so that millions of empty objects are refused at the first, before they take any memory.
-type (
-	storedTable []string
-	storedFile  string
-)
+// decodeFiles returns the paths of one table.
+func decodeFiles(files json.RawMessage) (paths []string, err error) {
+	err = DecodeEach(files, func(file struct{ Path string }) error {
+		paths = append(paths, file.Path)
+		return checkPath(file.Path)
+	})
+	if err == nil && len(paths) == 0 {
+		return nil, errNoFiles
+	}
+	return paths, err
+}
 
-func (t *storedTable) UnmarshalJSON(data []byte) error {
-	var table struct{ Files []storedFile }
-	if err := json.Unmarshal(data, &table); err != nil {
-		return err
+// DecodeEach decodes the items of a manifest's array one at a time, until use fails. So millions of empty objects are
+// refused at the first, before they take any memory. An UnmarshalJSON method could not do that: from Go 1.27 on,
+// json.Unmarshal goes on to the next item after its error.
+func DecodeEach[T any](array json.RawMessage, use func(T) error) error {
+	if isMissing(array) {
+		return nil
 	}
-	if len(table.Files) == 0 {
-		return errNoFiles
+	decoder := json.NewDecoder(bytes.NewReader(array))
+	if token, _ := decoder.Token(); token != json.Delim('[') {
+		return notJSON(fmt.Errorf("it has %.40s in place of an array", array))
 	}
-	for _, file := range table.Files {
-		*t = append(*t, string(file))
+	for decoder.More() {
+		var item T
+		if err := decoder.Decode(&item); err != nil {
+			return notJSON(err)
+		}
+		if err := use(item); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (f *storedFile) UnmarshalJSON(data []byte) error {
-	var file struct{ Path string }
-	if err := json.Unmarshal(data, &file); err != nil {
-		return err
-	}
-	*f = storedFile(file.Path)
-	return checkPath(file.Path)
-}
+func isMissing(value json.RawMessage) bool { return value == nil || string(value) == "null" }

@@ -92,8 +92,8 @@ func decodeManifest(data []byte) (export.Manifest, error) {
 		export.ManifestTable
 		Columns json.RawMessage `json:"columns"`
 	}
-	err := decodeEach(stored.Tables, func(table storedTable) error {
-		err := decodeEach(table.Columns, func(column export.ManifestColumn) error {
+	err := feed.DecodeEach(stored.Tables, func(table storedTable) error {
+		err := feed.DecodeEach(table.Columns, func(column export.ManifestColumn) error {
 			table.ManifestTable.Columns = append(table.ManifestTable.Columns, column)
 			return needName("column", column.Name)
 		})
@@ -108,7 +108,7 @@ func decodeManifest(data []byte) (export.Manifest, error) {
 	if err != nil {
 		return m, err
 	}
-	err = decodeEach(stored.Sequences, func(sequence export.ManifestSequence) error {
+	err = feed.DecodeEach(stored.Sequences, func(sequence export.ManifestSequence) error {
 		m.Sequences = append(m.Sequences, sequence)
 		return needName("sequence", sequence.Name)
 	})
@@ -130,27 +130,6 @@ func decodeOptions(stored map[string]json.RawMessage) map[string]any {
 		}
 	}
 	return options
-}
-
-// decodeEach decodes the items of a JSON array one at a time, until use fails. A missing array has no items.
-func decodeEach[T any](array json.RawMessage, use func(T) error) error {
-	if array == nil || string(array) == "null" {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(array))
-	if token, _ := decoder.Token(); token != json.Delim('[') {
-		return fmt.Errorf("it has %s in place of an array", excerpt(string(array)))
-	}
-	for decoder.More() {
-		var item T
-		if err := decoder.Decode(&item); err != nil {
-			return err
-		}
-		if err := use(item); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func needName(kind, name string) error {
