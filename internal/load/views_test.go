@@ -9,21 +9,25 @@ import (
 )
 
 func TestMaterializedViewsShowTheNewRows(t *testing.T) {
-	w := newWorld(t, "CREATE TABLE t (id int, name text) PARTITION BY LIST (id); CREATE TABLE t1 PARTITION OF t DEFAULT", peopleRows)
+	w := newWorld(t, "CREATE TABLE viewed (id int, name text) PARTITION BY LIST (id); CREATE TABLE t1 PARTITION OF viewed DEFAULT",
+		"INSERT INTO viewed VALUES (1, 'Ada')")
 	// The view "later" is made first, and comes to read "direct" only afterwards.
-	w.sql(`CREATE VIEW v AS SELECT name FROM t; CREATE MATERIALIZED VIEW later AS TABLE v;
+	// No other test has a table named "viewed", or its loads would refresh "hidden" too.
+	w.sql(`CREATE VIEW v AS SELECT name FROM viewed; CREATE MATERIALIZED VIEW later AS TABLE v;
 		CREATE MATERIALIZED VIEW direct AS SELECT name FROM t1; CREATE OR REPLACE VIEW v AS TABLE direct;
-		CREATE FUNCTION names() RETURNS SETOF text LANGUAGE plpgsql SET search_path FROM CURRENT AS 'BEGIN RETURN QUERY SELECT name FROM t; END';
+		CREATE FUNCTION names() RETURNS SETOF text LANGUAGE plpgsql SET search_path FROM CURRENT AS 'BEGIN RETURN QUERY SELECT name FROM Viewed; END';
 		CREATE MATERIALIZED VIEW hidden AS SELECT names();
-		CREATE MATERIALIZED VIEW unfilled AS TABLE t WITH NO DATA;
-		CREATE MATERIALIZED VIEW zone AS SELECT DISTINCT current_setting('TimeZone') FROM t;
-		CREATE TABLE other AS SELECT 1 AS n; CREATE MATERIALIZED VIEW unrelated AS TABLE other; UPDATE other SET n = 2`)
-	spec := w.mask("t", "SELECT id, 'x' AS name FROM t")
+		CREATE MATERIALIZED VIEW unfilled AS TABLE viewed WITH NO DATA;
+		CREATE MATERIALIZED VIEW zone AS SELECT DISTINCT current_setting('TimeZone') FROM viewed;
+		CREATE TABLE unviewed AS SELECT 1 AS n;
+		CREATE FUNCTION number() RETURNS int LANGUAGE sql SET search_path FROM CURRENT AS 'SELECT n FROM unviewed';
+		CREATE MATERIALIZED VIEW unrelated AS SELECT number() AS n; UPDATE unviewed SET n = 2`)
+	spec := w.mask("viewed", "SELECT id, 'x' AS name FROM viewed")
 	spec.Settings = map[string]string{"TimeZone": "Pacific/Chatham"}
 	w.exportSpecs(spec)
 
 	w.becomeRole()
-	w.sql("GRANT TRUNCATE ON t, t1 TO " + w.role)
+	w.sql("GRANT TRUNCATE ON viewed, t1 TO " + w.role)
 	pgtest.Fails(t, w.load(replace), "may not refresh the materialized views "+w.schema+".direct, "+w.schema+".later")
 	w.role = ""
 
