@@ -152,6 +152,9 @@ func (q *quoting) quoteFrom(dst []byte, start int) []byte {
 // syntax has the bytes that the container adds to the text.
 func container(class Class, elem *Type, syntax string) Type {
 	t := Type{Class: class, Elem: elem, Needs: elem.Needs, prefersText: elem.prefersText}
+	if elem.Class == Decimal {
+		t.prefersText = true // ten bytes of a numeric can print as 131,072 digits, so an array's text would have no bound
+	}
 	if elem.alphabet != "" {
 		t.alphabet = elem.alphabet + syntax
 		// An element with one of these is put in quotes, and an array escapes the quotes inside an element.

@@ -6,10 +6,10 @@ import (
 	"github.com/pgtext/pgtext/textcodec"
 )
 
-// Numeric is decimal already, so its text costs the server no more than its binary form.
+// Numeric is the type of exact decimal numbers.
 var Numeric = define(withAsString(Type{
 	OID: 1700, Name: "numeric", arrayOID: 1231, aliases: []string{"decimal"}, Class: Decimal,
-	appendText: appendNumeric, prefersText: true, alphabet: numberAlphabet,
+	appendText: appendNumeric, alphabet: numberAlphabet,
 	binaryToJSON: asJSONNumber(appendNumeric), textToJSON: numberTextToJSON,
 }))
 

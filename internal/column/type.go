@@ -29,7 +29,7 @@ type Type struct {
 	appendText AppendFunc
 	// parse makes the binary form of the text. It is set if typed formats store the value itself.
 	parse parser
-	// prefersText says that the binary form saves the server nothing, so exports do not ask for it.
+	// prefersText says that exports do not ask for the binary form, though the client can print it.
 	prefersText bool
 	// alphabet has every byte that the text can hold under the settings that the client knows, or is "" for any.
 	alphabet string

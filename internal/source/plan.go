@@ -99,10 +99,28 @@ func (p *Plan) Choose(ctx context.Context, conn session.Conn, zones *session.Zon
 			return err
 		}
 	}
+	wide := p.isWide()
 	for i := range p.Columns {
-		p.chooseFormat(&p.Columns[i], binary, clientPrints)
+		c := &p.Columns[i]
+		cheapAsText := c.Type.Class == column.Integer || c.Type.Class == column.Decimal
+		p.chooseFormat(c, binary, clientPrints && (!wide || !cheapAsText))
 	}
 	return p.checkTyped()
+}
+
+// maxBinaryColumns is how many binary values a row can have at no extra cost. The server allocates 1 kB for each, and
+// past about 128 kB its allocator gives the memory back to the system after every row.
+const maxBinaryColumns = 100
+
+// isWide reports whether so many columns could come in binary that those which gain little from it should not.
+func (p *Plan) isWide() bool {
+	count := 0
+	for i := range p.Columns {
+		if p.Followed.WantsBinary(p.Columns[i].Type) {
+			count++
+		}
+	}
+	return count > maxBinaryColumns
 }
 
 // checkZone adds the session's zone to Followed, if a column needs it and the client's rules for it are the server's.

@@ -12,10 +12,10 @@ import (
 func TestWhichColumnsComeInBinary(t *testing.T) {
 	t.Parallel()
 	const (
-		always = "_bool int2 int4 int8 oid uuid time timetz date timestamp daterange inet cidr macaddr macaddr8"
+		always = "_bool numeric int2 int4 int8 oid uuid time timetz date timestamp daterange inet cidr macaddr macaddr8"
 		zoned  = "timestamptz _timestamptz tstzrange _tstzrange"
 		floats = "float4 float8 _float8 point lseg line circle box _box"
-		never  = "bool numeric text jsonb money _text path polygon"
+		never  = "bool _numeric text jsonb money _text path polygon"
 	)
 	types := strings.Fields(strings.Join([]string{always, zoned, floats, never, "bytea interval moment tstzmultirange"}, " "))
 	var list []string
@@ -62,6 +62,23 @@ func TestServerTextTakesNothingInBinary(t *testing.T) {
 		defer rows.Close()
 		for _, c := range rows.Result().Columns {
 			pgtest.Equal(t, c.Name+" is binary", c.Binary, false)
+		}
+	})
+}
+
+func TestNumbersOfAWideResultComeAsText(t *testing.T) {
+	t.Parallel()
+	eachDriver(t, func(t *testing.T, driver string) {
+		db := pgtest.Open(t, driver, pgtest.DSN(t))
+		for integers, want := range map[int]bool{98: true, 99: false} {
+			sql := "SELECT current_date, 1.5" + strings.Repeat(", 1", integers)
+			rows, err := source.Of(db).Query(ctx, source.Query{SQL: sql})
+			check(t, err)
+			for i, c := range rows.Result().Columns {
+				pgtest.Equal(t, c.Type.Name+" is binary", c.Binary, want || i == 0)
+			}
+			check(t, source.Stop(rows))
+			rows.Close()
 		}
 	})
 }
