@@ -51,7 +51,8 @@ func columnsOf(t testing.TB, list string) (columns []column.Column) {
 	for c := range strings.SplitSeq(list, ", ") {
 		name, typeName, _ := strings.Cut(c, " ")
 		typ := column.TypeOfName(typeName)
-		columns = append(columns, column.Column{Name: name, Encoder: settings.Encoder(typ, settings.WantsBinary(typ))})
+		binary := settings.WantsBinary(typ) && typ != column.Numeric // the tests write numerics as text
+		columns = append(columns, column.Column{Name: name, Encoder: settings.Encoder(typ, binary)})
 	}
 	return columns
 }
