@@ -45,9 +45,9 @@ func TestProofOfTheSocket(t *testing.T) {
 	}
 	type twoSockets struct {
 		driver.Conn
-		plain, encrypted net.Conn
-		input            *bufio.Reader
-		busy             atomic.Bool
+		Plain, Encrypted net.Conn
+		Input            *bufio.Reader
+		Busy             atomic.Bool
 	}
 	pgtest.Equal(t, "two sockets", findSocket(new(twoSockets)), nil)
 	pgtest.Equal(t, "no fields", findSocket(struct{ driver.Conn }{}), nil)
@@ -186,4 +186,15 @@ func TestArgumentsMeanWhatTheyDoToLibPq(t *testing.T) {
 		want := scanned(t, pgtest.Open(t, "postgres", dsn), asText, query, args...)
 		pgtest.Equal(t, setting, exported(t.Context(), t, pgtest.Open(t, "pgtext-pq", dsn), query, args...), want)
 	}
+}
+
+func TestExportStopsWhileItsWriteIsStalled(t *testing.T) {
+	proxy := pgtest.NewProxy(t, pgtest.DSN(t))
+	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext-pq", proxy.DSN))
+	proxy.Stalled.Store(true)
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	defer cancel()
+	query := "SELECT 1 -- " + strings.Repeat("x", 16<<20) // more than the sockets hold
+	_, err := export.Query(ctx, io.Discard, conn, export.Options{}, query)
+	pgtest.Equal(t, "the context's error", errors.Is(err, context.DeadlineExceeded), true)
 }

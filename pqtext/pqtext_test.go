@@ -17,7 +17,7 @@ import (
 var latest = time.Date(9999, 1, 1, 0, 0, 0, 0, time.FixedZone("end", 0))
 
 func TestMain(m *testing.M) {
-	pq.EnableInfinityTs(time.Time{}, latest) // for the whole process, which is why this test is here alone
+	pq.EnableInfinityTs(time.Time{}, latest) // it holds for the whole process
 	pgtest.Main(m)
 }
 
@@ -32,6 +32,12 @@ func TestInfinitySentinels(t *testing.T) {
 	_, err = export.Query(context.Background(), &out, db, export.Options{}, query)
 	pgtest.Check(t, err)
 	pgtest.Same(t, "export", out.String(), pgtest.NewOracle(t, dsn).CSV(query))
+
+	t.Run("from lib/pq's Go values", func(t *testing.T) {
+		replace(t, &provenRowLayout, func() *rowLayout { return nil })
+		all := strings.Replace(query, "SELECT", "SELECT timetz '01:00-00:00:01',", 1)
+		pgtest.Same(t, "Scan", scanned(t, db, asText, all), pgtest.NewOracle(t, dsn).CSV(all))
+	})
 
 	pgtest.Equal(t, "Scan", pgtest.Value[string](t, db, "SELECT $1::date", latest), "infinity")
 	if !strings.Contains(log.String(), "SELECT 'infinity'::date;") {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -115,7 +116,7 @@ func (s *socket) borrow(ctx context.Context) (err error) {
 
 // pass gives lib/pq a message that the server may send at any time.
 func (s *socket) pass(message []byte) {
-	messages := append(message[:len(message):len(message)], emptyRow...)
+	messages := slices.Concat(message, emptyRow)
 	s.withScript(messages, func() { _ = s.standIn.Next(nil) }) // as in borrow
 }
 
