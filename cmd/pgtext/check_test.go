@@ -22,6 +22,8 @@ func TestAnEmptyConnectionFlagIsBadUsage(t *testing.T) {
 			pgtest.Equal(t, "stdout", s.expect(exitUsage, ") is empty", append(strings.Fields(command), flag...)...), "")
 		}
 	}
+	s.env = append(s.env, "PGDATABASE=production")
+	s.expect(exitUsage, "empty dbname", "load", "--truncate", "m.json", "-d", "host="+s.dir+" dbname=")
 	pgtest.Equal(t, "the table", s.oracle.CSV("TABLE t"), "2\n")
 }
 

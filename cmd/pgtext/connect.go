@@ -50,6 +50,8 @@ func (c *connectionFlags) open(ctx context.Context) (*connect.DB, error) {
 	}
 	opts := c.Options
 	opts.PQ = c.driver == "pq"
+	opts.Taken = connect.TakeVariables()
+	opts.Hurry = hurry
 	opts.OnNotice = printNotice
 	if !c.noPassword && isTerminal(os.Stderr) {
 		opts.AskPassword = askPassword

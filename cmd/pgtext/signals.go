@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// hurry ends after a second signal. The connections then close their sockets without waiting for the server.
+var hurry, startHurry = context.WithCancel(context.Background())
+
 // watchSignals returns a context that the first signal ends. A second signal ends the process, whatever it is doing.
 func watchSignals() context.Context {
 	// Without this a closed stdout kills the process, and the server finds out only when it next sends.
@@ -26,6 +29,7 @@ func watchSignals() context.Context {
 		<-signals
 		// Programs such as timeout send one signal twice, and the cancel request should still get out.
 		time.Sleep(250 * time.Millisecond)
+		startHurry()
 		exitNow()
 	}()
 	return ctx
@@ -44,7 +48,7 @@ func exitIfStuck(ctx context.Context) (release func() bool) {
 var writesFiles atomic.Bool
 
 // exitNow ends the process. An export to files first gets some time to return by itself, since it has temporary files
-// to remove or renames to finish. Its sockets are closed within two seconds of the signal, so that is usually soon.
+// to remove or renames to finish. With its sockets closed, that takes only a moment.
 func exitNow() {
 	if writesFiles.Load() {
 		time.Sleep(5 * time.Second) // and no longer, since the file system may be what hangs

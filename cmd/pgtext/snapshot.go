@@ -79,6 +79,7 @@ func (f *snapshotFlags) run(ctx context.Context, command []string) error {
 	if f.limit < 0 {
 		return errors.New("--for cannot be negative")
 	}
+	environment := os.Environ() // before open takes some variables out of it
 	db, err := f.connection.open(ctx)
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func (f *snapshotFlags) run(ctx context.Context, command []string) error {
 	defer snapshot.Close()
 
 	if len(command) > 0 {
-		return runHolding(ctx, snapshot, f.limit, command)
+		return runHolding(ctx, snapshot, f.limit, command, environment)
 	}
 	if _, err := fmt.Fprintln(os.Stdout, snapshot.ID()); err != nil {
 		return failure{err}
@@ -102,7 +103,7 @@ func (f *snapshotFlags) run(ctx context.Context, command []string) error {
 	return nil
 }
 
-// hold returns nil when it is interrupted, done or the time is up, since those are the ways to end it.
+// hold waits until ctx ends, done is closed or the limit has passed. It fails only if the snapshot is lost meanwhile.
 func hold(ctx context.Context, snapshot *export.Snapshot, limit time.Duration, done <-chan struct{}) error {
 	var timeUp <-chan time.Time
 	if limit > 0 {
@@ -126,9 +127,9 @@ func hold(ctx context.Context, snapshot *export.Snapshot, limit time.Duration, d
 
 // runHolding runs a command while it holds the snapshot. If the snapshot goes first, the command runs on: exports that
 // have started do not need it, and those that have not will fail.
-func runHolding(ctx context.Context, snapshot *export.Snapshot, limit time.Duration, command []string) error {
+func runHolding(ctx context.Context, snapshot *export.Snapshot, limit time.Duration, command, environment []string) error {
 	child := exec.CommandContext(ctx, command[0], command[1:]...)
-	child.Env = append(os.Environ(), "PGTEXT_SNAPSHOT="+snapshot.ID())
+	child.Env = append(environment, "PGTEXT_SNAPSHOT="+snapshot.ID())
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	child.Cancel = func() error { return child.Process.Signal(syscall.SIGTERM) } // it may have files to remove
 	if err := child.Start(); err != nil {

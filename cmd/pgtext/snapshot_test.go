@@ -47,3 +47,11 @@ func TestSnapshotHoldsASchemaWithRowSecurity(t *testing.T) {
 	s.expect(0, "", "snapshot", "--schema", schema, "--for", "1ms")
 	s.expect(exitFailed, "no_such_schema", "snapshot", "--schema", "no_such_schema", "--for", "1ms")
 }
+
+// The command takes this variable out of its own environment, since pgx refuses it.
+func TestTheSnapshotsCommandGetsTheWholeEnvironment(t *testing.T) {
+	s := newShell(t)
+	s.oracle.Run("CREATE TABLE t ()")
+	s.env = append(s.env, "PGGSSLIB=gssapi")
+	pgtest.Equal(t, "the variable", s.expect(0, "", "snapshot", "-t", "t", "--", "printenv", "PGGSSLIB"), "gssapi\n")
+}

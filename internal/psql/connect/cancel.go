@@ -2,28 +2,29 @@ package connect
 
 import (
 	"context"
-	"crypto/tls"
 	"sync"
 	"time"
 )
 
 // cancelWait bounds the wait for a server that does not answer a cancel request.
-const cancelWait = 2 * time.Second
+// It is a variable for the sake of a test.
+var cancelWait = 2 * time.Second
+
+// cancelContext returns the context for a cancel request, or for the wait for one.
+func (c *connector) cancelContext() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(c.opts.Hurry, cancelWait)
+}
 
 // abort asks the server to cancel whatever the connections run, and then closes their sockets. That frees every call
 // that waits on the network, which lib/pq's calls would otherwise do for ever once it has stalled.
 func (c *connector) abort() {
-	ctx, cancel := context.WithTimeout(context.Background(), cancelWait)
+	ctx, cancel := c.cancelContext()
 	defer cancel()
 	var requests sync.WaitGroup
 	for _, conn := range c.sessions() {
 		requests.Go(func() {
-			_ = conn.CancelRequest(ctx) // nothing more can be done for a server that is out of reach
-			socket := conn.Conn()
-			if encrypted, ok := socket.(*tls.Conn); ok { // its own Close would wait to write
-				socket = encrypted.NetConn()
-			}
-			_ = socket.Close()
+			_ = conn.CancelRequest(ctx)       // nothing more can be done for a server that is out of reach
+			_ = socketOf(conn.Conn()).Close() // TLS's own Close would wait to write
 		})
 	}
 	requests.Wait()
@@ -40,7 +41,7 @@ func (db *DB) Close() error {
 		db.connector.pqCancels.Lock()
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), cancelWait)
+	ctx, cancel := db.connector.cancelContext()
 	defer cancel()
 	for _, conn := range db.connector.sessions() {
 		select {

@@ -11,6 +11,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +36,10 @@ type Options struct {
 	TimeZone string
 	// PQ chooses lib/pq rather than pgx.
 	PQ bool
+	// Taken is the result of TakeVariables.
+	Taken map[string]string
+	// Hurry, if set, is a context whose end stops all waiting for the answers to cancel requests.
+	Hurry context.Context
 
 	// AskPassword, if set, is called at most once, when a server wants a password and there is none.
 	AskPassword func(ctx context.Context, user string) (string, error)
@@ -56,6 +61,9 @@ func Open(ctx context.Context, opts Options) (*DB, error) {
 	connString, err := opts.connString()
 	if err != nil {
 		return nil, err
+	}
+	if opts.Hurry == nil {
+		opts.Hurry = context.Background()
 	}
 	c := &connector{opts: opts}
 	pool, err := backend.OpenDB(pgtext.Wrap(c), connString)
@@ -85,13 +93,13 @@ func (db *DB) IsDirect(ctx context.Context) bool {
 type connector struct {
 	opts Options
 	*settings
-	pqCancels sync.RWMutex // read-locked by each of lib/pq's cancel requests, and locked for good by Close
+	pqCancels sync.RWMutex // each of lib/pq's cancel requests holds it for reading, so that Close can wait for them
 
 	openedMu sync.Mutex
 	opened   []*pgconn.PgConn
 
-	choosing sync.Mutex // held until the first connection is open
-	pinned   string     // the connection string that leads to that one's address
+	choosing sync.Mutex // held while the first connection is being opened
+	pinned   string     // a connection string that leads only to the first connection's address
 	typed    string     // the password that the user has typed
 }
 
@@ -153,14 +161,14 @@ func (c *connector) connectFirst(ctx context.Context) (driver.Conn, error) {
 // fromURLVariable reports whether DATABASE_URL is used. Beside any flag it is not, since the flag could send the URL's
 // password to a server that it was not meant for.
 func (o Options) fromURLVariable() bool {
-	return o.Database+o.Host+o.Port+o.User == "" && getenv("DATABASE_URL") != ""
+	return o.Database+o.Host+o.Port+o.User == "" && os.Getenv("DATABASE_URL") != ""
 }
 
 // connString puts the flags into the connection string. Like psql it accepts a database's bare name.
 func (o Options) connString() (string, error) {
 	connString := o.Database
 	if o.fromURLVariable() {
-		connString = getenv("DATABASE_URL")
+		connString = os.Getenv("DATABASE_URL")
 	}
 	beforeKey, _, hasKey := strings.Cut(connString, "=")
 	switch {

@@ -1,14 +1,11 @@
 package connect
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // newDialer honours the keepalives keys. pgx applies connect_timeout through the context.
@@ -33,18 +30,18 @@ func newDialer(k keys) (*net.Dialer, error) {
 }
 
 // checkPeer fails if the process at the other end of a socket does not run as the user in requirepeer.
-func (k keys) checkPeer(_ context.Context, _ pgconn.ConnectionInfo, conn net.Conn) (net.Conn, error) {
+func (k keys) checkPeer(conn net.Conn) error {
 	want := k["requirepeer"]
 	socket, ok := conn.(*net.UnixConn)
 	if want == "" || !ok {
-		return conn, nil
+		return nil
 	}
 	peer, err := peerOf(socket)
 	if err != nil {
-		return nil, fmt.Errorf("cannot check requirepeer: %w", err)
+		return fmt.Errorf("cannot check requirepeer: %w", err)
 	}
 	if peer.Username != want {
-		return nil, fmt.Errorf("requirepeer asks for %q, but the server runs as %q", want, peer.Username)
+		return fmt.Errorf("requirepeer asks for %q, but the server runs as %q", want, peer.Username)
 	}
-	return conn, nil
+	return nil
 }

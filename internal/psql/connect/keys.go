@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -49,11 +50,12 @@ func variableOf(key string) string {
 type keys map[string]string
 
 // readKeys follows libpq's order: the connection string wins over the service, and that over the environment.
-// It also returns the connection string with the service's keys in it.
-func readKeys(connString string) (_ keys, withService string, _ error) {
+// It also returns the connection string with the service's keys in it. taken is Options.Taken.
+func readKeys(connString string, taken map[string]string) (_ keys, withService string, _ error) {
 	k := keys{}
 	for _, key := range keysWithVariable {
-		if value := getenv(variableOf(key)); value != "" {
+		variable := variableOf(key)
+		if value := cmp.Or(os.Getenv(variable), taken[variable]); value != "" {
 			k[key] = value
 		}
 	}
@@ -73,14 +75,14 @@ func readKeys(connString string) (_ keys, withService string, _ error) {
 	}
 	// The variable, unlike the key, counts only if nothing sets sslmode.
 	if _, ok := k["sslmode"]; !ok {
-		k["requiressl"] = cmp.Or(k["requiressl"], getenv("PGREQUIRESSL"))
+		k["requiressl"] = cmp.Or(k["requiressl"], os.Getenv("PGREQUIRESSL"))
 	}
 	return k, connString, k.checkDemands()
 }
 
 // checkAgainstEnvironment refuses the keys of DATABASE_URL if the PG* variables, which psql would follow, lead elsewhere.
 func (k keys) checkAgainstEnvironment() error {
-	env, _, err := readKeys("")
+	env, _, err := readKeys("", nil)
 	if err != nil {
 		return err
 	}
@@ -100,6 +102,42 @@ func (k keys) checkAgainstEnvironment() error {
 		}
 	}
 	return nil
+}
+
+// checkBlanks refuses a connection string that leaves the database's name, the port or the service empty while the
+// environment has one. The string most likely had a shell variable there, which was not set, and was not meant to lead
+// where the environment does. An empty host is left alone, since psql's users write it to get the default.
+func checkBlanks(connString string) error {
+	if dsn.Keys(connString)["service"] != "" { // the string itself says where the rest comes from
+		return nil
+	}
+	for _, key := range dsn.Blanks(connString) {
+		var variables []string
+		switch key {
+		case "dbname", "port":
+			variables = []string{variableOf(key), "PGSERVICE"}
+		case "service":
+			variables = []string{"PGSERVICE", "PGDATABASE", "PGHOST", "PGHOSTADDR", "PGPORT"}
+		}
+		for _, variable := range variables {
+			if os.Getenv(variable) != "" {
+				return fmt.Errorf("the connection string has an empty %s, perhaps from a variable that is not set: "+
+					"give it a value, or remove %s to follow %s", key, placeOf(key, connString), variable)
+			}
+		}
+	}
+	return nil
+}
+
+// placeOf tells a user what stands for an empty key in a connection string.
+func placeOf(key, connString string) string {
+	switch {
+	case !dsn.IsURL(connString) || strings.Contains(connString, key+"="):
+		return "the key"
+	case key == "port":
+		return "the colon after the host"
+	}
+	return "the slash after the host"
 }
 
 // checkDemands refuses what cannot be met.

@@ -12,7 +12,8 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-// PgBouncer keeps these settings for each client, but an old one refuses them in the key options.
+// PgBouncer keeps the first three settings for each client, and is told to ignore extra_float_digits. An old one refuses
+// them all in the key options.
 func TestSettingsThroughPgBouncer(t *testing.T) {
 	server, err := pgserver.FromEnv("PGTEXT_TEST_DSN")
 	pgtest.Check(t, err)
@@ -30,7 +31,7 @@ func TestSettingsThroughPgBouncer(t *testing.T) {
 	t.Setenv("PGDATESTYLE", "ISO, DMY")
 	t.Setenv("PGTZ", "Asia/Tokyo")
 	for _, pq := range []bool{false, true} {
-		db, err := Open(t.Context(), Options{Database: pooled + " standard_conforming_strings=on", PQ: pq})
+		db, err := Open(t.Context(), Options{Database: pooled + " standard_conforming_strings=on extra_float_digits=3", PQ: pq})
 		pgtest.Check(t, err)
 		got := pgtest.Value[string](t, db.Pool, "SELECT current_setting('DateStyle') || ' ' || current_setting('TimeZone')")
 		pgtest.Equal(t, "settings", got, "ISO, DMY Asia/Tokyo")

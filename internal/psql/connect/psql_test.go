@@ -52,6 +52,11 @@ var connCases = []connCase{
 	{user: "tina", reaches: "a shop tina"},
 	{db: "postgres:///other", host: "$DIR", reaches: "a other alice socket"},
 	{db: "postgres://tina@127.0.0.1:$A", host: "$DIR", port: "$B", user: "alice", reaches: "a shop tina TLS"},
+	{db: "postgres://127.0.0.1:$A/", env: "PGDATABASE", reaches: "a alice alice"},
+	{db: "postgres://127.0.0.1:$A", reaches: "a shop"},
+	{db: "postgres://127.0.0.1:$A/?dbname=other", reaches: "a other"},
+	{db: "postgres://127.0.0.1/?service=shop", reaches: "b shop"},
+	{db: "postgres:///?sslmode=disable", reaches: "a shop alice plain"},
 	{db: "port=$A", port: "$B", reaches: "a shop"},
 	{env: "PGSERVICE=shop PGDATABASE=other", reaches: "b shop"},
 	{env: "PGSERVICE=shop", db: "other", port: "$A", reaches: "a other"},
@@ -208,6 +213,7 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 			if !c.stricter && (psqlErr != nil) != (c.fails != "") || psqlErr == nil && !strings.Contains(want, c.reaches) {
 				t.Fatalf("the case is wrong about psql, which gives %q, %v", want, psqlErr)
 			}
+			opts.Taken = TakeVariables()
 			for _, opts.PQ = range []bool{false, true} {
 				if got, err := ask(t, opts, whereAmI); c.fails != "" {
 					pgtest.Fails(t, err, c.fails)
@@ -245,18 +251,26 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 		}
 		_, err := ask(t, Options{Database: "sslmod=require"}, query)
 		pgtest.Fails(t, err, `"sslmod"`)
+		_, err = ask(t, Options{Database: "User=trusted"}, query)
+		pgtest.Fails(t, err, `"User"`)
+		_, err = ask(t, Options{Database: "postgres://?app.note=a%00user%00trusted"}, query)
+		pgtest.Fails(t, err, "zero byte")
+
+		// A script's RESET goes back to the value from the login.
+		got, err := ask(t, Options{Database: "DateStyle=German channel_binding=require"}, "SELECT reset_val FROM pg_settings WHERE name = 'DateStyle'")
+		check(t, err)
+		pgtest.Equal(t, "the value for RESET", got, "German, DMY")
 	})
 
 	t.Run("all connections go to the first one's host", func(t *testing.T) {
 		s.setEnv(t, "PGSSLCRL=$DIR/good.crl")
-		db, err := Open(t.Context(), Options{Database: s.expand("host=127.0.0.1,127.0.0.1,$DIR port=$A,$B,$A load_balance_hosts=random")})
+		db, err := Open(t.Context(), Options{Database: s.expand("host=127.0.0.1,127.0.0.1,$DIR port=$A,$B,$A load_balance_hosts=random"), Taken: TakeVariables()})
 		check(t, err)
 		pgtest.Keep(t, db.Pool)
 		first := pgtest.Value[string](t, pgtest.Conn(t, db.Pool), whereAmI)
 		for range 6 {
 			pgtest.Equal(t, "place", pgtest.Value[string](t, pgtest.Conn(t, db.Pool), whereAmI), first)
 		}
-		pgtest.Equal(t, "the variable that pgx refuses, afterwards", os.Getenv("PGSSLCRL"), s.dir+"/good.crl")
 	})
 
 	t.Run("the password file is read whatever its permissions", func(t *testing.T) {
@@ -287,6 +301,19 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 			got, err := ask(t, Options{}, "SELECT current_database()")
 			check(t, err)
 			pgtest.Equal(t, env, got, "other")
+		}
+	})
+
+	t.Run("the environment does not fill in what the string leaves empty", func(t *testing.T) {
+		for _, env := range []string{"", "PGDATABASE PGSERVICE=twice"} {
+			s.setEnv(t, env)
+			for _, db := range []string{
+				"dbname=", "dbname='' user=alice", "service=", "dbname=shop port=", "postgres://127.0.0.1/", "postgres://127.0.0.1:$A/?sslmode=require",
+				"postgres://127.0.0.1:/shop", "postgres://127.0.0.1?dbname=",
+			} {
+				_, err := Open(t.Context(), Options{Database: s.expand(db)})
+				pgtest.Fails(t, err, "has an empty")
+			}
 		}
 	})
 

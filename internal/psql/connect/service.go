@@ -15,7 +15,7 @@ import (
 // reads the system's file only if the user has none.
 func findService(name, userChoice string) (keys, error) {
 	files := []string{cmp.Or(userChoice, userFile(".pg_service.conf", ".pg_service.conf"))}
-	if dir := getenv("PGSYSCONFDIR"); dir != "" {
+	if dir := os.Getenv("PGSYSCONFDIR"); dir != "" {
 		files = append(files, filepath.Join(dir, "pg_service.conf"))
 	}
 	for _, file := range files {

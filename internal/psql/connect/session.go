@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -31,7 +32,6 @@ func (c *connector) newLogin(route string) *login { return &login{connector: c, 
 
 // run opens the session. Afterwards host is where it leads.
 func (l *login) run(ctx context.Context) (conn driver.Conn, err error) {
-	defer hideRefusedVariables()()
 	if l.opts.PQ {
 		conn, err = l.connectPQ(ctx)
 	} else {
@@ -52,7 +52,7 @@ func (l *login) pgxOptions() pgx.ConnectOptions2 {
 	opts := pgx.ConnectOptions2{AfterConnect: l.afterConnect}
 	opts.DialFunc = l.dialer.DialContext
 	opts.TLSProvider = l.keys.tlsMaterial
-	opts.AfterNetConnect = l.keys.checkPeer
+	opts.AfterNetConnect = l.afterNetConnect
 	opts.OnPgError = l.onServerError
 	if l.keys["password"] == "" {
 		opts.PasswordProvider = l.passwordFor
@@ -61,6 +61,17 @@ func (l *login) pgxOptions() pgx.ConnectOptions2 {
 		opts.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { onNotice(n.Severity, n.Message, n.Detail, n.Hint) }
 	}
 	return opts
+}
+
+// afterNetConnect comes after any TLS handshake, and before the startup message.
+func (l *login) afterNetConnect(_ context.Context, _ pgconn.ConnectionInfo, conn net.Conn) (net.Conn, error) {
+	if err := l.keys.checkPeer(conn); err != nil {
+		return nil, err
+	}
+	if len(l.server.others) == 0 {
+		return conn, nil
+	}
+	return &startupConn{Conn: conn, settings: l.server.others}, nil
 }
 
 func (l *login) passwordFor(_ context.Context, host pgconn.ConnectionInfo) (string, error) {
@@ -83,5 +94,5 @@ func (l *login) onServerError(conn *pgconn.PgConn, err *pgconn.PgError) (keepOpe
 func (l *login) afterConnect(ctx context.Context, conn *pgx.Conn) error {
 	l.host = conn.PgConn().ConnectionInfo()
 	l.addSession(conn.PgConn())
-	return l.server.finishLogin(ctx, conn, l.opts.PQ)
+	return l.server.passASCIIThrough(ctx, conn, l.opts.PQ)
 }

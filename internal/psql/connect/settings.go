@@ -23,7 +23,7 @@ type settings struct {
 }
 
 func readSettings(given string, opts Options) (*settings, error) {
-	k, withService, err := readKeys(given)
+	k, withService, err := readKeys(given, opts.Taken)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,10 @@ func readSettings(given string, opts Options) (*settings, error) {
 		return wellFormed && key != "" && !slices.Contains(pgxKeys, key)
 	})
 	taken = slices.DeleteFunc(taken, func(setting dsn.Setting) bool { return !isServerSetting(setting.Key) })
-	s.server = readServerSettings(taken, k, opts)
+	s.server, err = readServerSettings(taken, k, opts)
+	if err != nil {
+		return nil, err
+	}
 
 	overrides := []dsn.Setting{
 		{Key: "service", Value: ""}, // its keys are in the string already
@@ -50,7 +53,7 @@ func readSettings(given string, opts Options) (*settings, error) {
 	if k["hostaddr"] != "" {
 		overrides = append(overrides, dsn.Setting{Key: "host", Value: namedHosts(k)})
 	}
-	for _, setting := range slices.Concat(overrides, s.server.atLogin, tlsOverrides(k)) {
+	for _, setting := range slices.Concat(overrides, s.server.pgxKeys, tlsOverrides(k)) {
 		connString = dsn.With(connString, setting.Key, setting.Value)
 	}
 	s.connString = connString
@@ -59,11 +62,11 @@ func readSettings(given string, opts Options) (*settings, error) {
 		return nil, parseError(withService, err)
 	}
 	if opts.fromURLVariable() {
-		if err := k.checkAgainstEnvironment(); err != nil {
-			return nil, s.withoutMisplacedPassword(err)
-		}
+		err = k.checkAgainstEnvironment()
+	} else {
+		err = checkBlanks(given)
 	}
-	return s, nil
+	return s, s.withoutMisplacedPassword(err)
 }
 
 // checkConnString has pgx judge the settings. It does that only when it connects, so it is stopped at the network.
@@ -73,7 +76,6 @@ func checkConnString(connString string) error {
 	opts.LookupFunc = func(context.Context, string) ([]string, error) { return nil, errStopped }
 	opts.DialFunc = func(context.Context, string, string) (net.Conn, error) { return nil, errStopped }
 
-	defer hideRefusedVariables()()
 	_, err := pgx.Connect2(context.Background(), connString, opts)
 	if errors.Is(err, errStopped) {
 		return nil

@@ -2,6 +2,7 @@ package dsn
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -74,6 +75,30 @@ func Keys(dsn string) map[string]string {
 		}
 	}
 	return keys
+}
+
+// Blanks returns, in order, the keys that the connection string has a place for but gives no value. In a URL, a colon
+// after the host is a place for the port, and a slash is one for dbname.
+func Blanks(dsn string) (blanks []string) {
+	keys := Keys(dsn)
+	if IsURL(dsn) {
+		_, rest := cutUser(dsn)
+		rest, _, _ = strings.Cut(rest, "?")
+		hosts, _, hasSlash := strings.Cut(rest, "/")
+		if keys["port"] == "" && strings.HasSuffix(hosts, ":") {
+			keys["port"] = ""
+		}
+		if keys["dbname"] == "" && hasSlash && hosts != "" { // postgres:/// is a way to write no host
+			keys["dbname"] = ""
+		}
+	}
+	for key, value := range keys {
+		if value == "" {
+			blanks = append(blanks, key)
+		}
+	}
+	slices.Sort(blanks)
+	return blanks
 }
 
 func libpqName(key string) string {

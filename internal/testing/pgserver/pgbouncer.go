@@ -24,7 +24,7 @@ func StartPgBouncer(ctx context.Context, dir, target string) (dsn string, wait f
 	}
 	address := listener.Addr().(*net.TCPAddr)
 	config := fmt.Sprintf("[databases]\npooled = %s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\n"+
-		"auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n", target, address.Port)
+		"auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\nignore_startup_parameters = extra_float_digits\n", target, address.Port)
 	if os.Geteuid() == 0 {
 		config += "user = nobody\n"
 	}
