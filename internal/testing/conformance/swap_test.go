@@ -151,7 +151,9 @@ func TestEachLineOfTheSwapTableSuitsItsProgram(t *testing.T) {
 	t.Parallel()
 	dsn := pgtest.DSN(t, "timezone=America/New_York")
 	openers := map[string]func(string, ...pgtext.Option) (*sql.DB, error){"pgx": pgxtext.Open, "postgres": pqtext.Open}
-	for i, row := range swapTable(t, "docs/modes.md") {
+	table := swapTable(t, "docs/modes.md")
+	pgtest.Equal(t, "the README's table", fmt.Sprint(swapTable(t, "README.md")), fmt.Sprint(table))
+	for i, row := range table {
 		program, line := swapPrograms[i], row[1]
 		if !go127 && row[2] != "the same" {
 			line = row[2]
