@@ -15,6 +15,7 @@ import (
 type stringMaker struct {
 	text    strings.Builder
 	headers []string
+	used    int // of headers
 }
 
 // An application that keeps one short string keeps its whole block alive. These limits bound how much that is.
@@ -49,16 +50,26 @@ func (m *stringMaker) share(text []byte) string {
 
 // box puts s into an interface.
 func (m *stringMaker) box(s string) driver.Value {
-	switch {
-	case len(s) == 1:
+	if len(s) == 1 {
 		return oneByteStrings[s[0]]
-	case len(s) > backend.MaxShortText || !canBoxInPlace:
-		return s
-	case len(m.headers) == cap(m.headers):
-		m.headers = make([]string, 0, min(max(firstHeaderBlockSize, 2*cap(m.headers)), headerBlockSize))
 	}
-	m.headers = append(m.headers, s)
-	return boxInPlace(&m.headers[len(m.headers)-1])
+	if m.used == len(m.headers) || len(s) > backend.MaxShortText {
+		return m.boxRarely(s)
+	}
+	header := &m.headers[m.used]
+	m.used++
+	*header = s
+	return boxInPlace(header)
+}
+
+// boxRarely is box for a string that shares no memory, or that needs a new block of headers.
+func (m *stringMaker) boxRarely(s string) driver.Value {
+	if len(s) > backend.MaxShortText || !canBoxInPlace {
+		return s
+	}
+	m.headers = make([]string, min(max(firstHeaderBlockSize, 2*len(m.headers)), headerBlockSize))
+	m.used = 0
+	return m.box(s)
 }
 
 // oneByteStrings has a boxed string for each byte. It serves booleans and digits.

@@ -43,9 +43,10 @@ func WithByteValues() Option {
 	return func(c *config) { c.byteValues = true }
 }
 
-// WithServerText makes pgx always ask the server for text, instead of encoding binary results on the client.
+// WithServerText always asks the server for text, instead of encoding binary results on the client.
 // It is slower, but needs no check of the zone data, and follows a function that changes TimeZone or DateStyle while
-// its statement runs. Other drivers ignore it. In a connection string it is pgtext_server_text=on.
+// its statement runs. It changes nothing where no value comes in binary, as on a mock, or for a Scan in [Native] mode,
+// which keeps the driver's formats. In a connection string it is pgtext_server_text=on.
 func WithServerText() Option {
 	return func(c *config) { c.serverText = true }
 }

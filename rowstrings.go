@@ -24,6 +24,8 @@ func (r *rows) wantString(i int) {
 		}
 		r.row.printer = printer
 		r.row.printed.Cells = make([]backend.Span, len(r.Columns()))
+		// Printing is quickest with room to spare, so the buffer is not left to grow.
+		r.row.printed.Text = make([]byte, 0, len(r.Columns())*backend.MaxShortText)
 		for n := range r.row.printed.Cells {
 			r.row.printed.Cells[n].Form = column.AsIs
 		}
@@ -41,9 +43,9 @@ func (r *rows) printRow() {
 
 // at returns the string of column i. The form is Text or Null, or else AsIs if the cell must be read by itself.
 func (s *rowStrings) at(i int) (column.Form, string) {
-	if i >= len(s.printed.Cells) {
+	if uint(i) >= uint(len(s.printed.Cells)) {
 		return column.AsIs, ""
 	}
-	cell := s.printed.Cells[i]
+	cell := &s.printed.Cells[i]
 	return cell.Form, s.text[cell.Start:cell.End]
 }
