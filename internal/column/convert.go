@@ -104,6 +104,12 @@ func (c *Converter) follows(v reflect.Value) bool {
 	return true
 }
 
+// An embeddedTime is a struct that embeds a time.Time, as types do that want another layout in JSON.
+type embeddedTime interface {
+	In(*time.Location) time.Time
+	Location() *time.Location
+}
+
 // appendOther is for a value that is neither nil nor of one of the commonest types.
 func (c *Converter) appendOther(dst []byte, v reflect.Value) ([]byte, Made, error) {
 	switch x := v.Interface().(type) {
@@ -117,10 +123,13 @@ func (c *Converter) appendOther(dst []byte, v reflect.Value) ([]byte, Made, erro
 		if c.Type == Interval {
 			return c.appendDuration(dst, x)
 		}
-	case json.Marshaler:
-		if c.Type.isJSON {
-			return c.appendMarshalled(dst, x)
+	case embeddedTime:
+		if c.Type.Class == DateTime || c.Type == Time || c.Type == TimeTZ {
+			return c.appendTime(dst, x.In(x.Location()))
 		}
+	}
+	if _, ok := v.Interface().(json.Marshaler); ok && c.Type.isJSON {
+		return c.appendMarshalled(dst, v.Interface())
 	}
 	// An enumeration may have both a number and a name, and then the column says which is meant.
 	marshaler, hasText := v.Interface().(encoding.TextMarshaler)
@@ -140,6 +149,10 @@ func (c *Converter) appendByKind(dst []byte, v reflect.Value) ([]byte, Made, err
 	case kind == reflect.String:
 		return c.Append(dst, v.String())
 	case kind == reflect.Slice && isBytes(v.Type()):
+		// The bytes of a net.HardwareAddr, for one, are not its text.
+		if named, ok := v.Interface().(fmt.Stringer); ok && c.Type != Bytea && !c.Type.isJSON {
+			return c.appendInput(dst, []byte(named.String()))
+		}
 		return c.appendBytes(dst, v.Bytes())
 	case c.Type.isJSON:
 		return c.appendMarshalled(dst, v.Interface())
@@ -166,48 +179,8 @@ func (c *Converter) appendByKind(dst []byte, v reflect.Value) ([]byte, Made, err
 	return c.unsuited(dst, v.Type().String())
 }
 
-func isBytes(t reflect.Type) bool { return t.Elem().Kind() == reflect.Uint8 }
-
-// appendValuer reads a Valuer's string or bytes as the server would: as the text of the column's type. That is how
-// decimals, UUIDs and lib/pq's arrays hand themselves over.
-func (c *Converter) appendValuer(dst []byte, valuer driver.Valuer) ([]byte, Made, error) {
-	value, err := valuer.Value()
-	if err != nil {
-		return dst, MadeNull, err
-	}
-	switch x := value.(type) {
-	case string:
-		return c.appendInput(dst, []byte(x))
-	case []byte:
-		if x != nil && c.Type != Bytea {
-			return c.appendInput(dst, x)
-		}
-	case driver.Valuer:
-		return dst, MadeNull, fmt.Errorf("the Value method of %T returns another Valuer", valuer)
-	}
-	return c.Append(dst, value)
-}
-
-// appendInput reads text as a value of the column's type. Text of a type that only the server can read stays as it is.
-func (c *Converter) appendInput(dst, text []byte) ([]byte, Made, error) {
-	switch t := c.Type; {
-	case t == Numeric:
-		return c.appendDecimal(dst, text)
-	case t.isJSON:
-		return c.appendJSON(dst, text)
-	case t.Class == Array:
-		return c.appendArrayInput(dst, text)
-	case t.Class == DateTime || t == Time:
-		return c.appendTimeInput(dst, text)
-	case t.parse != nil:
-		grown, ok := t.parse(dst, text)
-		if !ok {
-			return c.misspelt(dst)
-		}
-		return grown, MadeBinary, nil
-	}
-	return c.finishText(append(dst, text...), len(dst), MadeText)
-}
+// isBytes reports whether a slice or an array holds bytes, and not some enumeration that fits in one.
+func isBytes(t reflect.Type) bool { return t.Elem() == reflect.TypeFor[byte]() }
 
 func (c *Converter) appendBytes(dst, b []byte) ([]byte, Made, error) {
 	switch {
@@ -249,6 +222,9 @@ func (c *Converter) finishText(dst []byte, start int, made Made) ([]byte, Made, 
 // The errors quote no value, since it may be one that the program has just decrypted.
 
 func (c *Converter) unsuited(dst []byte, goType string) ([]byte, Made, error) {
+	if c.Type == Other {
+		return dst, MadeNull, fmt.Errorf("a Go %s does not suit a type that pgtext does not know: give a string", goType)
+	}
 	return dst, MadeNull, fmt.Errorf("a Go %s does not suit the type %s: give a value of that type, or a string", goType, c.typeName())
 }
 
@@ -260,9 +236,4 @@ func (c *Converter) misspelt(dst []byte) ([]byte, Made, error) {
 	return dst, MadeNull, fmt.Errorf("the value's text is not that of the type %s", c.typeName())
 }
 
-func (c *Converter) typeName() string {
-	if c.Type == Other {
-		return "of the column"
-	}
-	return SQLName(c.Type, c.Modifier)
-}
+func (c *Converter) typeName() string { return SQLName(c.Type, c.Modifier) }

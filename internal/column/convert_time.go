@@ -93,25 +93,6 @@ func (c *Converter) appendDuration(dst []byte, d time.Duration) ([]byte, Made, e
 	return be.AppendUint64(dst, 0), MadeBinary, nil // no days and no months
 }
 
-// appendTimeInput takes the ISO text of a date, a time or a timestamp.
-func (c *Converter) appendTimeInput(dst, text []byte) ([]byte, Made, error) {
-	grown, ok := c.Type.parse(dst, text)
-	_, infinite := infinity(text)
-	switch {
-	case !ok:
-		return c.misspelt(dst)
-	case infinite && c.needsOffset():
-		return append(dst, text...), MadeText, nil
-	case infinite || c.Type == Date:
-		return grown, MadeBinary, nil
-	}
-	micros := int64(be.Uint64(grown[len(dst):]))
-	if c.needsOffset() {
-		return c.appendMicros(dst, micros, time.FixedZone("", offsetIn(text)))
-	}
-	return c.appendMicros(dst, micros, nil)
-}
-
 // offsetIn returns the seconds east of Greenwich in the ISO text of a finite timestamptz.
 func offsetIn(text []byte) int {
 	r := isoReader{text: text}

@@ -12,12 +12,14 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"net"
 	"net/netip"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/lib/pq"
 
 	"github.com/pgtext/pgtext/export"
@@ -34,6 +36,16 @@ var everyFormat = []export.Format{
 type textValuer string
 
 func (v textValuer) Value() (driver.Value, error) { return string(v), nil }
+
+// A bytesValuer hands its bytes over as a ULID does.
+type bytesValuer [16]byte
+
+func (v bytesValuer) Value() (driver.Value, error) { return v[:], nil }
+
+type (
+	embeddedTime struct{ time.Time }
+	smallEnum    uint8
+)
 
 func randomGoTime(r *rand.Rand) time.Time {
 	zone := oneOf(r, time.UTC, time.FixedZone("", 5*3600+1800), time.FixedZone("", -8*3600))
@@ -83,7 +95,11 @@ var goValueTypes = []struct {
 	{"uuid", func(r *rand.Rand) any {
 		return oneOf[any](r, [16]byte(randomBytes(r, 16)), textValuer("A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"))
 	}},
-	{"inet", func(*rand.Rand) any { return netip.MustParseAddr("192.0.2.1") }},
+	{"inet", func(r *rand.Rand) any {
+		return oneOf[any](r, netip.MustParseAddr("192.0.2.1"), netip.MustParsePrefix("192.0.2.1/32"), netip.MustParsePrefix("2001:db8::1/64"))
+	}},
+	{"cidr[]", func(*rand.Rand) any { return []netip.Addr{netip.MustParseAddr("192.0.2.1")} }},
+	{"macaddr", func(r *rand.Rand) any { return net.HardwareAddr(randomBytes(r, 6)) }},
 	{"date", func(r *rand.Rand) any {
 		return oneOf[any](r, randomGoTime(r), time.Date(-43, 3, 15, 0, 0, 0, 0, time.UTC))
 	}},
@@ -94,7 +110,10 @@ var goValueTypes = []struct {
 		return oneOf[any](r, randomGoTime(r), sql.NullTime{Time: randomGoTime(r), Valid: true}, textValuer("2024-01-01 00:00:00+03"))
 	}},
 	{"timestamp(0) with time zone", func(r *rand.Rand) any { return randomGoTime(r) }},
-	{"interval", func(r *rand.Rand) any { return time.Duration(anySize(r, 60)) }},
+	{"interval", func(r *rand.Rand) any {
+		fields := pgtype.Interval{Months: int32(anySize(r, 10)), Days: int32(anySize(r, 10)), Microseconds: anySize(r, 50), Valid: true}
+		return oneOf[any](r, time.Duration(anySize(r, 60)), fields)
+	}},
 	{"json", func(r *rand.Rand) any {
 		return oneOf[any](r, json.RawMessage(`{"b": 1,"a":[]}`), map[string]int{"n": 1}, 1.5, true)
 	}},
@@ -162,7 +181,7 @@ func TestValuesGivesTheBytesOfAQuery(t *testing.T) {
 	kolkata, err := time.LoadLocation("Asia/Kolkata")
 	check(t, err)
 	db := pgtest.Open(t, "pgtext", dsn)
-	const inOrder = "SELECT * FROM made ORDER BY ctid"
+	const inOrder = "SELECT * FROM made ORDER BY xmin::text::bigint" // each row has a transaction of its own
 
 	for _, format := range everyFormat {
 		var queried, made, edited bytes.Buffer
@@ -209,6 +228,16 @@ func TestValuesOfOtherKinds(t *testing.T) {
 	}{
 		{"timestamptz", at, "2024-07-01 12:00+02"}, // without a Location, in its own zone
 		{"timetz", at, "12:00+02"},
+		{"timestamptz", embeddedTime{at}, "2024-07-01 12:00+02"},
+		{"timetz", &embeddedTime{at}, "12:00+02"},
+		{"date", embeddedTime{at}, "2024-07-01"},
+		{"json", embeddedTime{at}, `"2024-07-01T12:00:00.000000999+02:00"`},
+		{"timestamptz", textValuer("2024-07-01T12:00:00.5+02:00"), "2024-07-01 12:00:00.5+02"},
+		{"timestamp", textValuer("2024-07-01T12:00:00"), "2024-07-01 12:00"},
+		{"time", textValuer("12:00:00.250000000"), "12:00:00.25"},
+		{"timestamp[]", pq.Array([]time.Time{at, at.UTC()}), "{2024-07-01 12:00,2024-07-01 10:00}"},
+		{"uuid", bytesValuer{1}, "01000000-0000-0000-0000-000000000000"},
+		{"smallint[]", []smallEnum{1, 2}, "{1,2}"},
 		{"timestamptz", textValuer("-infinity"), "-infinity"},
 		{"date", textValuer("infinity"), "infinity"},
 		{"interval(0)", -1500 * time.Millisecond, "-1.5 s"},
@@ -231,6 +260,23 @@ func TestValuesOfOtherKinds(t *testing.T) {
 	}
 }
 
+// A format skips the quoting that no value of a type needs, so text that nobody has read must not pass for one.
+func TestAValuersOwnTextIsQuotedAndGuarded(t *testing.T) {
+	t.Parallel()
+	const text = "=1,\"2\"\n"
+	for _, typ := range []string{"inet", "macaddr", "timetz", "interval", "point", "money", "int4range"} {
+		for _, format := range everyFormat {
+			var got, want bytes.Buffer
+			columns := []export.Column{{Name: "v", Type: typ}}
+			_, err := export.Values(&got, export.Options{Format: format}, columns, rowsOf([]any{textValuer(text)}))
+			check(t, err)
+			_, err = export.Values(&want, export.Options{Format: format}, columns, rowsOf([]any{text}))
+			check(t, err)
+			pgtest.Same(t, typ+" as "+format.String(), got.String(), want.String())
+		}
+	}
+}
+
 func TestValuesRefusesWhatDoesNotSuitAColumn(t *testing.T) {
 	t.Parallel()
 	type loop *loop
@@ -245,7 +291,7 @@ func TestValuesRefusesWhatDoesNotSuitAColumn(t *testing.T) {
 		"numeric(4,2)": {100, 99.995, math.Inf(1), textValuer("1.2.3"), textValuer("1e999999999"), textValuer("")},
 		"boolean":      {1},
 		"date":         {20240101, time.Date(-5000, 1, 1, 0, 0, 0, 0, time.UTC), textValuer("2023-02-30")},
-		"timestamptz":  {time.Date(300000, 1, 1, 0, 0, 0, 0, time.UTC), time.Second},
+		"timestamptz":  {time.Date(300000, 1, 1, 0, 0, 0, 0, time.UTC), time.Second, textValuer("2024-07-01T12:00:00")},
 		"text":         {42, struct{}{}, make(chan int), "\xff", "a\x00b", []string{"a"}},
 		"uuid":         {[15]byte{}, textValuer("not a uuid")},
 		"jsonb":        {[]byte("{"), json.RawMessage(`"\u0000"`), math.NaN(), func() {}},
