@@ -39,7 +39,7 @@ func Each(ctx context.Context, db Queryer, opts Options, f func(*Row) error, que
 	if err != nil {
 		return Result{}, err
 	}
-	defer rows.Close()
+	defer source.Close(rows)
 
 	columns, err := j.visit(rows, f)
 	if err == nil {

@@ -116,7 +116,7 @@ func (j *job) run(ctx context.Context, out *format.Output, src source.Source, q 
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
+	defer source.Close(rows)
 	result := rows.Result()
 	return result, j.copy(out, rows)
 }

@@ -20,7 +20,8 @@ type Queryer interface {
 // To export a statement that writes, give a Tx, and commit it once the output is whole.
 //
 // After an error the output is not whole. If a write fails or ctx ends, Query does not read the rest of the result:
-// that ends the connection, and a Tx on it. The pool stays usable.
+// that ends the connection, and a Tx on it. The pool stays usable. With [Options.Settings] in a Tx, Query first reads on
+// for up to two seconds after a failed write, so that it can leave the Tx as it was.
 func Query(ctx context.Context, w io.Writer, db Queryer, opts Options, query string, args ...any) (Stats, error) {
 	j, err := newJob(opts, w)
 	if err != nil {

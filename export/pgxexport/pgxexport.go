@@ -30,7 +30,7 @@ type Queryer interface {
 // those that pgx takes, such as pgx.NamedArgs, and the connection's tracer sees the query.
 //
 // If a write fails or ctx ends, Query cancels the query and closes the connection rather than read the rest of the
-// result. That ends a transaction on it. A pool stays usable.
+// result. That ends a transaction on it, except as [export.Query] says for Settings. A pool stays usable.
 func Query(ctx context.Context, w io.Writer, db Queryer, opts export.Options, query string, args ...any) (export.Stats, error) {
 	return export.Query(ctx, w, pgxSource{db: db}, opts, query, args...)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/session"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
@@ -43,16 +44,23 @@ func (g generic) Export(ctx context.Context, call Call, q source.Query) (source.
 	return r, nil
 }
 
-// locationOf returns the zone that the settings ask for, or nil. That is the only one that can be followed without a
-// statement, and only on a mock, since on a server it also changes what the query means.
+// locationOf returns the zone that the settings ask for, or nil. Only a mock takes settings without a statement: its
+// test decides the rows, so a role or a tenant has nothing to change. Of those that change how a value prints, only the
+// zone can be followed.
 func (g generic) locationOf(settings map[string]string) (location *time.Location, err error) {
+	printing := append(session.NamesOf(^column.Setting(0)), "client_encoding")
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if !IsMock(g.conn) || !strings.EqualFold(name, "TimeZone") {
-			return nil, fmt.Errorf("export: cannot apply the setting %s: Settings need pgx or lib/pq, and a mock takes only TimeZone", name)
-		}
-		location, err = time.LoadLocation(settings[name])
-		if err != nil {
-			return nil, fmt.Errorf("export: cannot apply the settings: %w", err)
+		is := func(known string) bool { return strings.EqualFold(name, known) }
+		switch {
+		case !IsMock(g.conn):
+			return nil, fmt.Errorf("export: cannot apply the setting %s: Settings need pgx, lib/pq or a mock", name)
+		case is("TimeZone"):
+			location, err = time.LoadLocation(settings[name])
+			if err != nil {
+				return nil, fmt.Errorf("export: cannot apply the settings: %w", err)
+			}
+		case slices.ContainsFunc(printing, is):
+			return nil, fmt.Errorf("export: cannot apply the setting %s: a mock prints values only in the default way", name)
 		}
 	}
 	return location, nil

@@ -35,10 +35,10 @@ func Refuse(err error) error {
 // SettingsFailed returns the export's error for a failure to set its settings. It is a refusal of options if no
 // session could have such a name or value.
 func SettingsFailed(err error) error {
-	const undefinedObject, invalidName, invalidValue, cannotChange = "42704", "42602", "22023", "55P02"
+	const undefinedObject, invalidName, invalidValue, cannotChange, notText = "42704", "42602", "22023", "55P02", "22021"
 	err = fmt.Errorf("export: cannot apply the settings: %w", err)
 	switch SQLState(err) {
-	case undefinedObject, invalidName, invalidValue, cannotChange:
+	case undefinedObject, invalidName, invalidValue, cannotChange, notText:
 		return Refuse(err)
 	}
 	return err

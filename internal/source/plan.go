@@ -161,7 +161,7 @@ func (p *Plan) columnsOf(fields []Field) []column.Column {
 	for i, f := range fields {
 		columns[i] = column.Column{Name: f.Name, Encoder: p.Followed.Encoder(column.TypeOfOID(f.OID), f.Binary), Modifier: f.Modifier}
 		if t := columns[i].Type; p.Query.Describe && t != column.Other {
-			columns[i].TypeName = t.Name // nameTypes gives a better one, if the statement is described
+			columns[i].TypeName = column.SQLName(t, f.Modifier) // for a statement that the server cannot describe
 		}
 	}
 	return columns

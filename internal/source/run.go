@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/session"
@@ -35,11 +36,13 @@ func Run(ctx context.Context, runner Runner, q Query) (_ DriverRows, err error) 
 	}
 	q.ownTransaction = !inTransaction
 
+	ctx, cancel := context.WithCancel(ctx)
 	s := &scope{ctx: ctx, runner: runner, settings: q.Settings, ownTransaction: q.ownTransaction}
 	started := false
 	defer func() {
 		if !started { // after an error, or a panic in the application's code
 			s.abandon(err)
+			cancel()
 		}
 	}()
 	if err := s.begin(); err != nil {
@@ -50,7 +53,21 @@ func Run(ctx context.Context, runner Runner, q Query) (_ DriverRows, err error) 
 		return nil, err
 	}
 	started = true
-	return &scopedRows{DriverRows: rows, scope: s}, nil
+	if inTransaction && s.begun {
+		rows.Result().interrupt = cancel
+	}
+	return &scopedRows{DriverRows: rows, scope: s, cancel: cancel}, nil
+}
+
+// Close closes rows, on the goroutine that has read them. If an export gives up while Run has something to undo in the
+// caller's transaction, Close first reads on for up to Grace, since closing the rows early would end that transaction.
+// It sends no cancel request, which through a proxy could come late and hit the caller's next statement.
+func Close(rows Rows) {
+	defer rows.Close()
+	if interrupt := rows.Result().interrupt; interrupt != nil {
+		defer time.AfterFunc(Grace, interrupt).Stop()
+		_ = Stop(rows) // the export has its own error to report, or has read all the rows
+	}
 }
 
 // A scope is what Run does before and after a query. Outside a transaction it begins one, whose rollback undoes all.
@@ -168,8 +185,9 @@ func (s *scope) abandon(failure error) {
 // scopedRows end their scope when they end.
 type scopedRows struct {
 	DriverRows
-	scope *scope
-	err   error // what Next returns from now on
+	scope  *scope
+	cancel func() // ends the scope's context
+	err    error  // what Next returns from now on
 }
 
 func (r *scopedRows) Next() (*column.Batch, error) {
@@ -189,6 +207,7 @@ func (r *scopedRows) Release() {
 	if r.scope.begun {
 		r.scope.abandon(r.err)
 	}
+	r.cancel()
 }
 
 func (r *scopedRows) Close() {

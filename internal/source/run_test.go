@@ -68,10 +68,11 @@ func TestSettingsHoldForOneQuery(t *testing.T) {
 				check(t, err)
 				isAsBefore("an early stop")
 			}
-			_, err := w.export(export.Options{Settings: map[string]string{"role": settings["ROLE"], "TimeZone": "Nowhere"}}, "SELECT 1")
-			pgtest.Fails(t, err, "cannot apply the settings")
-			pgtest.Equal(t, "a wrong value is ErrOptions", errors.Is(err, export.ErrOptions), true)
-			isAsBefore("a wrong value")
+			for name, value := range map[string]string{"TimeZone": "Nowhere", "app.tenant": "\xff", "app.user": "\x00"} {
+				_, err := w.export(export.Options{Settings: map[string]string{"role": settings["ROLE"], name: value}}, "SELECT 1")
+				pgtest.Wraps(t, "a wrong "+name, err, export.ErrOptions)
+				isAsBefore("a wrong " + name)
+			}
 
 			pgtest.Exec(t, w, "SET ROLE pg_monitor")
 			before = pgtest.Value[string](t, w, sessionState)
@@ -138,7 +139,26 @@ func TestOwnTransactionOutlastsASlowProgram(t *testing.T) {
 	})
 }
 
-// After a failure in the middle of the rows the connection is closed, or is as it was.
+func TestGivingUpOnALargeResultKeepsTheTransaction(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		const large = "SELECT g, repeat('x', 500) FROM generate_series(1, 4000) g" // more than a read takes
+		pgtest.Exec(t, w, "BEGIN; CREATE TABLE earlier (n int)")
+		for _, limit := range []int64{0, 3900} {
+			opts := export.Options{Settings: map[string]string{"TimeZone": "Asia/Tokyo"}, Limit: limit}
+			_, err := w.exportTo(failingWriter, opts, large)
+			pgtest.Wraps(t, "a failed writer", err, io.ErrClosedPipe)
+
+			opts.Edit = func(*export.Row) error { return io.ErrNoProgress }
+			_, err = w.export(opts, large)
+			pgtest.Wraps(t, "a failed Edit", err, io.ErrNoProgress)
+
+			pgtest.Equal(t, "afterwards", w.csv(t, "SELECT current_setting('TimeZone'), count(*) FROM earlier"), "UTC,0\n")
+		}
+		pgtest.Exec(t, w, "COMMIT")
+	})
+}
+
+// After a failure in the middle of endless rows the connection is closed, or is as it was.
 func TestSettingsNeverReachThePoolsNextQuery(t *testing.T) {
 	eachPool(t, 1, func(t *testing.T, db *sql.DB) {
 		settings := withTenants(t, pgtest.ServerDSN())
@@ -156,7 +176,7 @@ func TestSettingsNeverReachThePoolsNextQuery(t *testing.T) {
 			"a panic": func(db export.Queryer, opts export.Options) {
 				defer func() { pgtest.Equal[any](t, "the panic", recover(), "in Edit") }()
 				opts.Edit = func(*export.Row) error { panic("in Edit") }
-				_, _ = export.Query(ctx, io.Discard, db, opts, "TABLE docs")
+				_, _ = export.Query(ctx, io.Discard, db, opts, "SELECT repeat('x', 500) FROM docs, generate_series(1, 4000)")
 			},
 		}
 		for name, end := range endings {
@@ -168,7 +188,7 @@ func TestSettingsNeverReachThePoolsNextQuery(t *testing.T) {
 				check(t, err)
 				end(tx, opts)
 				var state string
-				if tx.QueryRowContext(ctx, sessionState).Scan(&state) == nil {
+				if err := tx.QueryRowContext(ctx, sessionState).Scan(&state); err == nil || name == "a panic" {
 					pgtest.Equal(t, "the Tx after "+name, state, before)
 				}
 				_ = tx.Commit() // the connection may be closed
@@ -185,13 +205,14 @@ func TestSettingsOnAMock(t *testing.T) {
 	pgtest.Keep(t, db)
 	rows := sqlmock.NewRows([]string{"at"}).AddRow(time.Unix(0, 0)).AddRow(time.Unix(1, 0)).AddRow(time.Unix(2, 0))
 	mock.ExpectQuery("^SELECT at FROM docs$").WillReturnRows(rows)
+	settings := map[string]string{"timezone": "Asia/Tokyo", "role": "reader", "app.tenant": "7", "search_path": "tenant_7"}
 	var out strings.Builder
-	stats, err := export.Query(ctx, &out, db, export.Options{Settings: map[string]string{"timezone": "Asia/Tokyo"}, Limit: 1}, "SELECT at FROM docs")
+	stats, err := export.Query(ctx, &out, db, export.Options{Settings: settings, Limit: 1}, "SELECT at FROM docs")
 	check(t, err)
 	pgtest.Equal(t, "rows", out.String(), "1970-01-01 09:00:00+09\n")
 	pgtest.Equal(t, "truncated", stats.Truncated, true)
 
-	for _, settings := range []map[string]string{{"role": "reader"}, {"TimeZone": "Nowhere"}} {
+	for _, settings := range []map[string]string{{"datestyle": "German"}, {"client_encoding": "LATIN1"}, {"TimeZone": "Nowhere"}} {
 		_, err = export.Query(ctx, io.Discard, db, export.Options{Settings: settings}, "SELECT 1")
 		pgtest.Equal(t, "the refusal is ErrOptions", errors.Is(err, export.ErrOptions), true)
 	}

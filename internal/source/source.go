@@ -99,6 +99,8 @@ type Result struct {
 
 	declared      bool            // the statement has only opened a cursor
 	cursorColumns []column.Column // those of the cursor, if it was described
+	// interrupt is set if Run has something to undo in the caller's transaction. It ends the rows' context.
+	interrupt func()
 }
 
 // Visible returns the statement's own columns.
