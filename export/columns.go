@@ -2,6 +2,7 @@ package export
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
@@ -32,11 +33,24 @@ func (j *job) takeColumns(table string, result *source.Result) error {
 func (j *job) zoneName(result *source.Result) string {
 	switch j.opts.Location {
 	case nil:
-		return result.Settings["TimeZone"]
+		return j.sessionZone(result)
 	case time.Local: // whose name is Local
 		return ""
 	}
 	return j.opts.Location.String()
+}
+
+// sessionZone returns the TimeZone under which a result was made, or "" if that is not known.
+func (j *job) sessionZone(result *source.Result) string {
+	if reported := result.Settings["TimeZone"]; reported != "" {
+		return reported
+	}
+	for name, value := range j.opts.Settings { // a mock reports none
+		if strings.EqualFold(name, "TimeZone") {
+			return value
+		}
+	}
+	return ""
 }
 
 // checkColumns refuses a result with these column names.

@@ -36,7 +36,7 @@ func (j *job) copyBatches(out *format.Output, rows source.Rows) (format.Encoder,
 	if err != nil {
 		return nil, err
 	}
-	return encoder, j.eachBatch(rows, func(batch *column.Batch) error { return encode(out, encoder, batch) })
+	return encoder, j.eachBatch(out.Table, rows, func(batch *column.Batch) error { return encode(out, encoder, batch) })
 }
 
 // copyRowByRow is copyBatches with Edit and Limit between the source and the format.
@@ -49,7 +49,7 @@ func (j *job) copyRowByRow(out *format.Output, rows source.Rows) (format.Encoder
 }
 
 // eachBatch passes each batch of rows to visit, until that fails.
-func (j *job) eachBatch(rows source.Rows, visit func(*column.Batch) error) error {
+func (j *job) eachBatch(table string, rows source.Rows, visit func(*column.Batch) error) error {
 	result := rows.Result()
 	mustCheckUTF8 := j.utf8 && !result.UTF8
 	for {
@@ -58,7 +58,7 @@ func (j *job) eachBatch(rows source.Rows, visit func(*column.Batch) error) error
 			return nil
 		}
 		if err == nil && mustCheckUTF8 {
-			err = checkCellsAreUTF8(result.Columns, batch)
+			err = j.checkCellsAreUTF8(table, result.Columns, batch)
 		}
 		if err == nil {
 			err = visit(batch)

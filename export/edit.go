@@ -22,6 +22,7 @@ var errLimitReached = errors.New("export: the limit has been reached")
 type tally struct {
 	limit   int64        // 0 for none
 	read    atomic.Int64 // rows that have come from the source
+	checked atomic.Int64 // rows whose text has been checked for UTF-8
 	offered atomic.Int64 // rows that Edit has not skipped; counted only if there is a limit
 }
 
@@ -92,7 +93,7 @@ func (j *job) offerRows(rows source.Rows, row *Row, take func(*Row) error, after
 		row.start(number, values)
 		return j.offer(row, t, take)
 	}
-	err := j.eachBatch(rows, func(batch *column.Batch) error {
+	err := j.eachBatch(row.table, rows, func(batch *column.Batch) error {
 		size := int64(batch.Len())
 		number = t.read.Add(size) - size
 		if err := batch.Each(len(rows.Result().Columns), offerOne); err != nil {

@@ -93,13 +93,30 @@ func TestEditWorksOnEverySource(t *testing.T) {
 	})
 }
 
+func TestSetOnAMockThatNamesNoTypes(t *testing.T) {
+	t.Parallel()
+	db, mock, err := mocktext.New()
+	check(t, err)
+	pgtest.Keep(t, db)
+	at := time.Date(2024, 7, 1, 12, 0, 0, 0, time.UTC)
+	mock.ExpectQuery("SELECT").WillReturnRows(sqlmock.NewRows([]string{"a", "b", "c", "d", "e"}).AddRow(nil, "x", 5, nil, at))
+	var scanned time.Time
+	opts := export.Options{Format: export.JSONLines, Settings: map[string]string{"timezone": "Europe/Berlin"}}
+	opts.Edit = func(row *export.Row) error {
+		return errors.Join(row.Set(0, new(5)), row.Set(1, sql.NullBool{Bool: true, Valid: true}), row.Set(2, 1.5), row.Set(3, &at),
+			row.Scan(4, &scanned), row.Set(4, []byte("text")))
+	}
+	got, err := query(db, opts, "SELECT")
+	check(t, err)
+	pgtest.Equal(t, "the row", got, `{"a":5,"b":true,"c":1.5,"d":"2024-07-01T14:00:00+02:00","e":"text"}`+"\n")
+	pgtest.Equal(t, "the scanned time", scanned.String(), "2024-07-01 14:00:00 +0200 CEST")
+}
+
 func TestParquetTakesAStringOnlyInAColumnOfText(t *testing.T) {
 	eachDriver(t, func(t *testing.T, db *sql.DB, _ pgtest.Oracle) {
 		opts := export.Options{Format: parquet.Format, Edit: editThreeRows}
 		_, err := query(db, opts, threeRows)
-		if bad, ok := errors.AsType[*export.ValueError](err); !ok || bad.Column != "n" {
-			t.Errorf("got %v, want a ValueError for column n", err)
-		}
+		isValueError(t, err, 2, "n")
 		pgtest.Fails(t, err, "AsText")
 		opts.AsText = []string{"n"}
 		_, err = query(db, opts, threeRows)
@@ -130,9 +147,8 @@ func TestASetThatFailedIsNeverWrittenAsItWas(t *testing.T) {
 			return nil
 		}
 		out, err := query(db, export.Options{Edit: careless}, threeRows)
-		if bad, ok := errors.AsType[*export.ValueError](err); !ok || bad.Column != "due" || bad.Row != 1 || out != "" {
-			t.Errorf("got %q and %v, want nothing and a ValueError for row 1 and column due", out, err)
-		}
+		isValueError(t, err, 1, "due")
+		pgtest.Equal(t, "the output", out, "")
 
 		_, err = query(db, export.Options{Edit: func(row *export.Row) error { _ = row.Set(3, ""); return nil }}, threeRows)
 		pgtest.Fails(t, err, "no column 3")

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,13 +46,16 @@ func checkNamesAreUTF8(columns []column.Column) error {
 	return nil
 }
 
+var errNotUTF8 = errors.New("the text is not UTF-8, which this output must be: convert it in the query, as with convert_from(…, 'LATIN1')")
+
 // checkCellsAreUTF8 looks only at text. What the client prints from binary values is ASCII.
-func checkCellsAreUTF8(columns []column.Column, batch *column.Batch) error {
+func (j *job) checkCellsAreUTF8(table string, columns []column.Column, batch *column.Batch) error {
+	checked := &j.tallyOf(table).checked
 	return batch.Each(len(columns), func(values [][]byte) error {
+		row := checked.Add(1)
 		for i, value := range values {
 			if c := &columns[i]; !c.Binary && !utf8.Valid(value) {
-				return fmt.Errorf("export: column %q has text that is not UTF-8, which this output must be: "+
-					"convert it in the query, as with convert_from(…, 'LATIN1')", c.Name)
+				return &ValueError{Table: table, Column: c.Name, Row: row, Err: errNotUTF8}
 			}
 		}
 		return nil

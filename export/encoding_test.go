@@ -32,7 +32,8 @@ func TestTextThatIsNotUTF8(t *testing.T) {
 		for _, format := range []export.Format{export.Spreadsheet, export.JSON, export.JSONLines} {
 			opts := export.Options{Format: format}
 			_, err = query(connect(), opts, latin1)
-			pgtest.Fails(t, err, `column "name" has text that is not UTF-8`)
+			isValueError(t, err, 1, "name")
+			pgtest.Fails(t, err, "not UTF-8")
 			_, err = query(connect(), opts, "SELECT 1 AS caf\xe9")
 			pgtest.Fails(t, err, `the name of column "caf\xe9"`)
 			_, err = query(connect(), opts, `SELECT 'é', 233::int8`)
@@ -41,7 +42,7 @@ func TestTextThatIsNotUTF8(t *testing.T) {
 			rows, err := connect().QueryContext(ctx, latin1)
 			check(t, err)
 			_, err = export.Rows(io.Discard, rows, opts)
-			pgtest.Fails(t, err, `column "name"`)
+			isValueError(t, err, 1, "name")
 		}
 	}
 }

@@ -24,9 +24,8 @@ func TestAFormatsTextIsItsName(t *testing.T) {
 	_, err = export.Format(7).MarshalText()
 	pgtest.Wraps(t, "format 7", err, export.ErrOptions)
 	_, err = export.ParseFormat("")
-	pgtest.Fails(t, err, `unknown format "": want one of csv, text,`)
-	_, err = export.ParseFormat("parquet")
-	pgtest.Fails(t, err, "import github.com/pgtext/pgtext/export/parquet")
+	pgtest.Wraps(t, "no name", err, export.ErrOptions)
+	pgtest.Fails(t, err, "want one of csv, text,")
 }
 
 func TestCRLFAndAsTextAreRefusedWhereTheyMeanNothing(t *testing.T) {

@@ -71,7 +71,7 @@ type Options struct {
 
 	// Limit is the most rows to write, not counting those that Edit skips. Zero means no limit. In an export of
 	// several tables it holds for each. The server stops early if it can, and a Tx stays usable.
-	// A statement that writes still does all its work.
+	// A statement that writes still does all its work. To tell whether there are more rows, Edit is called past the limit.
 	Limit int64
 
 	// FailIfEmpty makes an export without rows fail with [ErrEmpty]. It writes nothing then, and replaces no file.

@@ -3,6 +3,7 @@ package export_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -42,21 +43,30 @@ func query(db export.Queryer, opts export.Options, sql string, args ...any) (str
 	return out.String(), err
 }
 
+func isValueError(t *testing.T, err error, row int64, column string) {
+	t.Helper()
+	if bad, ok := errors.AsType[*export.ValueError](err); !ok || bad.Row != row || bad.Column != column {
+		t.Errorf("got %v, want a ValueError for row %d and column %q", err, row, column)
+	}
+}
+
 func TestRefusedBeforeTheQueryRuns(t *testing.T) {
 	dsn := pgtest.DSN(t)
 	wrapped := pgtest.Open(t, "pgtext", dsn)
 	pgtest.Exec(t, wrapped, "CREATE SEQUENCE runs")
-	refused := func(db export.Queryer, opts export.Options, want string, args ...any) {
+	attempt := func(db export.Queryer, opts export.Options, args ...any) error {
 		t.Helper()
 		_, err := query(db, opts, "SELECT nextval('runs') AS n", args...)
-		pgtest.Fails(t, err, want)
 		pgtest.Equal(t, "has run", pgtest.Value[bool](t, wrapped, "SELECT is_called FROM runs"), false)
+		return err
 	}
-	refused(wrapped, export.Options{Delimiter: '§'}, "one-byte")
-	refused(wrapped, export.Options{Format: 9}, "unknown format")
-	refused(wrapped, export.Options{DecimalComma: true}, "not for the csv format, only for spreadsheet")
-	refused(wrapped, export.Options{Location: time.UTC}, "only for Rows")
-	refused(wrapped, export.Options{ForceQuote: []string{"m"}}, `column "m"`)
+	refused := func(db export.Queryer, opts export.Options, want string, args ...any) {
+		t.Helper()
+		pgtest.Fails(t, attempt(db, opts, args...), want)
+	}
+	for _, opts := range []export.Options{{Delimiter: '§'}, {Format: 9}, {DecimalComma: true}, {Location: time.UTC}, {ForceQuote: []string{"m"}}} {
+		pgtest.Wraps(t, fmt.Sprintf("%+v", opts), attempt(wrapped, opts), export.ErrOptions)
+	}
 
 	mocked, _, err := sqlmock.New()
 	check(t, err)
@@ -70,7 +80,7 @@ func TestRefusedBeforeTheQueryRuns(t *testing.T) {
 			refused(db, export.Options{}, "does not wrap", pgx.NamedArgs{})
 		}
 		check(t, tx.Commit())
-		refused(tx, export.Options{}, sql.ErrTxDone.Error())
+		pgtest.Wraps(t, "after Commit", attempt(tx, export.Options{}), sql.ErrTxDone)
 	}
 
 	for _, driver := range pgtest.Drivers {
@@ -129,7 +139,7 @@ func TestRows(t *testing.T) {
 		rows, err = db.QueryContext(ctx, "SELECT generate_series(1, 90000)")
 		check(t, err)
 		_, err = export.Rows(pgtest.WriterFunc(func([]byte) (int, error) { return 0, io.ErrClosedPipe }), rows, export.Options{})
-		pgtest.Fails(t, err, io.ErrClosedPipe.Error())
+		pgtest.Wraps(t, "a failed write", err, io.ErrClosedPipe)
 		pgtest.Equal(t, "connections in use", db.Stats().InUse, 0)
 	}
 }

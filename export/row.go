@@ -1,17 +1,19 @@
 package export
 
 import (
+	"database/sql/driver"
 	"fmt"
 	"log/slog"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
+	"github.com/pgtext/pgtext/textcodec"
 )
 
 // A Column is one column of a result.
@@ -37,8 +39,9 @@ type Row struct {
 	setErrs map[int]error // by column: why its last Set failed
 	readErr error         // why a Text failed
 
-	zoneName string         // the session's, until a timestamptz is first scanned
-	zone     *time.Location // nil if it is not known
+	// These load the session's zone when it is first needed, and give nil if it is not known.
+	location  func() *time.Location  // for Scan
+	zoneRules func() *textcodec.Zone // for Set, where the source has left times to the server
 }
 
 // A cell is one column of the current row.
@@ -46,6 +49,7 @@ type cell struct {
 	source    *column.Column // describes values[at]
 	at        int
 	converter column.Converter
+	untyped   bool // a mock or another driver has named no type that pgtext knows
 
 	// If the program has set the cell, value takes the place of the source's, and encoder describes it.
 	isSet   bool
@@ -57,12 +61,11 @@ type cell struct {
 func (j *job) newRow(table string, result *source.Result) *Row {
 	columns := result.Visible()
 	r := &Row{
-		columns:  make([]Column, len(columns)),
-		cells:    make([]cell, len(columns)),
-		table:    table,
-		zoneName: result.Settings["TimeZone"],
-		zone:     j.opts.Location,
+		columns: make([]Column, len(columns)),
+		cells:   make([]cell, len(columns)),
+		table:   table,
 	}
+	r.setZone(j.sessionZone(result), j.opts.Location)
 	for i := range columns {
 		at := result.TextOf(i)
 		c := &result.Columns[at]
@@ -75,8 +78,24 @@ func (j *job) newRow(table string, result *source.Result) *Row {
 			converter.Type = column.ArrayOf(column.Other, ',')
 		}
 		r.cells[i] = cell{source: c, at: at, converter: converter, encoder: c.Encoder}
+		r.cells[i].untyped = c.FromGoValue && c.Type == column.Other
 	}
 	return r
+}
+
+// setZone is given the session's TimeZone, or else "" and any Location of the options.
+func (r *Row) setZone(name string, location *time.Location) {
+	r.location = sync.OnceValue(func() *time.Location {
+		if name == "" {
+			return location
+		}
+		named, _ := time.LoadLocation(name) // without it a time has just the session's offset
+		return named
+	})
+	r.zoneRules = sync.OnceValue(func() *textcodec.Zone {
+		rules, _ := textcodec.LoadZone(name) // without them a time keeps its own offset
+		return rules
+	})
 }
 
 // start makes r the row with this number and these wire values.
@@ -84,6 +103,7 @@ func (r *Row) start(number int64, values [][]byte) {
 	r.number = number
 	r.values = values
 	r.scratch.Reset()
+	r.readErr = nil
 	if r.anySet {
 		for i := range r.cells {
 			r.cells[i].isSet = false
@@ -125,7 +145,7 @@ func (r *Row) Text(i int) []byte {
 // A value of the column's own kind, such as a time.Time for a date or a slice for an array, keeps the column's type.
 // A string makes the cell text, whatever the column, and so does a []byte outside a bytea or JSON column.
 // Pointers are followed. A driver.Valuer or an encoding.TextMarshaler gives the value of the column's type that its
-// text stands for. Set keeps no reference to v.
+// text stands for, or a string if only the server can read that type. Set keeps no reference to v.
 //
 // A value that does not suit the column is a [*ValueError]. Unless the cell is then set again or the row is skipped,
 // the export fails with it too, so that a cell that was to be hidden is never written as it was.
@@ -149,11 +169,13 @@ func (r *Row) set(i int, v any) error {
 	}
 	c := &r.cells[i]
 	t := c.source.Type
-	if c.source.FromGoValue { // a mock's column may have only the type of its present value, or none
-		if t == column.Other && v != nil && reflect.TypeOf(v) != reflect.TypeFor[[]byte]() {
-			t = column.TypeOfValue(v)
-		}
+	if c.untyped {
+		t = typeOfUntyped(v, t)
 		c.converter.Type = t
+	}
+	if t.Needs&column.TimeZone != 0 && c.converter.Zone == nil {
+		c.converter.Zone = r.zoneRules()
+		c.encoder.Zone = c.converter.Zone
 	}
 	grown, made, err := c.converter.Append(r.scratch.Buffer(), v)
 	if err != nil {
@@ -170,6 +192,18 @@ func (r *Row) set(i int, v any) error {
 		c.encoder.Type = column.String
 	}
 	return nil
+}
+
+// typeOfUntyped returns the type for a value in a column that has only the types of its values. present is that of
+// the value that is being replaced, which decides whether bytes are a bytea.
+func typeOfUntyped(v any, present *column.Type) *column.Type {
+	if plain, err := driver.DefaultParameterConverter.ConvertValue(v); err == nil {
+		v = plain // without its pointers and Valuers
+	}
+	if t := column.TypeOfValue(v); t != column.Bytea || present == column.Bytea {
+		return t
+	}
+	return column.Other
 }
 
 // failure returns the error that keeps the row from being written, or nil.

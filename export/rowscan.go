@@ -101,11 +101,10 @@ func (r *Row) goValue(i int, asText bool) (driver.Value, error) {
 
 func (r *Row) goTime(i int) (time.Time, error) {
 	raw, encoder := r.cell(i)
-	if r.zoneName != "" && encoder.Type == column.TimestampTZ {
-		r.zone, _ = time.LoadLocation(r.zoneName) // without it a time has just the session's offset
-		r.zoneName = ""
+	if encoder.Type != column.TimestampTZ {
+		return encoder.GoTime(&r.scratch, raw, nil)
 	}
-	return encoder.GoTime(&r.scratch, raw, r.zone)
+	return encoder.GoTime(&r.scratch, raw, r.location())
 }
 
 // assign stores a driver's value in dest. Go 1.26 exports database/sql's conversions only through sql.Null.

@@ -44,6 +44,7 @@ func (w *rowWriter) write(row *Row) error {
 			}
 			c.Type = encoder.Type
 			c.Binary = encoder.Binary
+			c.Zone = encoder.Zone
 		}
 	}
 	w.batch.Add(w.values)

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"io"
 
+	"github.com/pgtext/pgtext/internal/atomicfile"
 	"github.com/pgtext/pgtext/internal/feed"
 	"github.com/pgtext/pgtext/internal/format"
 	"github.com/pgtext/pgtext/internal/source"
@@ -53,6 +55,9 @@ func TableFiles(ctx context.Context, names []string, db *sql.DB, opts Options, s
 		return Stats{}, err
 	}
 	files, parts, err := feed.OpenNames(ctx, names)
+	if errors.Is(err, atomicfile.ErrSameFile) {
+		return Stats{}, refuse(err)
+	}
 	if err != nil {
 		return Stats{}, err
 	}

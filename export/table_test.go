@@ -95,11 +95,13 @@ func TestBadTables(t *testing.T) {
 			{export.TableSpec{Name: "t", Shard: 1, Shards: 2}, "need a snapshot"},
 			{export.TableSpec{Name: "t", Shard: 0, Shards: 2, Snapshot: "1"}, "count from 1"},
 			{export.TableSpec{Name: "t", Snapshot: "1'; DROP TABLE t; --"}, "not a snapshot ID"},
-			{export.TableSpec{Name: "t", Snapshot: "00000003-0000001B-1"}, "not held"},
 		} {
 			_, err := export.Table(ctx, io.Discard, db, export.Options{}, c.spec)
-			pgtest.Fails(t, err, c.want)
+			pgtest.Wraps(t, c.want, err, export.ErrOptions)
+			pgtest.Fails(t, err, c.want) // so that it is refused for the right reason
 		}
+		_, err := export.Table(ctx, io.Discard, db, export.Options{}, export.TableSpec{Name: "t", Snapshot: "00000003-0000001B-1"})
+		pgtest.Fails(t, err, "not held")
 		oracle.Run("TABLE t")
 	})
 }
@@ -175,7 +177,7 @@ func TestTableFiles(t *testing.T) {
 			pgtest.Same(t, name, sorted(all), sorted(oracle.CSV("TABLE accounts")))
 		}
 		_, err := export.TableFiles(ctx, []string{names[0], names[0]}, db, export.Options{}, export.TableSpec{Name: "accounts"})
-		pgtest.Fails(t, err, "two parts")
+		pgtest.Wraps(t, "one name twice", err, export.ErrOptions)
 		pgtest.Equal(t, "the folder", listDir(t, dir), "1.csv 2.csv.gz 3.csv.zst")
 	})
 }

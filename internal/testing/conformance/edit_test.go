@@ -135,6 +135,12 @@ func TestEachSpellsTypesAsSQLDoes(t *testing.T) {
 		check(t, err)
 		pgtest.Equal(t, "the result", fmt.Sprint(result.Columns, " ", result.Tag), want)
 	})
+
+	// The server cannot describe these before they run.
+	result, err := openPool(t, "pgtext-pq", dsn).each(export.Options{}, func(*export.Row) error { return nil },
+		"SET LOCAL work_mem = '8MB'; SELECT 1 AS n, '{}'::numeric(12,2)[] AS a")
+	check(t, err)
+	pgtest.Equal(t, "several statements", fmt.Sprint(result.Columns), "[{n integer} {a numeric(12,2)[]}]")
 }
 
 func TestScanGivesATimestampTZInTheSessionsZone(t *testing.T) {
@@ -153,4 +159,38 @@ func TestScanGivesATimestampTZInTheSessionsZone(t *testing.T) {
 			pgtest.Equal(t, zone, at.String(), want)
 		}
 	})
+}
+
+// In these modes the server prints all the times that it sends, so nothing else has needed the zone's rules.
+func TestSetPrintsATimestampTZInTheSessionsZone(t *testing.T) {
+	t.Parallel()
+	at := time.Date(2024, 7, 1, 12, 0, 0, 0, time.UTC)
+	const query = "SELECT at, ARRAY[at] AS list FROM (VALUES (timestamptz '2024-07-01 12:00Z'), ('2024-07-01 12:00Z')) t(at)"
+	for _, mode := range []string{"exec", "simple_protocol"} {
+		p := openPool(t, "pgtext", pgtest.DSN(t, "default_query_exec_mode="+mode))
+		for _, settings := range []map[string]string{{"TimeZone": "Europe/Berlin"}, {"TimeZone": "UTC+3"}, {"TimeZone": "Asia/Tokyo", "DateStyle": "German"}} {
+			for _, format := range everyFormat {
+				if settings["DateStyle"] != "" && format != export.CSV {
+					continue // the typed formats cannot read that style's text
+				}
+				for _, limit := range []int64{0, 5} {
+					var got, want bytes.Buffer
+					opts := export.Options{Format: format, Settings: settings, Limit: limit}
+					_, err := p.query(&want, opts, query)
+					check(t, err)
+					first := true
+					opts.Edit = func(row *export.Row) error {
+						if !first {
+							return nil
+						}
+						first = false
+						return errors.Join(row.Set(0, at), row.Set(1, []time.Time{at}))
+					}
+					_, err = p.query(&got, opts, query)
+					check(t, err)
+					pgtest.Same(t, fmt.Sprint(mode, settings, format, limit), got.String(), want.String())
+				}
+			}
+		}
+	}
 }

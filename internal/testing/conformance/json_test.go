@@ -171,6 +171,7 @@ func TestJSONHasOneRowToALine(t *testing.T) {
 		}
 
 		_, err := export.Query(ctx, io.Discard, db, array, "SELECT 1 a, 2 b, 3 c, 4 a, 5 b, 6 a")
+		pgtest.Wraps(t, "keys that repeat", err, export.ErrOptions)
 		pgtest.Fails(t, err, `more than one column is named "a" and "b",`)
 
 		var out strings.Builder

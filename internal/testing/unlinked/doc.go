@@ -1,3 +1,4 @@
-// Package unlinked tests a program that wraps pgx or lib/pq but has not imported pgxtext or pqtext.
-// Its tests have a package of their own, since importing either anywhere in a test binary would spoil them.
+// Package unlinked tests a program that wraps pgx or lib/pq but has not imported pgxtext or pqtext, or that names
+// a format without importing it. Its tests have a package of their own, since such an import anywhere in a test binary
+// would spoil them.
 package unlinked
