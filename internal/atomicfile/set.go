@@ -19,11 +19,12 @@ import (
 )
 
 // Whole files are synced in rounds, since a file system serves many syncs at once with few commits of its journal.
-// A sync after each file would hold up the making of the next. maxUnsynced is the size of a round, which also bounds
-// the number of open files, and maxSyncs is how many syncs run at a time.
+// A sync after each file would hold up the making of the next. A round has from minRound to maxRound files, which
+// also bounds the number of open files, and maxSyncs is how many syncs run at a time.
 const (
-	maxUnsynced = 64
-	maxSyncs    = 16
+	minRound = 64
+	maxRound = 256
+	maxSyncs = 64
 )
 
 // A Set is files that get their names together. Several goroutines may create and write them.
@@ -40,9 +41,10 @@ type Set struct {
 	keep      bool // the files may be the only copy of their rows
 
 	// disk keeps rounds of syncs apart from the making of files. The end of the context does not wait for it.
-	disk     sync.Mutex
-	unsynced []*File
-	syncErr  error
+	disk      sync.Mutex
+	unsynced  []*File
+	roundSize int
+	syncErr   error
 
 	mu      sync.Mutex
 	files   []*File
@@ -53,7 +55,7 @@ type Set struct {
 // NewSet returns an empty set, which cannot be published once ctx has ended. commit may be nil.
 // Discard must be called.
 func NewSet(ctx context.Context, commit Commit) *Set {
-	s := &Set{commit: commit, token: rand.Text()[:tokenSize]}
+	s := &Set{commit: commit, token: rand.Text()[:tokenSize], roundSize: roundSize()}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.stopWatch = context.AfterFunc(s.ctx, s.removeAll)
 	return s
@@ -89,7 +91,7 @@ func (s *Set) syncAndClose(f *File) {
 	s.disk.Lock()
 	defer s.disk.Unlock()
 	s.unsynced = append(s.unsynced, f)
-	if len(s.unsynced) >= maxUnsynced || f.target.InPlace { // a pipe's reader waits for its end
+	if len(s.unsynced) >= s.roundSize || f.target.InPlace { // a pipe's reader waits for its end
 		s.syncRound()
 	}
 }

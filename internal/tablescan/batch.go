@@ -78,19 +78,20 @@ func (t *Table) expectedLocks() int {
 
 func (b *batch) isClaimed() bool { return b.claimed.Load() >= b.tasks }
 
-// maxPiped is how many queries are sent at once.
-const maxPiped = 32
+// maxPiped is the most queries that are sent at once.
+const maxPiped = 128
 
 // mayBePiped reports whether the table is one short query, with nothing of the user's in it.
 func (t *Table) mayBePiped() bool {
 	return t.IsTiny() && t.ownSQL() == "" && t.Tasks == 1 && t.ranges.count() == 1
 }
 
-// claim returns the next Tasks, or none.
-func (b *batch) claim() (tasks []Task) {
+// claim returns the next Tasks, or none. It takes no more than one connection's share, since a table of few pages may
+// still have large values.
+func (b *batch) claim(connections int) (tasks []Task) {
 	count := int64(1)
 	if b.piped {
-		count = maxPiped
+		count = min(maxPiped, ceilDiv(b.tasks, int64(connections)))
 	}
 	// The batch's Tasks are numbered through all its tables, and these are the numbers from first up to end.
 	end := b.claimed.Add(count)

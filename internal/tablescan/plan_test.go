@@ -75,10 +75,26 @@ func TestLeadersOwnTablesComeFirstAndThenTheLargest(t *testing.T) {
 		t.spec = new(Spec)
 	}
 	for _, b := range makeBatches(tables, false) {
-		for tasks := b.claim(); tasks != nil; tasks = b.claim() {
+		for tasks := b.claim(1); tasks != nil; tasks = b.claim(1) {
 			order += fmt.Sprint(tasks[0].Table.Name, tasks[0].Index, " ")
 		}
 		order += fmt.Sprint(b.leaderOnly, b.isClaimed(), "; ")
 	}
 	pgtest.Equal(t, "the tasks", order, "own0 true true; large0 large1 false true; middle0 small0 false true; ")
+}
+
+func TestTinyTablesAreClaimedInShares(t *testing.T) {
+	var tables []*Table
+	for range 200 {
+		spec := new(Spec)
+		tables = append(tables, &Table{spec: spec, Tasks: 1, ranges: oneRange(spec), relation: relation{kind: ordinaryTable}, members: []*member{{}}})
+	}
+	for connections, want := range map[int]string{1: "[128 72]", 3: "[67 67 66]"} {
+		b := makeBatches(tables, false)[0]
+		var counts []int
+		for tasks := b.claim(connections); tasks != nil; tasks = b.claim(connections) {
+			counts = append(counts, len(tasks))
+		}
+		pgtest.Equal(t, fmt.Sprint("the claims of ", connections, " connections"), fmt.Sprint(counts), want)
+	}
 }

@@ -16,7 +16,7 @@ func (w *world) makeTinyTables() (count int) {
 		"SELECT g, to_timestamp(g * 1e6), 'a,\"b' AS c FROM generate_series(1, 50) g", "SELECT 1 WHERE false", "SELECT FROM generate_series(1, 3)",
 		"SELECT repeat('x', 300000), 0.1::float8 AS f", "SELECT NULL::text, '' AS empty",
 	}
-	for count = range 70 {
+	for count = range 135 {
 		w.Run(fmt.Sprintf("CREATE TABLE t%d AS %s", count, shapes[count%len(shapes)]))
 	}
 	return count + 1

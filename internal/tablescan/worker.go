@@ -57,7 +57,8 @@ func (w *worker) skipUsedRelations() error {
 
 // work does the Tasks that it can claim of a batch, and then checks what it has read.
 func (w *worker) work(ctx context.Context, b *batch) error {
-	for tasks := b.claim(); tasks != nil; tasks = b.claim() {
+	connections := 1 + w.helpers
+	for tasks := b.claim(connections); tasks != nil; tasks = b.claim(connections) {
 		w.worked = true
 		if b == w.batches[len(w.batches)-1] && b.isClaimed() {
 			w.markDrained()
