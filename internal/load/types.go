@@ -123,7 +123,9 @@ func (c conversion) reference() string {
 // reference type, as 1.5 and 1.50 do.
 func (c conversion) condition() string {
 	reference := c.reference()
-	if c.to.keepsAnyText() || reference == c.to.Stored {
+	// A program may have printed a date in any layout, and the server would take 01.07.2024 for the 7th of January.
+	needsISO := c.edited && c.to.is("date", "timestamp", "timestamptz") && !c.to.IsArray
+	if c.to.keepsAnyText() || reference == c.to.Stored && !needsISO {
 		return ""
 	}
 	stored := "VALUE::" + c.to.Stored
@@ -145,6 +147,9 @@ func (c conversion) condition() string {
 	default:
 		// Some types have no equality, and that of others is too kind: it takes 1 day for 24 hours.
 		same = before + "::text = " + after + "::text"
+	}
+	if needsISO {
+		same += " AND VALUE ~ '^[0-9]{4,}-[0-9]{2}-[0-9]{2}'"
 	}
 	return fmt.Sprintf("CASE WHEN VALUE IS NULL OR %s = VALUE THEN true ELSE %s END", printed, same)
 }

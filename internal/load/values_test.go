@@ -119,6 +119,12 @@ func TestEditedCellsAreCheckedEvenInEqualTypes(t *testing.T) {
 		{"numeric(12,2)", "hidden", "numeric(12,2)", refused},
 		{"date", "2024-01-02 03:04", "date", refused},
 		{"date", "hidden", "text", "hidden"},
+		{"date", "01.07.2024", "date", refused},
+		{"timestamptz", "01.07.2024 12:00", "timestamptz", refused},
+		{"text", "01/07/2024", "timestamp", refused},
+		{"date", "today", "date", refused},
+		{"date", "infinity", "date", "infinity"},
+		{"timestamp", "2024-07-01T12:00:00", "timestamp", "2024-07-01 12:00:00"},
 		{"varchar(3)", "abc ", "varchar(3)", refused},
 		{"char(3)", "a", "char(3)", "a  "},
 	} {
