@@ -50,7 +50,8 @@ func (b *bench) staging() {
 	}
 	ours := enter("pgtext export and load", func() {
 		clean()
-		check(b.pgtext("export", "-q", "-d", source, "--schema", "*", "--jobs", "1", "-o", "copy/{table}.csv.zst", "--manifest", "copy/manifest.json").Run())
+		check(b.pgtext("export", "-q", "-d", source, "--schema", "*", "--jobs", "1",
+			"--format", "text", "-o", "copy/{table}.txt.zst", "--manifest", "copy/manifest.json").Run())
 		copySchema("pre-data")
 		check(b.pgtext("load", "-q", "-d", target, "copy/manifest.json").Run())
 		copySchema("post-data")
