@@ -9,7 +9,7 @@ import (
 
 // A chunk is one column's part of the open row group. Its pages stay in memory until the row group ends.
 //
-// Its first page decides whether it has a dictionary, and how hard zstd works on it. If the dictionary fills up, the
+// Its first values decide whether it has a dictionary, and how hard zstd works on it. If the dictionary fills up, the
 // later pages are plain.
 type chunk struct {
 	layout
@@ -43,31 +43,38 @@ func (c *chunk) size() int64 {
 
 // addPage makes a page of a vector that has so many rows.
 func (c *chunk) addPage(m *pageMaker, v *vector, rows int64) (err error) {
+	if len(c.pages) == 0 {
+		if err := c.chooseEncoding(m, v.values); err != nil {
+			return err
+		}
+	}
+	if err := m.encodeLevels(c.layout, v); err != nil {
+		return err
+	}
 	levels := len(v.definitions)
 	nulls := levels - bytes.Count(v.definitions, []byte{c.maxDefinition()})
 	p := dataPage{rows: rows, levels: int64(levels), nulls: int64(nulls)}
-	if err := m.setLevels(c.layout, v); err != nil {
-		return err
-	}
 	header := metadata.DataPageHeader{
 		NumValues: int32(levels), DefinitionLevelEncoding: metadata.RLE, RepetitionLevelEncoding: metadata.RLE,
 		Statistics: metadata.Statistics{NullCount: p.nulls},
 	}
-	switch {
-	case len(c.pages) == 0:
-		p.page, err = c.firstPage(m, header, v.values)
-	case c.indexed == len(c.pages) && c.findIndexes(m, v.values):
+	isIndexed := c.findIndexes(m, v.values)
+	if isIndexed {
 		c.indexed++
 		p.page, err = m.indexPage(header)
-	default:
+	} else {
 		p.page, err = m.plainPage(header, c.storage, v.values, c.effort)
 	}
 	if err != nil {
 		return err
 	}
+	if c.indexed == 0 {
+		c.dictionary = nil
+	}
+
 	if p.hasValues() {
 		values := v.values
-		if c.indexed > len(c.pages) && c.physical == metadata.ByteArray { // comparing strings is slow, so each is compared once
+		if isIndexed && c.physical == metadata.ByteArray { // comparing strings is slow, so each is compared once
 			m.values = c.dictionary.appendDistinct(m.values[:0], m.indexes)
 			values = m.values
 		}
@@ -78,44 +85,64 @@ func (c *chunk) addPage(m *pageMaker, v *vector, rows int64) (err error) {
 	return nil
 }
 
-// firstPage tries the ways to store the chunk, keeps the best, and returns the page that it gives.
-func (c *chunk) firstPage(m *pageMaker, header metadata.DataPageHeader, values []byte) (*page, error) {
-	const minTrialBytes = 1 << 10 // below this, a dictionary's own page would take what it saves
-	plain, err := m.plainPage(header, c.storage, values, fast)
-	if err != nil || c.physical == metadata.Boolean || len(values) < minTrialBytes || len(values) > maxUsualPage {
-		return plain, err
-	}
-
-	// Sorted IDs that repeat a few times would fit a dictionary, but zstd packs them better than their indexes.
-	c.dictionary = newDictionary(c.storage, c.maxDictionaryBytes)
-	if c.findIndexes(m, values) && c.dictionary.willHoldColumn(len(m.indexes)) {
-		indexed, err := m.indexPage(header)
-		if err != nil {
-			return nil, err
-		}
-		if indexed.size() < plain.size() {
-			c.indexed++
-			return indexed, nil
-		}
-	}
-	c.dictionary = nil
-
-	// The time is well spent if it saves a tenth, as it does for timestamps that are evenly spaced.
-	smaller, err := m.plainPage(header, c.storage, values, thorough)
-	if err != nil || smaller.size() > plain.size()-plain.size()/10 {
-		return plain, err
-	}
-	c.effort = thorough
-	return smaller, nil
-}
-
 // A page of more than maxUsualPage bytes has a large row. It is only compressed, so that its memory is not needed again
 // for indexes or for trials.
 const maxUsualPage = 2 * maxPageBytes
 
+// chooseEncoding tries the ways to store the chunk on its first page's values.
+func (c *chunk) chooseEncoding(m *pageMaker, values []byte) error {
+	const minBytes = 1 << 10 // below this, a dictionary's own page would take what it saves
+	if c.physical == metadata.Boolean || len(values) < minBytes || len(values) > maxUsualPage {
+		return nil
+	}
+	const sampleValues = 8192
+	pays, err := c.tryDictionary(m, values[:c.sizeOfSome(values, sampleValues)])
+	if pays || err != nil {
+		return err
+	}
+	c.dictionary = nil
+	if c.physical != metadata.Int64 {
+		return nil
+	}
+	return c.chooseEffort(m, values)
+}
+
+// tryDictionary starts a dictionary, and reports whether it is likely to hold the column and to make it smaller.
+// Sorted IDs that repeat a few times would fit, but zstd packs them better than their indexes.
+func (c *chunk) tryDictionary(m *pageMaker, sample []byte) (pays bool, _ error) {
+	c.dictionary = newDictionary(c.storage, c.maxDictionaryBytes)
+	if !c.findIndexes(m, sample) || !c.dictionary.willHoldColumn(len(m.indexes)) {
+		return false, nil
+	}
+	if err := m.encodeIndexes(); err != nil {
+		return false, err
+	}
+	indexed, err := m.compress(fast, m.values)
+	if err != nil {
+		return false, err
+	}
+	plain, err := m.compress(fast, sample)
+	return err == nil && indexed.bodySize < plain.bodySize, err
+}
+
+// chooseEffort has zstd work harder if that saves a tenth of its input, by which its time goes.
+// It does for timestamps that are evenly spaced, whose repeats are too short for the fast level to find.
+func (c *chunk) chooseEffort(m *pageMaker, values []byte) error {
+	minGain := len(values) / 10
+	usual, err := m.compress(fast, values)
+	if err != nil || usual.bodySize < 2*minGain {
+		return err
+	}
+	smaller, err := m.compress(thorough, values)
+	if err == nil && usual.bodySize-smaller.bodySize >= minGain {
+		c.effort = thorough
+	}
+	return err
+}
+
 // findIndexes sets m.indexes for a page's values. It reports false if the page must be plain.
 func (c *chunk) findIndexes(m *pageMaker, values []byte) (ok bool) {
-	if len(values) > maxUsualPage {
+	if c.dictionary == nil || c.indexed < len(c.pages) || len(values) > maxUsualPage {
 		return false
 	}
 	m.indexes, ok = c.dictionary.appendIndexes(m.indexes[:0], values)

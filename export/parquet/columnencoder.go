@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	metadata "github.com/parquet-go/parquet-go/format"
+
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/format"
 )
@@ -26,13 +28,15 @@ type columnEncoder struct {
 type method uint8
 
 const (
-	convert     method = iota // any scalar, in either wire format
-	copy32                    // a binary number that only needs its bytes reversed
-	copy64                    // the same, of eight bytes
-	copyText                  // text for a STRING
-	parseText                 // text for a DECIMAL
-	convertList               // an array
-	refuse                    // the column has changed its type
+	convert        method = iota // any scalar, in either wire format
+	copy32                       // a binary number that only needs its bytes reversed
+	copy64                       // the same, of eight bytes
+	copyText                     // text for a STRING
+	convertDecimal               // a numeric, in either wire format
+	convertBinary                // a binary value of a fixed size
+	parseBool                    // t or f, since a boolean usually comes as text
+	convertList                  // an array
+	refuse                       // the column has changed its type
 )
 
 // chooseMethod goes by the column as it is, since its type and its wire format can change between batches.
@@ -49,14 +53,18 @@ func (c *columnEncoder) chooseMethod() {
 			element.Type = element.Type.Elem
 			c.elements = append(c.elements, element)
 		}
-	case !wire.Binary && c.decimal != nil:
-		c.method = parseText
+	case c.decimal != nil:
+		c.method = convertDecimal
 	case !wire.Binary && c.fromBinary == nil:
 		c.method = copyText
 	case wire.Binary && c.wireSize == 4 && (t == column.Int4 || t == column.Float4):
 		c.method = copy32
 	case wire.Binary && c.wireSize == 8 && (t == column.Int8 || t == column.Float8):
 		c.method = copy64
+	case wire.Binary && c.wireSize > 0:
+		c.method = convertBinary
+	case c.physical == metadata.Boolean:
+		c.method = parseBool
 	default:
 		c.method = convert
 	}
@@ -74,9 +82,6 @@ func (c *columnEncoder) add(raw []byte) (added int, err error) {
 		// Or a large array would be copied many times as the vector grows. Few elements are larger than on the wire.
 		c.values = slices.Grow(c.values, len(raw))
 		err = c.addList(&c.column.Encoder, raw, 0, 0)
-	case c.method == parseText:
-		c.definitions = append(c.definitions, 1)
-		c.values, err = c.decimal.append(c.values, raw)
 	default:
 		c.definitions = append(c.definitions, 1)
 		err = c.addValue(&c.column.Encoder, raw)
@@ -128,8 +133,6 @@ func (c *columnEncoder) addValue(wire *column.Encoder, raw []byte) (err error) {
 	switch {
 	case wire.Binary && c.wireSize > 0 && len(raw) == c.wireSize:
 		c.values, err = c.fromBinary(c.values, raw)
-	case wire.Type == column.Bool && c.wireSize == 1 && len(raw) == 1 && (raw[0] == 't' || raw[0] == 'f'): // a boolean, which usually comes as text
-		c.values = append(c.values, raw[0]>>4&1) // 't' has that bit, and 'f' lacks it
 	case c.fromBinary != nil:
 		raw, err = wire.ToBinary(c.scratch, raw)
 		if err != nil {
@@ -140,11 +143,7 @@ func (c *columnEncoder) addValue(wire *column.Encoder, raw []byte) (err error) {
 		}
 		c.values, err = c.fromBinary(c.values, raw)
 	case c.decimal != nil:
-		_, raw, err = wire.Cell(c.scratch, raw)
-		if err != nil {
-			return err
-		}
-		c.values, err = c.decimal.append(c.values, raw)
+		err = c.addDecimal(wire, raw)
 	case wire.Binary:
 		start := len(c.values)
 		c.values, err = wire.Append(le.AppendUint32(c.values, 0), raw)
@@ -152,5 +151,20 @@ func (c *columnEncoder) addValue(wire *column.Encoder, raw []byte) (err error) {
 	default:
 		c.values, err = appendBytes(c.values, raw)
 	}
+	return err
+}
+
+func (c *columnEncoder) addDecimal(wire *column.Encoder, raw []byte) (err error) {
+	if wire.Binary {
+		if grown, ok := c.decimal.appendUsualBinary(c.values, raw); ok {
+			c.values = grown
+			return nil
+		}
+	}
+	_, text, err := wire.Cell(c.scratch, raw)
+	if err != nil {
+		return err
+	}
+	c.values, err = c.decimal.appendText(c.values, text)
 	return err
 }

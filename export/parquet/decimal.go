@@ -42,10 +42,11 @@ func (d decimal) leaf() *leaf {
 	return l
 }
 
-// append appends the value of a numeric's text.
-func (d decimal) append(dst, text []byte) ([]byte, error) {
+// appendText appends the value of a numeric's text.
+func (d decimal) appendText(dst, text []byte) ([]byte, error) {
+	negative := len(text) > 0 && text[0] == '-'
 	unsigned := text
-	if len(text) > 0 && text[0] == '-' {
+	if negative {
 		unsigned = text[1:]
 	}
 	n, ok := d.parseUsual(unsigned)
@@ -55,16 +56,66 @@ func (d decimal) append(dst, text []byte) ([]byte, error) {
 	if !ok {
 		return dst, cannotHold(fmt.Sprintf("DECIMAL(%d,%d)", d.precision, d.scale), string(text))
 	}
-	if len(unsigned) < len(text) {
+	return d.appendUnits(dst, n, negative), nil
+}
+
+func (d decimal) appendUnits(dst []byte, n uint128, negative bool) []byte {
+	if negative {
 		n.negate()
 	}
 	switch {
 	case d.precision <= digits32:
-		return le.AppendUint32(dst, uint32(n.low)), nil
+		return le.AppendUint32(dst, uint32(n.low))
 	case d.precision <= digits64:
-		return le.AppendUint64(dst, n.low), nil
+		return le.AppendUint64(dst, n.low)
 	}
-	return be.AppendUint64(be.AppendUint64(dst, n.high), n.low), nil
+	return be.AppendUint64(be.AppendUint64(dst, n.high), n.low)
+}
+
+var powersOfTen = [digits64 + 1]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+// appendUsualBinary is a quick way for a binary numeric of at most 18 digits that fits. For any other it appends nothing,
+// and the value must go by way of its text.
+//
+// The binary form is a count of digits in base 10,000, the power of the first, a sign, a scale, and the digits.
+func (d decimal) appendUsualBinary(dst, raw []byte) (_ []byte, ok bool) {
+	const (
+		headerSize, maxDigits = 8, 4
+		minus                 = 0x4000
+	)
+	if len(raw) < headerSize {
+		return dst, false
+	}
+	count, weight, sign := int(be.Uint16(raw)), int(int16(be.Uint16(raw[2:]))), be.Uint16(raw[4:])
+	if count > maxDigits || len(raw) != headerSize+2*count || sign&^minus != 0 {
+		return dst, false
+	}
+	var n uint64
+	for digits := raw[headerSize:]; len(digits) >= 2; digits = digits[2:] {
+		n = 10000*n + uint64(be.Uint16(digits))
+	}
+
+	// n counts units of the last digit in base 10,000. This many places lie between that and the DECIMAL's last place.
+	places := 4*(weight+1-count) + d.scale
+	var remainder uint64
+	switch places {
+	case 0:
+	case -1: // dividing by a constant is several times as quick
+		n, remainder = n/10, n%10
+	case -2:
+		n, remainder = n/100, n%100
+	case -3:
+		n, remainder = n/1000, n%1000
+	default:
+		if places < 0 || places > digits64 || n >= powersOfTen[digits64-places] {
+			return dst, false
+		}
+		n *= powersOfTen[places]
+	}
+	if remainder != 0 || n >= powersOfTen[min(d.precision, digits64)] {
+		return dst, false
+	}
+	return d.appendUnits(dst, uint128{low: n}, sign == minus), true
 }
 
 // parseUsual is a quick parse for text that has exactly the scale's decimals, and so few digits that it surely fits.

@@ -59,7 +59,7 @@ func (e *encoder) Encode(batch *column.Batch) error {
 
 func (e *encoder) Close() error { return e.flush() }
 
-// addRow adds the row that has this index in its batch. The commonest values are added here, where they take no call.
+// addRow adds the row that has this index in its batch. It is addLargeRow with short cuts for the commonest values.
 func (e *encoder) addRow(index int, row column.Row) error {
 	size := 0
 	for i := range e.columns {
@@ -67,6 +67,7 @@ func (e *encoder) addRow(index int, row column.Row) error {
 		var raw []byte
 		raw, row = row.Cut()
 		before := len(c.values)
+		var err error
 		switch {
 		case raw == nil && c.lists == 0:
 			c.definitions = append(c.definitions, 0)
@@ -78,6 +79,12 @@ func (e *encoder) addRow(index int, row column.Row) error {
 			c.values = le.AppendUint64(c.values, be.Uint64(raw))
 		case c.method == copyText:
 			c.values = append(le.AppendUint32(c.values, uint32(len(raw))), raw...)
+		case c.method == convertBinary && len(raw) == c.wireSize:
+			c.values, err = c.fromBinary(c.values, raw)
+		case c.method == convertDecimal:
+			err = c.addDecimal(&c.column.Encoder, raw)
+		case c.method == parseBool && len(raw) == 1 && booleanOf[raw[0]] != 0:
+			c.values = append(c.values, booleanOf[raw[0]]-1)
 		default:
 			added, err := c.add(raw)
 			if err != nil {
@@ -85,6 +92,9 @@ func (e *encoder) addRow(index int, row column.Row) error {
 			}
 			size += added
 			continue
+		}
+		if err != nil {
+			return c.valueError(index, err)
 		}
 		c.definitions = append(c.definitions, 1)
 		size += 1 + len(c.values) - before
@@ -94,6 +104,9 @@ func (e *encoder) addRow(index int, row column.Row) error {
 	}
 	return e.endRow(size)
 }
+
+// booleanOf has 1 more than the value of a boolean's text. With a table the processor need not guess which it is.
+var booleanOf = [256]byte{'f': 1, 't': 2}
 
 func (e *encoder) addLargeRow(index int, values [][]byte) error {
 	size := 0

@@ -76,8 +76,8 @@ func (m *pageMaker) release() {
 	}
 }
 
-// setLevels encodes the levels with which the next data pages start.
-func (m *pageMaker) setLevels(l layout, v *vector) error {
+// encodeLevels encodes the levels with which the next data pages start.
+func (m *pageMaker) encodeLevels(l layout, v *vector) error {
 	m.levels = m.levels[:0]
 	if l.lists > 0 {
 		if err := m.appendLevels(v.repetitions, byte(l.lists)); err != nil {
@@ -101,7 +101,7 @@ func (m *pageMaker) plainPage(header metadata.DataPageHeader, s storage, values 
 		values = m.values
 	}
 	header.Encoding = metadata.Plain
-	return m.compress(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, e, m.levels, values)
+	return m.newPage(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, e, m.levels, values)
 }
 
 // appendBits packs eight booleans into each byte, from its lowest bit.
@@ -117,43 +117,31 @@ func appendBits(dst, booleans []byte) []byte {
 }
 
 // indexPage returns a data page with m.indexes in place of the values. header has the counts.
-func (m *pageMaker) indexPage(header metadata.DataPageHeader) (_ *page, err error) {
-	m.values, err = new(rle.DictionaryEncoding).EncodeInt32(m.values, m.indexes)
-	if err != nil {
+func (m *pageMaker) indexPage(header metadata.DataPageHeader) (*page, error) {
+	if err := m.encodeIndexes(); err != nil {
 		return nil, err
 	}
 	header.Encoding = metadata.RLEDictionary
-	return m.compress(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, fast, m.levels, m.values)
+	return m.newPage(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, fast, m.levels, m.values)
+}
+
+// encodeIndexes sets m.values from m.indexes.
+func (m *pageMaker) encodeIndexes() (err error) {
+	m.values, err = new(rle.DictionaryEncoding).EncodeInt32(m.values, m.indexes)
+	return err
 }
 
 func (m *pageMaker) dictionaryPage(d *dictionary) (*page, error) {
 	header := metadata.DictionaryPageHeader{NumValues: int32(d.len()), Encoding: metadata.Plain}
-	return m.compress(metadata.PageHeader{Type: metadata.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, fast, d.values)
+	return m.newPage(metadata.PageHeader{Type: metadata.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, fast, d.values)
 }
 
-var errPageSize = errors.New("a value is too large for Parquet, whose pages hold 2 GB")
-
-// compress makes a page of some parts, and completes its header.
-func (m *pageMaker) compress(header metadata.PageHeader, e effort, parts ...[]byte) (_ *page, err error) {
-	p := new(page)
-	for _, part := range parts {
-		p.rawSize += len(part)
-	}
-	if p.rawSize > math.MaxInt32-math.MaxInt32/100 { // zstd can add a little
-		return nil, errPageSize
-	}
-	encoder := m.encoder(e)
-	encoder.ResetContentSize(p, int64(p.rawSize))
-	defer encoder.Reset(nil) // or the pool would keep the page
-	for _, part := range parts {
-		if _, err := encoder.Write(part); err != nil {
-			return nil, err
-		}
-	}
-	if err := encoder.Close(); err != nil {
+// newPage makes a page of some parts, and completes its header.
+func (m *pageMaker) newPage(header metadata.PageHeader, e effort, parts ...[]byte) (*page, error) {
+	p, err := m.compress(e, parts...)
+	if err != nil {
 		return nil, err
 	}
-
 	var checksum uint32
 	for _, piece := range p.body {
 		checksum = crc32.Update(checksum, crc32.IEEETable, piece)
@@ -165,6 +153,28 @@ func (m *pageMaker) compress(header metadata.PageHeader, e effort, parts ...[]by
 	return p, err
 }
 
+var errPageSize = errors.New("a value is too large for Parquet, whose pages hold 2 GB")
+
+// compress returns a page that has no header yet.
+func (m *pageMaker) compress(e effort, parts ...[]byte) (*page, error) {
+	p := new(page)
+	for _, part := range parts {
+		p.rawSize += len(part)
+	}
+	if maxCompressed(int64(p.rawSize))+pageCost > math.MaxInt32 {
+		return nil, errPageSize
+	}
+	encoder := m.encoder(e)
+	encoder.ResetContentSize(p, int64(p.rawSize))
+	defer encoder.Reset(nil) // or the pool would keep the page
+	for _, part := range parts {
+		if _, err := encoder.Write(part); err != nil {
+			return nil, err
+		}
+	}
+	return p, encoder.Close()
+}
+
 func (m *pageMaker) encoder(e effort) *zstd.Encoder {
 	if m.zstd[e] == nil {
 		level := zstd.SpeedFastest
@@ -173,7 +183,7 @@ func (m *pageMaker) encoder(e effort) *zstd.Encoder {
 		}
 		// The options are valid, so there is no error. A page has a checksum of its own.
 		m.zstd[e], _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
+			zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false))
 	}
 	return m.zstd[e]
 }

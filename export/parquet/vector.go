@@ -1,5 +1,7 @@
 package parquet
 
+import "bytes"
+
 // A vector is one column of some rows, much as a page holds it before encoding and compression.
 //
 // Each value, NULL and empty list has two levels, which say where it stands. The definition level counts how much of the
@@ -27,6 +29,14 @@ func (s *storage) sizeOfFirst(values []byte) int {
 	return lengthSize + int(le.Uint32(values))
 }
 
+// sizeOfSome returns how many bytes the first n values take, or all of them if there are fewer.
+func (s *storage) sizeOfSome(values []byte, n int) (size int) {
+	for ; n > 0 && size < len(values); n-- {
+		size += s.sizeOfFirst(values[size:])
+	}
+	return size
+}
+
 func (v *vector) size() int { return len(v.values) + len(v.definitions) + len(v.repetitions) }
 
 func (v *vector) append(more vector) {
@@ -47,12 +57,7 @@ func (v *vector) cut(l layout, rows int) (first, rest vector) {
 		repetitions-- // the last one starts the rest
 		levels = repetitions
 	}
-	end := 0
-	for _, definition := range v.definitions[:levels] {
-		if definition == l.maxDefinition() {
-			end += l.sizeOfFirst(v.values[end:])
-		}
-	}
+	end := l.sizeOfSome(v.values, bytes.Count(v.definitions[:levels], []byte{l.maxDefinition()}))
 	first = vector{v.values[:end], v.definitions[:levels], v.repetitions[:repetitions]}
 	rest = vector{v.values[end:], v.definitions[levels:], v.repetitions[repetitions:]}
 	return first, rest
