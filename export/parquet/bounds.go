@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -20,7 +21,14 @@ const maxBoundSize = 128
 type boundsFunc func(values []byte) (least, greatest []byte)
 
 func booleanBounds(values []byte) (least, greatest []byte) {
-	return []byte{slices.Min(values)}, []byte{slices.Max(values)}
+	least, greatest = []byte{1}, []byte{0}
+	if bytes.IndexByte(values, 0) >= 0 {
+		least[0] = 0
+	}
+	if bytes.IndexByte(values, 1) >= 0 {
+		greatest[0] = 1
+	}
+	return least, greatest
 }
 
 func int32Bounds(values []byte) (least, greatest []byte) {
@@ -47,7 +55,22 @@ func int64Bounds(values []byte) (least, greatest []byte) {
 
 // int128Bounds is for big-endian integers, whose first byte has the sign.
 func int128Bounds(values []byte) (least, greatest []byte) {
-	return orderedBounds(values, 16, func(a, b []byte) int { return cmp.Or(cmp.Compare(int8(a[0]), int8(b[0])), bytes.Compare(a, b)) })
+	isLess := func(a, b []byte) bool {
+		// With the sign bits flipped, the unsigned difference needs a borrow just if a is less. That takes no branch,
+		// which the processor would guess wrongly for mixed signs.
+		_, borrow := bits.Sub64(be.Uint64(a[8:]), be.Uint64(b[8:]), 0)
+		_, borrow = bits.Sub64(be.Uint64(a)^1<<63, be.Uint64(b)^1<<63, borrow)
+		return borrow == 1
+	}
+	least, greatest = values, values
+	for ; len(values) >= 16; values = values[16:] {
+		if isLess(values, least) {
+			least = values
+		} else if isLess(greatest, values) {
+			greatest = values
+		}
+	}
+	return slices.Clone(least[:16]), slices.Clone(greatest[:16])
 }
 
 func uuidBounds(values []byte) (least, greatest []byte) {

@@ -61,7 +61,7 @@ func (c *chunk) addPage(m *pageMaker, v *vector, rows int64) (err error) {
 	isIndexed := c.findIndexes(m, v.values)
 	if isIndexed {
 		c.indexed++
-		p.page, err = m.indexPage(header)
+		p.page, err = m.indexPage(header, c.dictionary)
 	} else {
 		p.page, err = m.plainPage(header, c.storage, v.values, c.effort)
 	}
@@ -114,7 +114,7 @@ func (c *chunk) tryDictionary(m *pageMaker, sample []byte) (pays bool, _ error) 
 	if !c.findIndexes(m, sample) || !c.dictionary.willHoldColumn(len(m.indexes)) {
 		return false, nil
 	}
-	if err := m.encodeIndexes(); err != nil {
+	if err := m.encodeIndexes(c.dictionary); err != nil {
 		return false, err
 	}
 	indexed, err := m.compress(fast, m.values)

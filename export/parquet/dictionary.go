@@ -46,25 +46,13 @@ func (d *dictionary) len() int { return len(d.keys) }
 // If they do not fit, it reports false. The dictionary then has the values that it had before, and can take no more.
 func (d *dictionary) appendIndexes(indexes []int32, values []byte) (_ []int32, ok bool) {
 	entriesBefore, bytesBefore := len(d.keys), len(d.values)
-	for len(values) > 0 {
+	for {
+		indexes, values = d.appendEasyIndexes(indexes, values)
+		if len(values) == 0 {
+			return indexes, true
+		}
 		size := d.sizeOfFirst(values)
-		var key uint64
-		switch {
-		case size == 4:
-			key = uint64(le.Uint32(values))
-		case d.size == 8:
-			key = le.Uint64(values)
-		case size <= 8 && len(values) >= 8:
-			key = le.Uint64(values) & (1<<(8*size) - 1)
-		default:
-			key = keyOf(values[:size])
-		}
-
-		// Most values are short, known, and in their first slot.
-		index := d.slots[d.slotOf(key)] - 1
-		if index < 0 || d.keys[index] != key || size > 8 {
-			index = d.find(key, values[:size])
-		}
+		index := d.find(values[:size])
 		if index < 0 {
 			d.keys = d.keys[:entriesBefore]
 			d.values = d.values[:bytesBefore]
@@ -74,26 +62,69 @@ func (d *dictionary) appendIndexes(indexes []int32, values []byte) (_ []int32, o
 		indexes = append(indexes, index)
 		values = values[size:]
 	}
-	return indexes, true
 }
 
-// keyOf returns the key of any value. That of a value of up to 8 bytes is the value itself.
-func keyOf(value []byte) uint64 {
-	if len(value) > 8 {
-		// The key of a short byte array starts with its length, which is never this.
-		return maphash.Bytes(hashSeed, value) | 0xff
+// appendEasyIndexes is the quick way for values that are known, are their own keys, and are in their first slots.
+// It returns the values from the first that is not so.
+func (d *dictionary) appendEasyIndexes(indexes []int32, values []byte) (_ []int32, rest []byte) {
+	slots, keys, shift := d.slots, d.keys, d.shift
+	for len(values) >= lengthSize+8 {
+		var key uint64
+		size := d.size
+		switch size {
+		case 4:
+			key = uint64(le.Uint32(values))
+		case 8:
+			key = le.Uint64(values)
+		case 0:
+			length := le.Uint32(values)
+			if length > maxKeyLength {
+				return indexes, values
+			}
+			key = shortKey(le.Uint64(values[lengthSize:]), length)
+			size = lengthSize + int(length)
+		default:
+			return indexes, values
+		}
+		index := slots[slotOf(key, shift)] - 1
+		if index < 0 || keys[index] != key {
+			break
+		}
+		indexes = append(indexes, index)
+		values = values[size:]
 	}
-	var padded [8]byte
-	copy(padded[:], value)
-	return le.Uint64(padded[:])
+	return indexes, values
+}
+
+// maxKeyLength is the length of the longest byte array that fits a key beside its length.
+const maxKeyLength = 7
+
+// shortKey returns the key of a short byte array, whose bytes are the low ones of a word.
+func shortKey(word uint64, length uint32) uint64 {
+	return word&(1<<(8*length&63)-1)<<8 | uint64(length)
+}
+
+// keyOf returns a value's key. That of a number or a short byte array is exact: no other value has it.
+func (d *dictionary) keyOf(value []byte) (key uint64, exact bool) {
+	var word [8]byte
+	switch {
+	case d.size == 4 || d.size == 8:
+		copy(word[:], value)
+		return le.Uint64(word[:]), true
+	case d.size == 0 && len(value) <= lengthSize+maxKeyLength:
+		copy(word[:], value[lengthSize:])
+		return shortKey(le.Uint64(word[:]), le.Uint32(value)), true
+	}
+	return maphash.Bytes(hashSeed, value) | 0xff, false // where a shortKey has its length
 }
 
 // find returns the index of a value, which it adds if that is new. It returns -1 if there is no room for that.
-func (d *dictionary) find(key uint64, value []byte) int32 {
-	slot := d.slotOf(key)
+func (d *dictionary) find(value []byte) int32 {
+	key, exact := d.keyOf(value)
+	slot := slotOf(key, d.shift)
 	for d.slots[slot] != 0 {
 		index := d.slots[slot] - 1
-		if d.keys[index] == key && (len(value) <= 8 || bytes.Equal(d.value(int(index)), value)) {
+		if d.keys[index] == key && (exact || bytes.Equal(d.value(int(index)), value)) {
 			return index
 		}
 		slot = (slot + 1) & (len(d.slots) - 1)
@@ -121,6 +152,9 @@ func (d *dictionary) value(index int) []byte {
 	return d.values[start : start+d.sizeOfFirst(d.values[start:])]
 }
 
+// indexBits returns how many bits an index takes.
+func (d *dictionary) indexBits() int { return bits.Len(uint(max(d.len()-1, 1))) }
+
 // appendDistinct appends each of the values that have these indexes once.
 func (d *dictionary) appendDistinct(dst []byte, indexes []int32) []byte {
 	used := make([]bool, d.len())
@@ -137,10 +171,10 @@ func (d *dictionary) appendDistinct(dst []byte, indexes []int32) []byte {
 
 // slotOf returns the first slot in which to look for a key. One multiplication alone can leave keys that are evenly
 // spaced, as IDs are, in long runs of slots.
-func (d *dictionary) slotOf(key uint64) int {
+func slotOf(key uint64, shift int) int {
 	const goldenRatio = 0x9e3779b97f4a7c15
 	hash := key * hashMultiplier
-	return int((hash ^ hash>>32) * goldenRatio >> (d.shift & 63))
+	return int((hash ^ hash>>32) * goldenRatio >> (shift & 63))
 }
 
 // resize makes a table of so many slots, which must be a power of two.
@@ -148,7 +182,7 @@ func (d *dictionary) resize(slots int) {
 	d.slots = make([]int32, slots)
 	d.shift = 64 - bits.TrailingZeros(uint(slots))
 	for i, key := range d.keys {
-		slot := d.slotOf(key)
+		slot := slotOf(key, d.shift)
 		for d.slots[slot] != 0 {
 			slot = (slot + 1) & (slots - 1)
 		}

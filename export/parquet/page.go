@@ -58,7 +58,7 @@ const (
 type pageMaker struct {
 	zstd    [thorough + 1]*zstd.Encoder // each is made when it is first needed
 	indexes []int32
-	// levels and values are the two parts of the page that is being made. runs is for encoding levels.
+	// levels and values are the two parts of the page that is being made. runs is for encoding them.
 	levels, values, runs []byte
 }
 
@@ -117,8 +117,8 @@ func appendBits(dst, booleans []byte) []byte {
 }
 
 // indexPage returns a data page with m.indexes in place of the values. header has the counts.
-func (m *pageMaker) indexPage(header metadata.DataPageHeader) (*page, error) {
-	if err := m.encodeIndexes(); err != nil {
+func (m *pageMaker) indexPage(header metadata.DataPageHeader, d *dictionary) (*page, error) {
+	if err := m.encodeIndexes(d); err != nil {
 		return nil, err
 	}
 	header.Encoding = metadata.RLEDictionary
@@ -126,8 +126,10 @@ func (m *pageMaker) indexPage(header metadata.DataPageHeader) (*page, error) {
 }
 
 // encodeIndexes sets m.values from m.indexes.
-func (m *pageMaker) encodeIndexes() (err error) {
-	m.values, err = new(rle.DictionaryEncoding).EncodeInt32(m.values, m.indexes)
+func (m *pageMaker) encodeIndexes(d *dictionary) (err error) {
+	encoding := rle.Encoding{BitWidth: d.indexBits()}
+	m.runs, err = encoding.EncodeInt32(m.runs, m.indexes)
+	m.values = append(append(m.values[:0], byte(encoding.BitWidth)), m.runs...)
 	return err
 }
 
