@@ -13,10 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgtext/pgtext/internal/psql"
+	"github.com/pgtext/pgtext/internal/psql/connect"
 	"github.com/pgtext/pgtext/internal/sqltext/secret"
 )
 
-// The last three are what a shell reports for a missing command, SIGINT and SIGPIPE.
+// These are the exit statuses. The last three are what a shell reports for a missing command, SIGINT and SIGPIPE.
 const (
 	exitFailed      = 1
 	exitUsage       = 2
@@ -71,7 +72,7 @@ func run(ctx context.Context) int {
 		return exitInterrupted
 	case errors.Is(err, errClosedPipe):
 		return exitClosedPipe
-	case failed:
+	case failed && !errors.Is(err, connect.ErrTLSFiles):
 		say("%v", err)
 		return exitFailed
 	}

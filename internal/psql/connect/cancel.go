@@ -7,18 +7,12 @@ import (
 )
 
 // cancelWait bounds the wait for a server that does not answer a cancel request.
-// It is a variable for the sake of a test.
-var cancelWait = 2 * time.Second
-
-// cancelContext returns the context for a cancel request, or for the wait for one.
-func (c *connector) cancelContext() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(c.opts.Hurry, cancelWait)
-}
+const cancelWait = 2 * time.Second
 
 // abort asks the server to cancel whatever the connections run, and then closes their sockets. That frees every call
 // that waits on the network, which lib/pq's calls would otherwise do for ever once it has stalled.
 func (c *connector) abort() {
-	ctx, cancel := c.cancelContext()
+	ctx, cancel := context.WithTimeout(context.Background(), cancelWait)
 	defer cancel()
 	var requests sync.WaitGroup
 	for _, conn := range c.sessions() {
@@ -41,7 +35,7 @@ func (db *DB) Close() error {
 		db.connector.pqCancels.Lock()
 		return err
 	}
-	ctx, cancel := db.connector.cancelContext()
+	ctx, cancel := context.WithTimeout(context.Background(), cancelWait)
 	defer cancel()
 	for _, conn := range db.connector.sessions() {
 		select {

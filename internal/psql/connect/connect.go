@@ -38,7 +38,7 @@ type Options struct {
 	PQ bool
 	// Taken is the result of TakeVariables.
 	Taken map[string]string
-	// Hurry, if set, is a context whose end stops all waiting for the answers to cancel requests.
+	// Hurry, if set, is a context whose end closes every socket at once, even those of cancel requests.
 	Hurry context.Context
 
 	// AskPassword, if set, is called at most once, when a server wants a password and there is none.
@@ -152,7 +152,7 @@ func (c *connector) connectFirst(ctx context.Context) (driver.Conn, error) {
 		conn, err = l.run(ctx)
 	}
 	if err != nil {
-		return nil, err
+		return nil, withTLSFiles(err)
 	}
 	c.pinned = c.pinnedTo(l.host)
 	return conn, nil

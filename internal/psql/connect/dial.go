@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"strconv"
@@ -27,6 +28,20 @@ func newDialer(k keys) (*net.Dialer, error) {
 		Interval: time.Duration(numbers["keepalives_interval"]) * time.Second,
 		Count:    numbers["keepalives_count"],
 	}}, nil
+}
+
+// dial opens a socket, for a session or a cancel request, that lasts no longer than Options.Hurry.
+func (c *connector) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stop := context.AfterFunc(c.opts.Hurry, cancel)
+	defer stop()
+	conn, err := c.dialer.DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(c.opts.Hurry, func() { _ = conn.Close() }) // it may be closed already
+	return conn, nil
 }
 
 // checkPeer fails if the process at the other end of a socket does not run as the user in requirepeer.

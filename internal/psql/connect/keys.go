@@ -35,7 +35,7 @@ var (
 	// keysWithVariable are those whose value this package needs even if it comes from the environment.
 	keysWithVariable = strings.Fields(`host hostaddr port dbname user password passfile service servicefile options
 		target_session_attrs sslmode sslnegotiation sslrootcert ssl_min_protocol_version ssl_max_protocol_version
-		sslcrl sslcrldir requirepeer gssencmode`)
+		sslsni sslcrl sslcrldir requirepeer gssencmode application_name`)
 )
 
 func isServerSetting(key string) bool {
@@ -43,7 +43,7 @@ func isServerSetting(key string) bool {
 }
 
 func variableOf(key string) string {
-	return "PG" + strings.ToUpper(strings.NewReplacer("_", "", "dbname", "database").Replace(key))
+	return "PG" + strings.ToUpper(strings.NewReplacer("application_name", "appname", "_", "", "dbname", "database").Replace(key))
 }
 
 // keys holds what the user gave, without any default.

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -44,7 +45,7 @@ func (l *login) connectPQ(ctx context.Context) (conn driver.Conn, err error) {
 	if err != nil {
 		return nil, err
 	}
-	pqConnector.Dialer(&sessionDialer{pgConn: pgConn, conn: &loggedInConn{session.Conn, greeting}, connector: l.connector})
+	pqConnector.Dialer(&sessionDialer{pgConn: pgConn, conn: &loggedInConn{session.Conn, greeting}, cancels: &l.pqCancels})
 	conn, err = pqConnector.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -89,23 +90,23 @@ func (c *loggedInConn) Read(p []byte) (int, error) {
 
 // A sessionDialer gives lib/pq its one connection. lib/pq dials again only to cancel a query, which pgx then does for it.
 type sessionDialer struct {
-	pgConn    *pgconn.PgConn
-	conn      net.Conn // nil once lib/pq has it
-	connector *connector
+	pgConn  *pgconn.PgConn
+	conn    net.Conn // nil once lib/pq has it
+	cancels *sync.RWMutex
 }
 
 var errCancelSent = errors.New("the cancel request has been sent already")
 
-func (d *sessionDialer) DialContext(_ context.Context, _, _ string) (net.Conn, error) {
+func (d *sessionDialer) DialContext(ctx context.Context, _, _ string) (net.Conn, error) {
 	if conn := d.conn; conn != nil {
 		d.conn = nil
 		return conn, nil
 	}
-	if !d.connector.pqCancels.TryRLock() {
+	if !d.cancels.TryRLock() {
 		return nil, net.ErrClosed
 	}
-	defer d.connector.pqCancels.RUnlock()
-	ctx, cancel := d.connector.cancelContext() // lib/pq's statements wait for this call
+	defer d.cancels.RUnlock()
+	ctx, cancel := context.WithTimeout(ctx, cancelWait) // lib/pq's statements wait for this call
 	defer cancel()
 	return nil, errors.Join(errCancelSent, d.pgConn.CancelRequest(ctx))
 }

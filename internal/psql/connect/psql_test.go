@@ -172,6 +172,7 @@ var connCases = []connCase{
 	{db: "keepalives=0 fallback_application_name=x sslcompression=0 sslsni=0 gssencmode=prefer krbsrvname=x gsslib=gssapi replication=off", reaches: "a shop"},
 	{db: "gssdelegation=0", env: "PGGSSDELEGATION=1 PGKRBSRVNAME=x PGSSLCOMPRESSION=0 PGCLIENTENCODING=auto", reaches: "a shop", since: 16},
 	{env: "PGGSSLIB=gssapi PGOAUTHCAFILE=$DIR/ca.crt PGGSSENCMODE=prefer", reaches: "a shop"},
+	{db: "sslsni=true", reaches: "a shop alice TLS"},
 	{db: "keepalives_idle=soon", fails: "keepalives_idle"},
 }
 
@@ -186,7 +187,7 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 	check(t, err)
 
 	s := newSite(t)
-	s.write("home/.pg_service.conf", s.expand("[shop]\nport=$B\ndbname=shop\n[secure]\nssl_max_protocol_version=TLSv1.2\n"+
+	s.write("home/.pg_service.conf", s.expand("[shop]\nport=$B\ndbname=shop\n[secure] # a comment\nssl_max_protocol_version=TLSv1.2\n"+
 		"[keys-twice]\ndbname=other\nuser=tina\npassword=pw\nssl_max_protocol_version=TLSv1.2\n"+
 		"dbname=shop\nuser=alice\npassword=wrong\nssl_max_protocol_version=TLSv1.3\n"+
 		"[twice]\ndbname=other\n[twice]\ndbname=shop\n[twice-with-more]\ndbname=shop\n[twice-with-more]\nport=$B\n"+
@@ -314,6 +315,22 @@ func TestConnectsAsPsqlDoes(t *testing.T) {
 				_, err := Open(t.Context(), Options{Database: s.expand(db)})
 				pgtest.Fails(t, err, "has an empty")
 			}
+		}
+	})
+
+	t.Run("a failure is told once, with its place", func(t *testing.T) {
+		s.setEnv(t, "")
+		_, err := ask(t, Options{Database: s.expand("host=$DIR/none,db.test hostaddr=,127.0.0.1 password=wrong")}, "SELECT 1")
+		pgtest.Fails(t, err, s.expand("cannot connect to $DIR/none/.s.PGSQL.$A as alice: "))
+		pgtest.Fails(t, err, s.expand("\ncannot connect to db.test (127.0.0.1:$A) as alice: "))
+		pgtest.Equal(t, "lines", strings.Count(err.Error(), "\n")+1, 2)
+	})
+
+	t.Run("a TLS file that cannot be used is a mistake in the settings", func(t *testing.T) {
+		s.setEnv(t, "")
+		for _, db := range []string{"sslrootcert=$DIR/none", "sslmode=verify-ca", "sslcert=$DIR/carol.crt", verified + "sslcrl=$DIR/none"} {
+			_, err := ask(t, Options{Database: s.expand(db)}, "SELECT 1")
+			pgtest.Wraps(t, db, err, ErrTLSFiles)
 		}
 	})
 

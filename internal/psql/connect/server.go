@@ -59,7 +59,7 @@ func readServerSettings(given []dsn.Setting, k keys, opts Options) (serverSettin
 	if !s.encodingGiven {
 		encoding = "UTF8"
 	}
-	application := cmp.Or(take("application_name"), os.Getenv("PGAPPNAME"), k["fallback_application_name"], "pgtext")
+	application := cmp.Or(take("application_name"), k["application_name"], k["fallback_application_name"], "pgtext")
 	s.pgxKeys = []dsn.Setting{
 		{Key: "timezone", Value: zone},
 		{Key: "client_encoding", Value: encoding},

@@ -41,7 +41,7 @@ func parseService(text, name string) (keys, error) {
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
 		if service == nil {
-			if line == "["+name+"]" {
+			if strings.HasPrefix(line, "["+name+"]") { // libpq ignores the rest of the line
 				service = keys{}
 			}
 			continue

@@ -44,13 +44,13 @@ func (l *login) run(ctx context.Context) (conn driver.Conn, err error) {
 		// pgx answers a request for a password with an empty one, so the server's refusal would mislead.
 		return nil, fmt.Errorf("cannot connect to %s as %s: %w", l.host.Host, l.host.User, errNoPassword)
 	}
-	return nil, fmt.Errorf("cannot connect: %w", err)
+	return nil, loginError{err}
 }
 
 // pgxOptions returns the hooks through which this package adds to pgx.
 func (l *login) pgxOptions() pgx.ConnectOptions2 {
 	opts := pgx.ConnectOptions2{AfterConnect: l.afterConnect}
-	opts.DialFunc = l.dialer.DialContext
+	opts.DialFunc = l.dial
 	opts.TLSProvider = l.keys.tlsMaterial
 	opts.AfterNetConnect = l.afterNetConnect
 	opts.OnPgError = l.onServerError

@@ -30,6 +30,9 @@ func tlsOverrides(k keys) []dsn.Setting {
 	case mode == "verify-full" && k.rootFile() == "":
 		override("sslrootcert", "system")
 	}
+	if sni := k["sslsni"]; sni != "" && sni != "1" { // libpq takes any value, where pgx takes only 0 and 1
+		override("sslsni", "0")
+	}
 	for _, key := range []string{"ssl_min_protocol_version", "ssl_max_protocol_version"} {
 		if strings.EqualFold(k[key], "TLSv1.0") { // lib/pq's spelling
 			override(key, "TLSv1")
