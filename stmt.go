@@ -33,6 +33,7 @@ func wrapStmt(ctx context.Context, c *conn, inner driver.Stmt, query string) dri
 	s := &stmt{conn: c, inner: inner, sql: query}
 	if copier, ok := c.session.(backend.Copier); ok && copier.IsCopy(inner) {
 		w := c.watch(ctx, query, requestOf(ctx).tags)
+		w.entry.MayQuoteOthers()
 		w.entry.KeepOpen()
 		return &copyStmt{stmt: s, watcher: w}
 	}

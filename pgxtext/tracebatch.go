@@ -1,6 +1,7 @@
 package pgxtext
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -20,6 +21,9 @@ func (t *Tracer) TraceBatchStart(ctx context.Context, conn *pgx.Conn, data pgx.T
 	tr := &trace{Context: ctx, tracer: t, conn: c, batch: make([]tracedQuery, data.Batch.Len())}
 	for i, queued := range data.Batch.QueuedQueries {
 		tr.batch[i] = c.start(ctx, queued.SQL, queued.Arguments)
+		if t.opts.ErrorMessages {
+			tr.batchSQL = append(tr.batchSQL, cmp.Or(c.named[queued.SQL], queued.SQL))
+		}
 	}
 	return tr
 }
@@ -33,7 +37,7 @@ func (t *Tracer) TraceBatchQuery(ctx context.Context, conn *pgx.Conn, data pgx.T
 	if tr.batch[0].isQuietBegin && data.Err != nil {
 		return // TraceBatchEnd gives the failure to the first statement
 	}
-	tr.conn.finish(&tr.batch[0], data.CommandTag, data.Err)
+	tr.finishInBatch(&tr.batch[0], data.CommandTag, data.Err)
 	tr.anyResult = true
 	tr.failed = data.Err != nil
 	tr.batch = tr.batch[1:]
@@ -56,11 +60,21 @@ func (t *Tracer) TraceBatchEnd(ctx context.Context, conn *pgx.Conn, data pgx.Tra
 	fromDatabase := servererror.Code(data.Err) != "" || conn.IsClosed()
 	switch {
 	case culprit != nil && (fromDatabase || !tr.anyResult):
-		tr.conn.finish(culprit, pgconn.CommandTag{}, data.Err)
+		tr.finishInBatch(culprit, pgconn.CommandTag{}, data.Err)
 	case fromDatabase: // the batch's implicit transaction, as for a deferred constraint
 		commit := tracedQuery{entry: tr.conn.log.Start(tr.Context, "COMMIT")}
+		commit.entry.MayQuoteOthers(tr.batchSQL...)
 		tr.conn.finish(&commit, pgconn.CommandTag{}, data.Err)
 	}
+}
+
+// finishInBatch writes the record of one of a batch's statements. A failure before any result may be that of another
+// statement, since pgx encodes them all first, and the server may parse them all first.
+func (tr *trace) finishInBatch(q *tracedQuery, tag pgconn.CommandTag, err error) {
+	if err != nil && !tr.anyResult && len(tr.batchSQL) > 1 {
+		q.entry.MayQuoteOthers(tr.batchSQL...)
+	}
+	tr.conn.finish(q, tag, err)
 }
 
 // findCulprit returns the statement that err names, or else the first that has no result yet, or else nil.

@@ -53,6 +53,7 @@ type trace struct {
 	query     tracedQuery   // of a Query, Exec or CopyFrom
 	isCopy    bool          // it is a CopyFrom
 	batch     []tracedQuery // those of a batch that have no result yet
+	batchSQL  []string      // of all the statements of a batch, if errors' texts are logged
 	anyResult bool          // the batch has had a result
 	failed    bool          // the batch's failure has its record
 }
@@ -106,6 +107,7 @@ func (t *Tracer) TraceCopyFromStart(ctx context.Context, conn *pgx.Conn, data pg
 		columns[i] = sqlscan.QuoteName(name)
 	}
 	entry := c.log.Start(ctx, "COPY "+data.TableName.Sanitize()+" ("+strings.Join(columns, ", ")+") FROM STDIN")
+	entry.MayQuoteOthers()
 	return &trace{Context: ctx, tracer: t, conn: c, query: tracedQuery{entry: entry}, isCopy: true}
 }
 

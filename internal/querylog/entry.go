@@ -3,6 +3,7 @@ package querylog
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 )
 
@@ -25,9 +26,9 @@ type Entry struct {
 	pausedAt time.Duration // when the application last got control, counted from start; 0 while the driver has it
 	paused   time.Duration // the sum of the pauses that have ended
 
-	sent        Sent
-	replayable  bool // sent says all that the statement does
-	argsDropped bool // there were arguments that can no longer be checked for secrets
+	sent       Sent
+	replayable bool // sent says all that the statement does
+	hidesError bool // an error may quote a secret that is not among the arguments
 
 	rows firstRows
 
@@ -61,7 +62,19 @@ func (e *Entry) CorrectSQL(sql string) {
 	e.sql = sql
 	e.sent = Sent{}
 	e.replayable = false
-	e.argsDropped = true
+	e.hidesError = true
+}
+
+// MayQuoteOthers notes that an error may be about values that are not the entry's arguments: the rows of a COPY, or
+// the values of other statements that were sent with it. RedactArg cannot be asked about those.
+func (e *Entry) MayQuoteOthers(statements ...string) {
+	if e == nil {
+		return
+	}
+	opts := e.conn.opts
+	if opts.RedactArg != nil || slices.ContainsFunc(statements, opts.Secrets.Sensitive) {
+		e.hidesError = true
+	}
 }
 
 // Restart counts the statement's duration from now.

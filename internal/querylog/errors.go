@@ -86,7 +86,7 @@ func conditionName(code string) string {
 // mayQuoteSecret reports whether the statement has a hidden value, or one that RedactArg could not be asked about.
 // An error can quote a value in part, escaped, or after a function has changed it, so searching its text would not do.
 func (e *Entry) mayQuoteSecret() bool {
-	if e.statement.sensitive || len(e.hidden) > 0 || e.argsDropped {
+	if e.statement.sensitive || len(e.hidden) > 0 || e.hidesError {
 		return true
 	}
 	hasNoText := func(arg Arg) bool { return !arg.known }

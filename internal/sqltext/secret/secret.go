@@ -2,11 +2,12 @@
 // too little. Every function takes time in proportion to the length of its text.
 //
 // A secret name contains, in any case, password, passwd, passphrase, pwd, secret, token, credential, api_key,
-// access_key or private_key (the last three also without the underscore). Or it has pass, pw, crypt, encrypt or
+// access_key or private_key (the last three also with a hyphen or nothing for the underscore). Or it has pass, pw, crypt, encrypt or
 // decrypt with no letter on either side. But tokens beside a word for counting, as in max_tokens, is none.
 //
 // In free text, a secret starts
-//   - after a secret name and an equals sign, a quote that opens an SQL literal, or JSON's colon and quote;
+//   - after a secret name and an equals sign, or a quote that opens an SQL literal;
+//   - after a secret name and a colon, at a string, an array or an object of JSON's, or at such a value as Go prints it;
 //   - after the colon in user:password@, with or without a URL's scheme;
 //   - after the first colon in a URL's host part, even with no @, since the server cuts names to 63 bytes.
 //     Only a plain port is let through, and not in a postgres URL;
@@ -28,7 +29,7 @@ import (
 var (
 	nameParts = []string{
 		"password", "passwd", "passphrase", "pwd", "secret", "token", "credential",
-		"apikey", "api_key", "accesskey", "access_key", "privatekey", "private_key",
+		"apikey", "api_key", "accesskey", "access_key", "privatekey", "private_key", "api-key", "access-key", "private-key",
 	}
 	nameWords = []string{"pass", "pw", "crypt", "encrypt", "decrypt"}
 )

@@ -25,6 +25,13 @@ func TestHide(t *testing.T) {
 		`{"user": "u", "api_key": "x"}`:                          `{"user": "u", "api_key": "***"}`,
 		`bad integer: "\x7077643d78" here`:                       `bad integer: "\x***" here`,
 		`{"\\x00","\\xFF7077643D78FF"} is no integer`:            `{"\\x00","\\x***`,
+		`{"passwords": ["x"]}`:                                   `{"passwords": [***`,
+		`{"credentials":{"v":"x"}}`:                              `{"credentials":{***`,
+		`{"X-Api-Key": "x"}`:                                     `{"X-Api-Key": "***`,
+		`{"password-hash": "x"}`:                                 `{"password-hash": "***`,
+		`db.Config{Password:"x"}`:                                `db.Config{Password:"***`,
+		`T{Token:[]uint8{0x78}}`:                                 `T{Token:[***`,
+		`T{Pwd:sql.Null[int]{V:1}}`:                              `T{Pwd:sql.Null[***`,
 		`alter role r password'x'`:                               `alter role r password***`,
 	} {
 		if got := Hide(message); got != want {
@@ -40,6 +47,7 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 	for _, text := range []string{
 		"", `password authentication failed for user "u"`, `column "password": invalid byte`, "must start with postgres:// or postgresql://",
 		"https://example.com:8080/a?b=c", "https://example.com/@name", `{"email":"a@example.com"}`, "12:30:00 a@example.com",
+		`{"has_password":true}`, `{"max_tokens": [1]}`, "password::text[]", `lookup "token-db:5432"`, `bad token: "x"`,
 		"-W is not supported", "North-West", "passenger=1 bypass=2", "SELECT a::jsonb@>b", `\x`, `\x7`, `\x68656c6c6f`, `c:\xyz`,
 	} {
 		if got := Hide(text); got != text || In(text) {

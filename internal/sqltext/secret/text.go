@@ -22,7 +22,7 @@ func (r Rules) In(text string) bool {
 }
 
 // signs has a byte of each pattern that find knows. Most values have none of them, and need no search.
-const signs = `=%'"$@/W\`
+const signs = `=%'"$@/W\{[`
 
 // Hide replaces the secrets in a message with ***. A password can hold any character, so it is taken to run to the
 // end of the message or, if it stands in double quotes or backquotes, to the message's last quote of that kind.
@@ -56,7 +56,8 @@ func opensQuote(s string, i int) bool { return i == 0 || i > 0 && s[i-1] == ' ' 
 func (r Rules) find(text string, found func(word, start int) bool) {
 	text = r.withoutHarmless(text)
 	lastAt := strings.LastIndexByte(text, '@')
-	runEnd := 0 // the first space, quote or @ after the last colon, kept so that many colons cost one search
+	runEnd := 0   // the first space, quote or @ after the last colon, kept so that many colons cost one search
+	compound := 0 // where a name with hyphens starts, such as api-key
 	for word := 0; word < len(text); word++ {
 		if !isNameByte(text[word]) {
 			continue
@@ -66,6 +67,9 @@ func (r Rules) find(text string, found func(word, start int) bool) {
 			end++
 		}
 		name, rest := text[word:end], text[end:]
+		if byteAt(text, word-1) != '-' || !isNameByte(byteAt(text, word-2)) {
+			compound = word
+		}
 		start := -1
 		switch {
 		case name[0] == 'x' && byteAt(text, word-1) == '\\' && r.inBytes(decodeHex(name[1:])):
@@ -85,7 +89,7 @@ func (r Rules) find(text string, found func(word, start int) bool) {
 				start = end + 1
 			}
 		}
-		if n := valueAfterName(rest); start < 0 && n >= 0 && hasSecretName(name) {
+		if n := valueAfterName(rest); start < 0 && n >= 0 && hasSecretName(text[compound:end]) {
 			start = end + n
 		}
 		if start >= 0 && !found(word, start) {
@@ -108,8 +112,29 @@ func valueAfterName(s string) int {
 		return len(s) - len(rest) + 3
 	case rest[0] == '\'', rest[0] == '$', hasPrefixFold(rest, "e'"), hasPrefixFold(rest, "u&'"):
 		return len(s) - len(rest)
-	case rest[0] == ':' && len(unquoted) < len(s) && strings.HasPrefix(strings.TrimLeft(rest[1:], spaces+`\`), `"`):
-		return len(s) - len(rest) + strings.IndexByte(rest, '"') + 1
+	case rest[0] == ':':
+		value := rest[1:]
+		if len(unquoted) < len(s) { // only JSON, whose names are quoted, has a space here
+			value = strings.TrimLeft(value, spaces+`\`)
+		} else if len(rest) < len(s) {
+			return -1
+		}
+		if n := afterOpening(value); n >= 0 {
+			return len(s) - len(value) + n
+		}
+	}
+	return -1
+}
+
+// afterOpening returns the position after the quote or bracket that opens a value, or -1 if s starts with no such value.
+// A Go type may come first, as in sql.NullString{.
+func afterOpening(s string) int {
+	i := 0
+	for isNameByte(byteAt(s, i)) || byteAt(s, i) == '.' {
+		i++
+	}
+	if next := byteAt(s, i); next == '[' || next == '{' || next == '"' && i == 0 {
+		return i + 1
 	}
 	return -1
 }

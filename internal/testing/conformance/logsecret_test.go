@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/lib/pq"
 
 	"github.com/pgtext/pgtext"
@@ -163,4 +164,71 @@ func TestLogNotSecretShowsAColumn(t *testing.T) {
 		scanned(t, l, `SELECT 1 AS "Secretary_Id", 2 AS secret`)
 		pgtest.Equal(t, "rows", string(l.last().FirstRows), `[["1","{redacted}"]]`)
 	})
+}
+
+// pgx's error for a value that it cannot encode prints the value as Go would.
+func TestSecretInAStructOrAMap(t *testing.T) {
+	t.Parallel()
+	type account struct{ User, Password string }
+	for _, mode := range execModes {
+		dsn := pgtest.With(pgtest.ServerDSN(), "default_query_exec_mode="+mode)
+		l := openLogged(t, "pgtext-pgx", dsn, pgtext.LogArgs(), pgtext.LogErrorMessages())
+		for _, arg := range []any{
+			account{"app", "hunter2"},
+			map[string][]string{"passwords": {"hunter2"}},
+			map[string]any{"credentials": map[string]string{"value": "hunter2"}},
+			map[string]string{"X-Api-Key": "hunter2"},
+		} {
+			for _, query := range []string{"SELECT $1::jsonb", "SELECT $1::point"} {
+				_, _ = l.ExecContext(ctx, query, arg) // many of these fail
+				if logged := l.buf.String(); logged == "" || strings.Contains(logged, "hunter2") {
+					t.Errorf("%s: the log has %q", mode, logged)
+				}
+				l.buf.Reset()
+			}
+		}
+	}
+}
+
+var redactHunter2 = pgtext.LogRedact(func(_ string, _ int, text string) bool { return text == "hunter2" })
+
+// pgx does not always say which statement has failed, and the failure is then logged for the first.
+func TestSecretOfAnotherStatementInABatch(t *testing.T) {
+	t.Parallel()
+	type unencodable struct{ Text string }
+	for _, mode := range execModes {
+		dsn := pgtest.With(pgtest.ServerDSN(), "default_query_exec_mode="+mode)
+		for query, option := range map[string]pgtext.LogOption{"SELECT $1::int AS password": nil, "SELECT $1::int": redactHunter2} {
+			conn, l := openTraced(t, dsn, pgtext.LogErrorMessages(), option)
+			var batch pgx.Batch
+			batch.Queue("SELECT 1")
+			batch.Queue(query, unencodable{"hunter2"})
+			pgtest.Fails(t, conn.SendBatch(ctx, &batch).Close(), "hunter2")
+			l.expectHidden(mode + ": " + query)
+		}
+	}
+}
+
+func TestLogRedactHidesTheErrorOfACopy(t *testing.T) {
+	t.Parallel()
+	conn, traced := openTraced(t, pgtest.ServerDSN(), pgtext.LogErrorMessages(), redactHunter2)
+	_, err := conn.Exec(ctx, "CREATE TEMP TABLE t (n int)")
+	check(t, err)
+	_, err = conn.CopyFrom(ctx, pgx.Identifier{"t"}, []string{"n"}, pgx.CopyFromRows([][]any{{"hunter2"}}))
+	pgtest.Fails(t, err, "hunter2")
+	traced.expectHidden("pgx's CopyFrom")
+
+	l := openLogged(t, "pgtext-pq", pgtest.ServerDSN(), pgtext.LogErrorMessages(), redactHunter2)
+	tx, err := l.BeginTx(ctx, nil)
+	check(t, err)
+	defer tx.Rollback()
+	pgtest.Exec(t, tx, "CREATE TEMP TABLE t (n int)")
+	stmt, err := tx.PrepareContext(ctx, "COPY t FROM STDIN")
+	check(t, err)
+	defer stmt.Close()
+	_, err = stmt.ExecContext(ctx, "hunter2")
+	check(t, err)
+	_, err = stmt.ExecContext(ctx)
+	pgtest.Fails(t, err, "hunter2")
+	l.expectHidden("lib/pq's COPY")
 }
