@@ -139,7 +139,7 @@ func (c *tracedConn) send(q *tracedQuery) {
 			holdValuer(&sent.Args[i])
 		}
 	}
-	if strings.Contains(q.sql, "$") { // or else it is a statement's name
+	if strings.Contains(q.sql, "$") { // without one it has no parameters, or is a prepared statement's name
 		sent.Encoder = &c.params
 		opts := pgxwire.Options{Mode: q.mode}
 		if opts.Describes() {
@@ -150,7 +150,7 @@ func (c *tracedConn) send(q *tracedQuery) {
 	q.entry.Hold()
 }
 
-// holdValuer leaves a Valuer for pgx to call first, in case it answers differently the second time.
+// holdValuer puts off the encoding of a Valuer until pgx has called it, since it may answer differently a second time.
 func holdValuer(arg *querylog.Arg) {
 	switch arg.Value.(type) {
 	case driver.Valuer:
@@ -179,7 +179,7 @@ func (c *tracedConn) finish(q *tracedQuery, tag pgconn.CommandTag, err error) {
 			entry.CorrectSQL(q.name)
 		}
 		if q.mode == pgx.QueryExecModeCacheDescribe || q.mode == pgx.QueryExecModeDescribeExec {
-			c.params.forget(q.sql) // with a name, it is described whenever pgx prepares it again
+			c.params.forget(q.sql) // in the other modes, the tracer sees pgx prepare it again
 		}
 	}
 	*q = tracedQuery{}

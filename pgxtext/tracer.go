@@ -58,7 +58,7 @@ type trace struct {
 	failed    bool          // the batch's failure has its record
 }
 
-// Value answers to the tracer as a key, which saves the allocation of a context.WithValue.
+// Value returns the trace itself if the key is its tracer. That saves the allocation of a context.WithValue.
 func (tr *trace) Value(key any) any {
 	if key == tr.tracer {
 		return tr

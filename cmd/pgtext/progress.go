@@ -16,7 +16,7 @@ import (
 )
 
 // A reporter writes progress to stderr: a bar on a terminal, and otherwise a line now and then, for a log.
-// It draws by the clock, so that a query that is slow to give rows still shows life.
+// It draws on a timer, so that the user sees the time pass even while a query gives no rows.
 type reporter struct {
 	start   time.Time
 	quiet   bool
@@ -93,7 +93,7 @@ func showLine(text string) {
 	}
 }
 
-// summary says what was slower than asked for, even when quiet, and then what was written.
+// summary prints the export's notices, even when quiet, and then what was written.
 func (r *reporter) summary(result export.Manifest, oneFile bool) {
 	for _, table := range result.Tables {
 		if table.Serial != "" {

@@ -53,5 +53,5 @@ func TestTheSnapshotsCommandGetsTheWholeEnvironment(t *testing.T) {
 	s := newShell(t)
 	s.oracle.Run("CREATE TABLE t ()")
 	s.env = append(s.env, "PGGSSLIB=gssapi")
-	pgtest.Equal(t, "the variable", s.expect(0, "", "snapshot", "-t", "t", "--", "printenv", "PGGSSLIB"), "gssapi\n")
+	pgtest.Equal(t, "the variable", s.expect(0, "", "snapshot", "-t", "t", "--", "/bin/sh", "-c", "echo $PGGSSLIB"), "gssapi\n")
 }

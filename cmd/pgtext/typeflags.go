@@ -11,7 +11,7 @@ import (
 // setTypes sets the options that choose the types of columns in Parquet and in workbooks.
 func (f *exportFlags) setTypes(opts *export.Options) (err error) {
 	for _, list := range f.asText {
-		// A list of names, as SQL has them, is read as just that.
+		// A value that is a list of SQL names is taken for names, and not for patterns.
 		if names, err := parseNameLists("as-text", []string{list}); err == nil {
 			opts.AsText = append(opts.AsText, names...)
 		} else {

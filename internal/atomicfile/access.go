@@ -31,7 +31,7 @@ func (a *Access) narrow(path string) *Access {
 	}
 	b := &Access{mode: info.Mode().Perm(), acl: readACL(path)}
 	b.uid, b.gid = ownerOf(info)
-	if info.IsDir() { // a folder lets a user at all that is in it, or at nothing
+	if info.IsDir() { // a user who may enter a folder can reach its files, and any other cannot
 		b.mode = b.mode & 0o111 * 7 // whoever may enter it gets all three rights
 		if b.mode == 0o777 && b.acl == "" {
 			return a
@@ -56,13 +56,13 @@ func (a *Access) narrow(path string) *Access {
 // The owner keeps its rights, and the others get only those that everybody had.
 func (a *Access) withoutGroups() Access {
 	everybody := a.mode >> 3 & a.mode & 0o7
-	if a.acl != "" { // it may keep somebody out
+	if a.acl != "" { // an ACL may deny a user whom the mode lets in
 		everybody = 0
 	}
 	return Access{mode: a.mode&0o700 | everybody<<3 | everybody, uid: a.uid, gid: -1}
 }
 
-// giveTo gives a private file this access, or as much of it as lets in nobody else.
+// giveTo gives a private file this access. Where it cannot, the file gets a narrower one.
 func (a *Access) giveTo(file *os.File) error {
 	given := *a
 	if a.gid >= 0 && file.Chown(-1, a.gid) != nil {
@@ -73,6 +73,6 @@ func (a *Access) giveTo(file *os.File) error {
 	} else if runtime.GOOS == "windows" { // where no mode keeps a file private
 		return fmt.Errorf("it cannot be given the old file's ACL: %w", err)
 	}
-	_ = file.Chown(a.uid, -1) // only root may, and the writer has the rows anyway
+	_ = file.Chown(a.uid, -1) // only root may; if the writer stays the owner, it learns nothing new
 	return nil
 }

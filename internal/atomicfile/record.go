@@ -15,7 +15,7 @@ import (
 // locked is that of a killed run. The records of a folder are numbered from 0, so that they can be found without
 // reading the folder, which may be huge.
 
-// note adds a temporary file to the set's record. A set that cannot have one goes on without.
+// note adds a temporary file to the set's record. If no record can be made, the set works without one.
 func (s *Set) note(path string) {
 	if s.record == nil {
 		s.Home = cmp.Or(s.Home, filepath.Dir(path))
@@ -62,7 +62,7 @@ func removeListed(record *os.File) {
 	}
 	for lines := bufio.NewScanner(record); lines.Scan(); {
 		if path, _ := strconv.Unquote(lines.Text()); isTemporary.MatchString(filepath.Base(path)) {
-			_ = os.Remove(filepath.Join(filepath.Dir(record.Name()), path)) // it may have got its name
+			_ = os.Remove(filepath.Join(filepath.Dir(record.Name()), path)) // it may have been renamed before the run died
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 // maxNamed is the most files that an error names.
 const maxNamed = 32
 
-// earlier is what earlier runs have left that this one replaces or removes, as paths in the feed.
+// earlier holds the files of earlier runs that this one replaces or removes, as paths from the feed's folder.
 type earlier struct {
 	listed  map[string]bool // as lastRun returns them
 	byTable map[*Table][]string
@@ -71,7 +71,7 @@ func refuseStrays(names []string) error {
 
 // prepareToReplace refuses the earlier files that this run cannot replace, however many parts it comes to have.
 // Rows move between parts, so it gives each table the access that all its old files allow. A new table gets what all
-// the feed's old files allow, and that is returned.
+// the feed's old files allow. That access is also the result.
 func (f *Feed) prepareToReplace() (*atomicfile.Access, error) {
 	unlock, err := f.lock()
 	if err != nil {

@@ -165,7 +165,7 @@ func (f *Feed) createManifest(access *atomicfile.Access) (err error) {
 		return nil
 	}
 	if _, err := os.Stat(f.layout.Manifest); err == nil {
-		access = nil // it keeps that of the one that it replaces
+		access = nil // it keeps the old manifest's access
 	}
 	f.manifest, err = f.create(filepath.Base(f.layout.Manifest), access)
 	return err

@@ -29,7 +29,7 @@ func (f *Feed) addNames(names []string) error {
 		if err != nil {
 			return err
 		}
-		// The set notices two names of one file, but not if they are hard links or descriptors.
+		// The set refuses two names that lead to one path. Hard links and descriptors have different paths, so check here.
 		if slices.ContainsFunc(targets, func(other atomicfile.Target) bool { return os.SameFile(other.Old, target.Old) }) {
 			return target.Fail(atomicfile.ErrSameFile)
 		}

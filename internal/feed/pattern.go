@@ -39,7 +39,7 @@ func (p pattern) path(table, number string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(string(p), PartMark, number), TableMark, table)
 }
 
-// readings yields each table and number for which the pattern gives this path. There can be several, as for t10001
+// readings yields each table's name and part's number for which the pattern gives this path. There can be several, as for t10001
 // and {table}{part}. It takes no longer for many tables than for one.
 func (p pattern) readings(path string) iter.Seq2[string, string] {
 	tableMarks := strings.Count(string(p), TableMark)
@@ -53,7 +53,7 @@ func (p pattern) readings(path string) iter.Seq2[string, string] {
 		if filledIn < 0 {
 			return
 		}
-		// The length of the number gives that of the name, and so the place of both.
+		// Try each length for the number. That leaves one length for the name, and fixes where both stand.
 		for digits := fewestDigits; digits <= mostDigits; digits++ {
 			nameSize := 0
 			if tableMarks > 0 {

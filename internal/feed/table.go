@@ -25,7 +25,7 @@ type Table struct {
 	alone     bool // no other table is written meanwhile
 
 	files []*atomicfile.File   // one for each part
-	w     *compress.Background // to the last of them, while that is open
+	w     *compress.Background // writes to the last part, while that is open
 	hash  hash.Hash
 
 	closing sync.WaitGroup // the goroutine that Done may start

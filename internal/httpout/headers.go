@@ -67,7 +67,7 @@ func (res *Response) start() {
 	}
 	if res.codec != nil && res.negotiated {
 		h.Set("Content-Encoding", res.codec.Name)
-		// A strong tag stands for the bytes as they are sent, and the handler's is for those before the encoding.
+		// A strong ETag stands for the bytes as they are sent, but the handler's is for those before compression.
 		if tag := h.Get("ETag"); tag != "" && !strings.HasPrefix(tag, "W/") {
 			h.Set("ETag", "W/"+tag)
 		}

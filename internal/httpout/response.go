@@ -22,7 +22,7 @@ const holdBack = 64 << 10
 type Response struct {
 	// Filename is the name as the client gets it, or "" for no attachment.
 	Filename string
-	// ContentType may be set before the first write, by one who knows what is written.
+	// ContentType may be set before the first write, by a caller that knows the format.
 	ContentType string
 
 	w         http.ResponseWriter
@@ -49,7 +49,7 @@ func New(w http.ResponseWriter, r *http.Request, filename string) *Response {
 	return &Response{Filename: filename, w: w, r: r, exportCtx: context.Background()}
 }
 
-// Send has write write the body, except for a HEAD request, and ends the response. With an error, sent is 0 if the
+// Send calls write to make the body, except for a HEAD request, and ends the response. With an error, sent is 0 if the
 // response is untouched. Otherwise it has been aborted, if need be by a panic with http.ErrAbortHandler.
 func (res *Response) Send(write func() error) (sent int64, err error) {
 	if res.r.Method == http.MethodHead {
@@ -121,7 +121,7 @@ func (res *Response) open(next []byte) (err error) {
 	}
 	res.plan(sample)
 	res.body = format.WriterFunc(res.send)
-	// Without chunks, a cut would look like the end of the body, unless its length has been sent.
+	// HTTP/1.0 has no chunks, so a client takes a cut-off body for a whole one unless it was told the length.
 	if !res.r.ProtoAtLeast(1, 1) || res.r.ProtoMajor == 1 && res.w.Header().Get("Transfer-Encoding") == "identity" {
 		res.spool, err = os.CreateTemp("", "pgtext-")
 		if err != nil {

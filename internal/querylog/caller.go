@@ -19,7 +19,7 @@ var libraries = []string{
 // A callerFinder finds the application's line that runs a statement.
 type callerFinder struct {
 	skipped []string
-	// Naming a function costs more than walking to it. There is at most one entry for each call in the program.
+	// Looking up a frame's function is slow, so the answer is cached. There is at most one entry for each call in the program.
 	isApplication map[uintptr]bool
 }
 
