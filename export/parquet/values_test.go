@@ -2,6 +2,7 @@ package parquet_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -302,6 +303,8 @@ func TestMockGivesTypesOnlyByItsColumnDefinitions(t *testing.T) {
 		"not UTF-8":                       sqlmock.NewRows([]string{"c0"}).AddRow("\xff"),
 	} {
 		_, err := write(rows)
+		_, isValue := errors.AsType[*export.ValueError](err)
+		pgtest.Equal(t, want+" is a ValueError", isValue, true)
 		pgtest.Fails(t, err, want)
 	}
 }

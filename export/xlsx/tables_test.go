@@ -95,7 +95,8 @@ func TestAFailedSheetLeavesNoWorkbook(t *testing.T) {
 	db, dir := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)), t.TempDir()
 	pgtest.Exec(t, db, "CREATE TABLE a AS SELECT 1 n; CREATE TABLE b AS SELECT repeat('x', n * 20000) AS body FROM generate_series(1, 2) n")
 	_, err := export.Tables(t.Context(), export.Files{Pattern: filepath.Join(dir, "r.xlsx")}, db, plain, export.TableSpec{Name: "a"}, export.TableSpec{Name: "b"})
-	pgtest.Fails(t, err, `.b, row 2, column "body"`)
+	isValueError(t, err, 2, "body")
+	pgtest.Fails(t, err, ".b, ") // it names the table too
 	left, err := os.ReadDir(dir)
 	pgtest.Check(t, err)
 	pgtest.Equal(t, "files left", len(left), 0)
