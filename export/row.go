@@ -131,7 +131,7 @@ func (r *Row) Columns() []Column { return r.columns }
 func (r *Row) Text(i int) []byte {
 	value, encoder := r.cell(i)
 	if value == nil || !encoder.Binary {
-		return value[:len(value):len(value)]
+		return slices.Clip(value)
 	}
 	grown, err := encoder.Append(r.scratch.Buffer(), value)
 	if err != nil {

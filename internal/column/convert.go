@@ -128,11 +128,11 @@ func (c *Converter) appendOther(dst []byte, v reflect.Value) ([]byte, Made, erro
 			return c.appendTime(dst, x.In(x.Location()))
 		}
 	}
-	if _, ok := v.Interface().(json.Marshaler); ok && c.Type.isJSON {
+	if _, ok := reflect.TypeAssert[json.Marshaler](v); ok && c.Type.isJSON {
 		return c.appendMarshalled(dst, v.Interface())
 	}
 	// An enumeration may have both a number and a name, and then the column says which is meant.
-	marshaler, hasText := v.Interface().(encoding.TextMarshaler)
+	marshaler, hasText := reflect.TypeAssert[encoding.TextMarshaler](v)
 	isNumber := v.CanInt() || v.CanUint() || v.CanFloat()
 	if hasText && !c.Type.isJSON && (!isNumber || !c.Type.IsNumber()) {
 		text, err := marshaler.MarshalText()
@@ -150,7 +150,7 @@ func (c *Converter) appendByKind(dst []byte, v reflect.Value) ([]byte, Made, err
 		return c.Append(dst, v.String())
 	case kind == reflect.Slice && isBytes(v.Type()):
 		// The bytes of a net.HardwareAddr, for one, are not its text.
-		if named, ok := v.Interface().(fmt.Stringer); ok && c.Type != Bytea && !c.Type.isJSON {
+		if named, ok := reflect.TypeAssert[fmt.Stringer](v); ok && c.Type != Bytea && !c.Type.isJSON {
 			return c.appendInput(dst, []byte(named.String()))
 		}
 		return c.appendBytes(dst, v.Bytes())

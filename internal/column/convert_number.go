@@ -113,7 +113,7 @@ func insertZeros(dst []byte, at, count int) []byte {
 
 // appendNonFinite takes NaN and the infinities. A numeric with a precision has no room for an infinity.
 func (c *Converter) appendNonFinite(dst, text []byte, limited bool) ([]byte, Made, error) {
-	name := ""
+	var name string
 	switch strings.ToLower(string(text)) {
 	case "nan":
 		return append(dst, "NaN"...), MadeText, nil
