@@ -91,6 +91,7 @@ const maxUsualPage = 2 * maxPageBytes
 
 // chooseEncoding tries the ways to store the chunk on its first page's values.
 func (c *chunk) chooseEncoding(m *pageMaker, values []byte) error {
+	c.effort = c.usualEffort()
 	const minBytes = 1 << 10 // below this, a dictionary's own page would take what it saves
 	if c.physical == metadata.Boolean || len(values) < minBytes || len(values) > maxUsualPage {
 		return nil
@@ -121,7 +122,7 @@ func (c *chunk) tryDictionary(m *pageMaker, sample []byte) (pays bool, _ error) 
 	if err != nil {
 		return false, err
 	}
-	plain, err := m.compress(fast, sample)
+	plain, err := m.compress(c.effort, sample)
 	return err == nil && indexed.bodySize < plain.bodySize, err
 }
 

@@ -79,8 +79,7 @@ func (c *columnEncoder) add(raw []byte) (added int, err error) {
 	case c.method == refuse:
 		err = errMixedTypes
 	case c.method == convertList:
-		// Or a large array would be copied many times as the vector grows. Few elements are larger than on the wire.
-		c.values = slices.Grow(c.values, len(raw))
+		c.makeRoom(len(raw))
 		err = c.addList(&c.column.Encoder, raw, 0, 0)
 	default:
 		c.definitions = append(c.definitions, 1)
@@ -95,6 +94,18 @@ var errMixedTypes = errors.New("the value is not of the column's type, and Parqu
 func (c *columnEncoder) valueError(row int, cause error) error {
 	cause = fmt.Errorf("%w: name the column in --as-text or Options.AsText, to write it as text", cause)
 	return &format.ValueError{Row: int64(row), Column: c.column.Name, Err: cause}
+}
+
+// makeRoom is for an array of so many bytes, which if it is large would be copied many times as the vector grows.
+// Few elements are larger than on the wire, and few take less than 8 bytes there.
+func (c *columnEncoder) makeRoom(size int) {
+	if size > column.LargeRow {
+		if cap(c.values) < len(c.values)+size { // unlike slices.Grow, make does not touch the memory that stays unused
+			c.values = append(make([]byte, 0, len(c.values)+size), c.values...)
+		}
+		c.definitions = slices.Grow(c.definitions, size/8)
+		c.repetitions = slices.Grow(c.repetitions, size/8)
+	}
 }
 
 // addList adds an array that is not NULL, and that stands inside depth lists. repetition is the level of its start.

@@ -132,6 +132,14 @@ func TestEvenlySpacedTimestampsTakeHalfTheirSize(t *testing.T) {
 	}
 }
 
+func TestHashesInHexTakeHalfTheirSize(t *testing.T) {
+	t.Parallel()
+	data := exported(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)), "SELECT md5(n::text) FROM generate_series(1, 50000) n")
+	if len(data) > 50_000*19 {
+		t.Errorf("50,000 hashes take %d bytes", len(data))
+	}
+}
+
 // This counts all that is allocated, which is more than is ever in use at once.
 func TestALargeRowTakesAFewTimesItsSize(t *testing.T) {
 	pgtest.Slow(t)
