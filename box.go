@@ -89,7 +89,7 @@ type interfaceWords struct {
 // boxInPlace returns an interface that holds *s, without copying it. *s must never change afterwards.
 // It may be called only if canBoxInPlace is true.
 func boxInPlace(s *string) driver.Value {
-	var boxed driver.Value = ""
+	boxed := driver.Value("")
 	(*interfaceWords)(unsafe.Pointer(&boxed)).data = s
 	return boxed
 }

@@ -1,9 +1,6 @@
 package pgtext
 
-import (
-	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/backend/scandest"
-)
+import "github.com/pgtext/pgtext/internal/backend"
 
 // A scope says which Scan destinations get text. There is one for each column of the manual's table of modes.
 // The options and the context choose it, in conversionFor, and the rest of the wrapper does not look at a Mode.
@@ -15,19 +12,6 @@ const (
 	textForAllButScanners              // no mode given
 	textForAll                         // Text
 )
-
-// includes reports whether a kind of destination gets text. Times, and pgx's slices and ranges, never do.
-func (s scope) includes(kind scandest.Kind) bool {
-	switch kind {
-	case scandest.Text:
-		return s != textForNone
-	case scandest.Converted, scandest.NamedBytes:
-		return s.includesAny()
-	case scandest.Scanner:
-		return s == textForAll
-	}
-	return false
-}
 
 // includesAny reports whether a destination of type any gets text. On Go 1.26 every destination then does.
 func (s scope) includesAny() bool { return s == textForAllButScanners || s == textForAll }

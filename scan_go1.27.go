@@ -31,7 +31,8 @@ func (r *rows) NextRow() error {
 // ScanColumn is how Go 1.27 reads a value. The scope and the kind of destination decide whether it gets text.
 func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 	// The commonest destinations take a short cut to what scanCell would do, if the row's strings have the column.
-	switch form, text := r.row.at(i); d := dest.(type) {
+	form, text := r.row.at(i)
+	switch d := dest.(type) {
 	case *sql.NullString:
 		if d != nil && form != column.AsIs {
 			*d = sql.NullString{String: text, Valid: form == column.Text}
@@ -75,6 +76,19 @@ func (r *rows) givesText(kind scandest.Kind, dest any) bool {
 		return r.scope.includesAny()
 	}
 	return r.scope.includes(kind)
+}
+
+// includes reports whether a kind of destination gets text. Times, and pgx's slices and ranges, never do.
+func (s scope) includes(kind scandest.Kind) bool {
+	switch kind {
+	case scandest.Text:
+		return s != textForNone
+	case scandest.Converted, scandest.NamedBytes:
+		return s.includesAny()
+	case scandest.Scanner:
+		return s == textForAll
+	}
+	return false
 }
 
 // scanText gives the text of column i to dest, which is of that kind.
