@@ -91,7 +91,6 @@ const maxUsualPage = 2 * maxPageBytes
 
 // chooseEncoding tries the ways to store the chunk on its first page's values.
 func (c *chunk) chooseEncoding(m *pageMaker, values []byte) error {
-	c.effort = c.usualEffort()
 	const minBytes = 1 << 10 // below this, a dictionary's own page would take what it saves
 	if c.physical == metadata.Boolean || len(values) < minBytes || len(values) > maxUsualPage {
 		return nil
@@ -118,24 +117,24 @@ func (c *chunk) tryDictionary(m *pageMaker, sample []byte) (pays bool, _ error) 
 	if err := m.encodeIndexes(c.dictionary); err != nil {
 		return false, err
 	}
-	indexed, err := m.compress(fast, m.values)
+	indexed, err := m.compress(light, m.values)
 	if err != nil {
 		return false, err
 	}
-	plain, err := m.compress(c.effort, sample)
+	plain, err := m.compress(usual, sample)
 	return err == nil && indexed.bodySize < plain.bodySize, err
 }
 
 // chooseEffort has zstd work harder if that saves a tenth of its input, by which its time goes.
-// It does for timestamps that are evenly spaced, whose repeats are too short for the fast level to find.
+// It does for timestamps that are evenly spaced, whose repeats are too short for the usual level to find.
 func (c *chunk) chooseEffort(m *pageMaker, values []byte) error {
 	minGain := len(values) / 10
-	usual, err := m.compress(fast, values)
-	if err != nil || usual.bodySize < 2*minGain {
+	plain, err := m.compress(usual, values)
+	if err != nil || plain.bodySize < 2*minGain {
 		return err
 	}
 	smaller, err := m.compress(thorough, values)
-	if err == nil && usual.bodySize-smaller.bodySize >= minGain {
+	if err == nil && plain.bodySize-smaller.bodySize >= minGain {
 		c.effort = thorough
 	}
 	return err

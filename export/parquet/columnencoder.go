@@ -72,7 +72,7 @@ func (c *columnEncoder) chooseMethod() {
 
 // add adds any value, with nil for NULL, and returns how many bytes that has added to the vector.
 func (c *columnEncoder) add(raw []byte) (added int, err error) {
-	before := c.vector.size()
+	before := c.totalBytes()
 	switch {
 	case raw == nil:
 		c.addLevels(0, 0)
@@ -85,7 +85,7 @@ func (c *columnEncoder) add(raw []byte) (added int, err error) {
 		c.definitions = append(c.definitions, 1)
 		err = c.addValue(&c.column.Encoder, raw)
 	}
-	return c.vector.size() - before, err
+	return c.totalBytes() - before, err
 }
 
 var errMixedTypes = errors.New("the value is not of the column's type, and Parquet cannot mix types")

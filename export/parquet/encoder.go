@@ -36,7 +36,7 @@ func (f *parquetFormat) NewEncoder(columns []column.Column, out *format.Output) 
 		l := f.layoutOf(c)
 		e.columns[i] = columnEncoder{vector: &e.vectors[i], layout: l, column: c, schemaType: c.Type, scratch: &e.scratch}
 		if l.leaf == stringLeaf && c.Type.Scalar() == column.Numeric && !c.AsText {
-			f.numericStrings.add(out.Table, c.Name)
+			f.noteNumericString(out.Table, c.Name)
 		}
 	}
 	return e

@@ -15,8 +15,8 @@ type numericStrings struct {
 	names map[string]bool
 }
 
-// add notes a column. table is empty for a query without a name.
-func (n *numericStrings) add(table, column string) {
+// noteNumericString adds a column. table is empty for a query without a name.
+func (n *numericStrings) noteNumericString(table, column string) {
 	name := fmt.Sprintf("%q", column)
 	if table != "" {
 		name = table + "." + name

@@ -50,20 +50,12 @@ func (p *page) writeTo(w io.Writer) error {
 type effort int
 
 const (
-	// fast leaves a block as it is if nothing in it repeats. Numbers and indexes gain little from more.
-	fast effort = iota
-	// fastForText gives such a block a Huffman code too, which halves hashes in hex.
-	fastForText
+	usual effort = iota
+	// light leaves a block as it is if nothing in it repeats. It is for indexes, whose bits are packed already.
+	light
 	// thorough finds shorter repeats, in about twice the time.
 	thorough
 )
-
-func (s *storage) usualEffort() effort {
-	if s.physical == metadata.ByteArray {
-		return fastForText
-	}
-	return fast
-}
 
 // A pageMaker has what one goroutine needs to make pages.
 type pageMaker struct {
@@ -133,7 +125,7 @@ func (m *pageMaker) indexPage(header metadata.DataPageHeader, d *dictionary) (*p
 		return nil, err
 	}
 	header.Encoding = metadata.RLEDictionary
-	return m.newPage(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, fast, m.levels, m.values)
+	return m.newPage(metadata.PageHeader{Type: metadata.DataPage, DataPageHeader: thrift.New(header)}, light, m.levels, m.values)
 }
 
 // encodeIndexes sets m.values from m.indexes.
@@ -146,7 +138,7 @@ func (m *pageMaker) encodeIndexes(d *dictionary) (err error) {
 
 func (m *pageMaker) dictionaryPage(d *dictionary) (*page, error) {
 	header := metadata.DictionaryPageHeader{NumValues: int32(d.len()), Encoding: metadata.Plain}
-	return m.newPage(metadata.PageHeader{Type: metadata.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, d.usualEffort(), d.values)
+	return m.newPage(metadata.PageHeader{Type: metadata.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, usual, d.values)
 }
 
 // newPage makes a page of some parts, and completes its header.
@@ -196,7 +188,7 @@ func (m *pageMaker) encoder(e effort) *zstd.Encoder {
 		}
 		// The options are valid, so there is no error. A page has a checksum of its own.
 		m.zstd[e], _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(e != fast))
+			zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(e != light))
 	}
 	return m.zstd[e]
 }

@@ -132,11 +132,14 @@ func TestEvenlySpacedTimestampsTakeHalfTheirSize(t *testing.T) {
 	}
 }
 
-func TestHashesInHexTakeHalfTheirSize(t *testing.T) {
+func TestValuesThatNeverRepeatAreCompressed(t *testing.T) {
 	t.Parallel()
-	data := exported(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)), "SELECT md5(n::text) FROM generate_series(1, 50000) n")
-	if len(data) > 50_000*19 {
-		t.Errorf("50,000 hashes take %d bytes", len(data))
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	for value, most := range map[string]float64{"md5(n::text)": 19, "hashint4(n) & 1048575": 3.3} {
+		data := exported(t, db, "SELECT "+value+" FROM generate_series(1, 50000) n")
+		if each := float64(len(data)) / 50000; each > most {
+			t.Errorf("%s takes %.1f bytes", value, each)
+		}
 	}
 }
 

@@ -37,7 +37,7 @@ func (s *storage) sizeOfSome(values []byte, n int) (size int) {
 	return size
 }
 
-func (v *vector) size() int { return len(v.values) + len(v.definitions) + len(v.repetitions) }
+func (v *vector) totalBytes() int { return len(v.values) + len(v.definitions) + len(v.repetitions) }
 
 func (v *vector) append(more vector) {
 	v.values = append(v.values, more.values...)

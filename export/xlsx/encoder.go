@@ -40,7 +40,7 @@ func (e *encoder) Encode(batch *column.Batch) error {
 
 func (e *encoder) Close() error {
 	for i, o := range e.outcomes {
-		e.format.findings.add(columnID{e.out.Table, e.columns[i].Name, i}, o)
+		e.format.noteOutcome(columnID{e.out.Table, e.columns[i].Name, i}, o)
 	}
 	return e.out.Write(e.block)
 }

@@ -31,7 +31,7 @@ type findings struct {
 	outcomes map[columnID]outcome
 }
 
-func (f *findings) add(id columnID, o outcome) {
+func (f *findings) noteOutcome(id columnID, o outcome) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.outcomes == nil {
