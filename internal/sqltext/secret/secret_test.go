@@ -194,3 +194,11 @@ func TestRandomBytesRarelyLookSecret(t *testing.T) {
 		t.Errorf("%d of 1000 random values of 1 kB look secret", hidden)
 	}
 }
+
+func TestANumberInJSONCanBeASecret(t *testing.T) {
+	for text, want := range map[string]bool{`{"password": 1234}`: true, `{"secret":0}`: true, `{"max_tokens": 100}`: false, `{"password": null}`: false} {
+		if got := In(text); got != want {
+			t.Errorf("In(%s) = %v, want %v", text, got, want)
+		}
+	}
+}

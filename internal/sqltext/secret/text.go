@@ -116,6 +116,9 @@ func valueAfterName(s string) int {
 		value := rest[1:]
 		if len(unquoted) < len(s) { // only JSON, whose names are quoted, has a space here
 			value = strings.TrimLeft(value, spaces+`\`)
+			if isDigit(byteAt(value, 0)) { // such as a PIN
+				return len(s) - len(value)
+			}
 		} else if len(rest) < len(s) {
 			return -1
 		}

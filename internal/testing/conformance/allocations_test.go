@@ -58,10 +58,7 @@ func TestScanAndExportAllocateNothingPerRow(t *testing.T) {
 	}
 	barePq := scan(pgtest.Open(t, "postgres", dsn))
 	eachDriver(t, func(t *testing.T, driver string) {
-		limit, setting := 0.02, "pgtext_values=bytes" // a few for each batch, and for a length not seen before
-		if driver == "pgtext-pq" {
-			limit += barePq
-		}
+		setting := "pgtext_values=bytes"
 		if go127 {
 			setting = ""
 		}
@@ -79,6 +76,13 @@ func TestScanAndExportAllocateNothingPerRow(t *testing.T) {
 				check(t, err)
 			}),
 		} {
+			limit := 0.005 // a few for each batch
+			if what != "export.Query" && !go127 {
+				limit = 0.02 // and one for each length of text that a column has not had before
+			}
+			if what != "export.Query" && driver == "pgtext-pq" {
+				limit += barePq
+			}
 			if got > limit {
 				t.Errorf("%s: %.4f allocations a row, want at most %.4f", what, got, limit)
 			}

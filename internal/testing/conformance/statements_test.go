@@ -60,7 +60,7 @@ func TestSeveralStatementsOverPqExportWithoutBeingDescribed(t *testing.T) {
 	m, err := export.QueryFiles(ctx, files, db, jsonLines, first+"SELECT 1 AS n")
 	check(t, err)
 	pgtest.Equal(t, "the rows", m.Tables[0].Rows, 1)
-	pgtest.Equal(t, "the type", m.Tables[0].Columns[0].Type, "int4")
+	pgtest.Equal(t, "the type", m.Tables[0].Columns[0].Type, "integer")
 	_, err = export.QueryFiles(ctx, files, db, jsonLines, first+"SELECT 'ok'::mood AS m")
 	pgtest.Fails(t, err, `only the server can print column "m" as JSON`)
 }
