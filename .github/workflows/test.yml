@@ -48,7 +48,7 @@ jobs:
       - run: GOARCH=arm64 go vet ./...
       - run: go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run ./...
       - run: go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
-      - run: bash .ci/api-check apidiff 862c41a
+      - run: bash .ci/api-check apidiff 0ae222f
 
   vulnerabilities:
     runs-on: ubuntu-24.04

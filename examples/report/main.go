@@ -100,7 +100,7 @@ func (a *app) routes() http.Handler {
 // newApp makes a key and some invoices. They are in a temporary table, so the pool has only one connection.
 func newApp(ctx context.Context, db *sql.DB) (*app, error) {
 	key := make([]byte, 32)
-	rand.Read(key) //nolint:errcheck // it never fails
+	rand.Read(key)
 	block, err := aes.NewCipher(key)
 	if err != nil {
 		return nil, err
