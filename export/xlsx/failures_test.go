@@ -50,7 +50,8 @@ func TestAWorkbookStreamsAndOpensOnlyIfWhole(t *testing.T) {
 			})
 			opts, streamed := plain, false
 			opts.Progress = func(p export.Progress) {
-				if streamed = streamed || p.Bytes > 0 && p.Rows < 130; streamed && c.midway != nil {
+				streamed = streamed || p.Bytes > 0 && p.Rows < 130
+				if streamed && c.midway != nil {
 					_ = c.midway(cancel)
 				}
 			}

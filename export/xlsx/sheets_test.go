@@ -119,7 +119,8 @@ func TestSheetsStayUnderTheirSize(t *testing.T) {
 	for _, value := range []string{`repeat('"', 500)`, `repeat(E'\x01', 500)`, `repeat(E'\t\r\uffff', 200)`, `repeat('界', 500)`, `1e-300::float8, 1e300::float8`} {
 		total := 0
 		for _, s := range query(t, db, opts, "SELECT "+value+" FROM generate_series(1, $1::int)", rows) {
-			if total += len(s.Rows); s.Size > limit+2000 { // the sheet's own tags are not counted
+			total += len(s.Rows)
+			if s.Size > limit+2000 { // the sheet's own tags are not counted
 				t.Errorf("a sheet of %s has %d bytes", value, s.Size)
 			}
 		}

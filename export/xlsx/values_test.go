@@ -234,7 +234,8 @@ func TestMoneyIsANumberWhereItsTextLeavesNoDoubt(t *testing.T) {
 		stats, err := export.Rows(&file, rows, plain)
 		pgtest.Check(t, err)
 		pgtest.Equal(t, "a notice for "+text, strings.HasSuffix(stats.Notice, `text cells in "price"`), want == "")
-		if want = "number " + want; stats.Notice != "" {
+		want = "number " + want
+		if stats.Notice != "" {
 			want = "text " + text
 		}
 		pgtest.Equal(t, text, xlsxtest.Read(t, file.Bytes())[0].Rows[0].Cells[0].String(), want)
