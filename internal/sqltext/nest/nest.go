@@ -49,7 +49,7 @@ func Parse(sql string, backslashes bool) (s Statement, ok bool) {
 	}
 	tokens = withoutParentheses(tokens)
 
-	main, withWrites := findMain(tokens)
+	main := findMain(tokens)
 	if main < 0 {
 		return Statement{}, false
 	}
@@ -58,7 +58,7 @@ func Parse(sql string, backslashes bool) (s Statement, ok bool) {
 	if isAny(tokens[main], writeVerbs) {
 		s.verb = strings.ToUpper(tokens[main].Text)
 	}
-	s.Writes = withWrites || s.verb != ""
+	s.Writes = s.verb != "" || withWrites(tokens[:main])
 	return s, true
 }
 
@@ -146,27 +146,59 @@ func withoutParentheses(tokens []sqlscan.Token) []sqlscan.Token {
 	return tokens
 }
 
-// findMain returns where the main statement starts after any WITH, or -1. It also reports whether the WITH writes.
-func findMain(tokens []sqlscan.Token) (main int, withWrites bool) {
+// findMain returns where the main statement starts after any WITH, or -1. The tokens must not start with a blank.
+func findMain(tokens []sqlscan.Token) int {
 	var before sqlscan.Token
 	depth := 0
 	for i, t := range tokens {
 		if t.Kind == sqlscan.Blank {
 			continue
 		}
-		writes := isAny(t, writeVerbs)
+		isVerb := isAny(t, writeVerbs) || isAny(t, readVerbs)
 		switch {
-		case depth == 0 && (writes || isAny(t, readVerbs)) && canStartMain(before, t):
-			return i, withWrites
+		case depth == 0 && isVerb && canStartMain(before, t):
+			return i
 		case i == 0 && !t.Is("with"):
-			return -1, false
-		case depth == 1 && writes && depthChange(before) != 0:
-			withWrites = true
+			return -1
 		}
 		depth += depthChange(t)
 		before = t
 	}
-	return -1, false
+	return -1
+}
+
+// withWrites reports whether one of the queries of a WITH clause writes. The server lets none write that lies deeper.
+func withWrites(with []sqlscan.Token) bool {
+	var before sqlscan.Token
+	depth := 0
+	for i, t := range with {
+		if t.Kind == sqlscan.Blank {
+			continue
+		}
+		startsQuery := depth == 0 && t.Is("(") && (before.Is("as") || before.Is("materialized"))
+		if startsQuery && writes(enclosed(with[i:])) {
+			return true
+		}
+		depth += depthChange(t)
+		before = t
+	}
+	return false
+}
+
+func writes(query []sqlscan.Token) bool {
+	main := findMain(query)
+	return main >= 0 && isAny(query[main], writeVerbs)
+}
+
+// enclosed returns what is inside the parenthesis that the tokens start with, without the blanks around it.
+func enclosed(tokens []sqlscan.Token) []sqlscan.Token {
+	closing := 0
+	for depth := 1; depth > 0; depth += depthChange(tokens[closing]) {
+		closing++
+	}
+	inside := tokens[1:closing]
+	start, end := bounds(inside)
+	return inside[start:end]
 }
 
 // canStartMain tells the main statement from a WITH query or a column that is named like a verb, and from the

@@ -48,6 +48,22 @@ func TestWhatCannotBeNested(t *testing.T) {
 	}
 }
 
+func TestOnlyAVerbWrites(t *testing.T) {
+	for sql, want := range map[string]bool{
+		"WITH rights(insert, n) AS (VALUES (true, 1)) TABLE rights":            false,
+		"WITH a AS (SELECT count(*) delete FROM t) TABLE a":                    false,
+		"WITH a AS (WITH update AS (TABLE t) TABLE update FOR UPDATE) TABLE a": false,
+		"WITH a AS () TABLE a": false,
+		"WITH a AS (TABLE t), b AS NOT MATERIALIZED ( /* c */ DELETE FROM t) TABLE a":            true,
+		"WITH a AS (WITH b(n) AS (TABLE t) UPDATE t SET n = 1 FROM b RETURNING b.n) SELECT 1":    true,
+		"WITH RECURSIVE a(n) AS (MERGE INTO t USING u ON true WHEN MATCHED THEN DELETE) TABLE t": true,
+	} {
+		if s, ok := Parse(sql, false); !ok || s.Writes != want {
+			t.Errorf("%s: got %t, %t", sql, s.Writes, ok)
+		}
+	}
+}
+
 func TestTag(t *testing.T) {
 	for sql, want := range map[string]string{
 		"insert INTO t TABLE u RETURNING 1": "INSERT 0 3", "WITH a AS (TABLE t) UPDATE t SET n = 1 RETURNING n": "UPDATE 3",
