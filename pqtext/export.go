@@ -1,14 +1,11 @@
 package pqtext
 
 import (
-	"cmp"
 	"context"
-	"database/sql/driver"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
-	"github.com/pgtext/pgtext/internal/source/pgwire"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
@@ -42,24 +39,16 @@ func (run runner) Run(ctx context.Context, q source.Query) (source.DriverRows, e
 func (r *exportRows) start() error {
 	request, err := r.plan()
 	if err != nil {
-		return r.retryIfLost(err)
+		return r.wire.retryIfLost(err)
 	}
 	err = r.wire.send(request, r.Query.SQL)
 	for err == nil && !r.described {
 		err = r.receive()
 	}
 	if err != nil && r.Query.Bare {
-		return r.retryIfLost(err) // a statement of pgtext's own may run twice
+		return r.wire.retryIfLost(err) // a statement of pgtext's own may run twice
 	}
 	return r.explain(err)
-}
-
-// retryIfLost has database/sql try another connection if this one was dead.
-func (r *exportRows) retryIfLost(err error) error {
-	if r.wire.broken != nil {
-		return cmp.Or(r.wire.ctx.Err(), driver.ErrBadConn)
-	}
-	return err
 }
 
 // plan asks the server what must be known before the statement runs, and returns the request that runs it.
@@ -121,9 +110,6 @@ func (r *exportRows) askAndDescribe(_ context.Context, sql string) (_ []string, 
 	request.describeStatement()
 	request.sync()
 	r.description, err = r.wire.exchange(request, statement)
-	if err == nil && !r.description.described { // the answer was to a query whose rows are still open
-		err = r.wire.breaks(pgwire.ErrMalformed)
-	}
 	return r.description.values, err
 }
 

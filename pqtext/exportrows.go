@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
 	"github.com/pgtext/pgtext/internal/source"
@@ -146,20 +145,15 @@ func (r *exportRows) Release() {
 	r.released = true
 	r.err = cmp.Or(r.err, source.ErrClosedEarly)
 	w := r.wire
+	defer w.close()
 	// An export that gives up need not lose the connection if the rest of the answer has arrived.
 	if w.awaited > 0 && w.reader.BufferedEnds() >= w.awaited {
 		w.reader.KeepBatch() // another goroutine may still be encoding it
 		w.skipAnswers()
 	}
 	if r.ReadOnly && w.awaited == 0 && w.broken == nil && !w.Idle() { // an error has kept the Ending from running
-		limit := time.AfterFunc(source.Grace, w.cut)
-		_, err := w.Ask(w.ctx, "ROLLBACK")
-		if !limit.Stop() {
-			err = errLostConnection
-		}
-		_ = w.breaks(err)
+		w.rollBack()
 	}
-	w.close()
 }
 
 func (r *exportRows) Close() {

@@ -36,6 +36,17 @@ const (
 	rowDescription       = 'T'
 )
 
+// The types of the client's messages.
+const (
+	bindRequest     = 'B'
+	describeRequest = 'D'
+	executeRequest  = 'E'
+	parseRequest    = 'P'
+	queryRequest    = 'Q'
+	syncRequest     = 'S'
+	terminate       = 'X'
+)
+
 // idle is the status in a ReadyForQuery outside a transaction.
 const idle = 'I'
 
@@ -70,16 +81,18 @@ type request struct {
 
 func newRequest() *request { return &request{buf: make([]byte, 0, 1024)} }
 
+func (r *request) startsWithParse() bool { return r.buf[0] == parseRequest }
+
 // query adds SQL in the simple protocol, in which it may have several statements.
 func (r *request) query(sql string) {
-	r.buf = appendMessage(r.buf, 'Q', sql, "\x00")
+	r.buf = appendMessage(r.buf, queryRequest, sql, "\x00")
 	r.answers++
 }
 
 // parse adds a statement. The server infers its parameters' types if none are given.
 func (r *request) parse(sql string, paramTypes []uint32) {
 	start := len(r.buf)
-	buf := appendMessage(r.buf, 'P', "\x00", sql, "\x00")
+	buf := appendMessage(r.buf, parseRequest, "\x00", sql, "\x00")
 	buf = be.AppendUint16(buf, uint16(len(paramTypes)))
 	for _, oid := range paramTypes {
 		buf = be.AppendUint32(buf, oid)
@@ -90,7 +103,7 @@ func (r *request) parse(sql string, paramTypes []uint32) {
 // bind gives the statement its arguments, and says how its columns are to come. Without columns all come as text.
 func (r *request) bind(params []param, columns []column.Column) {
 	start := len(r.buf)
-	buf := appendMessage(r.buf, 'B', "\x00\x00")
+	buf := appendMessage(r.buf, bindRequest, "\x00\x00")
 	buf = be.AppendUint16(buf, uint16(len(params)))
 	for _, p := range params {
 		buf = appendFormat(buf, p.binary)
@@ -113,12 +126,12 @@ func appendFormat(dst []byte, isBinary bool) []byte {
 	return be.AppendUint16(dst, textFormat)
 }
 
-func (r *request) describeStatement() { r.buf = appendMessage(r.buf, 'D', "S\x00") }
+func (r *request) describeStatement() { r.buf = appendMessage(r.buf, describeRequest, "S\x00") }
 
-func (r *request) describePortal() { r.buf = appendMessage(r.buf, 'D', "P\x00") }
+func (r *request) describePortal() { r.buf = appendMessage(r.buf, describeRequest, "P\x00") }
 
 // execute runs the portal to its end.
-func (r *request) execute() { r.buf = appendMessage(r.buf, 'E', "\x00", "\x00\x00\x00\x00") }
+func (r *request) execute() { r.buf = appendMessage(r.buf, executeRequest, "\x00", "\x00\x00\x00\x00") }
 
 // run adds one statement of pgtext's own, which has no arguments.
 func (r *request) run(sql string) {
@@ -129,7 +142,7 @@ func (r *request) run(sql string) {
 
 // sync ends the messages of the extended protocol. After an error the server skips all of them up to here.
 func (r *request) sync() {
-	r.buf = appendMessage(r.buf, 'S')
+	r.buf = appendMessage(r.buf, syncRequest)
 	r.answers++
 }
 

@@ -97,7 +97,7 @@ func (r *rawRows) Cell(i int) (column.Form, []byte, error) { return r.Text(i) }
 func (r *rawRows) Text(i int) (column.Form, []byte, error) {
 	e := &r.encoders[i]
 	cell := r.cells[i]
-	if cell != nil && !e.Binary && e.Type != column.Bytea { // as most are; this spares them a call
+	if cell != nil && !e.Binary && e.Type != column.Bytea { // most cells are such, and this spares them a call
 		return column.Text, cell, nil
 	}
 	return e.Cell(&r.scratch, cell)
@@ -120,7 +120,8 @@ func (r *rawRows) Value(i int) (driver.Value, error) {
 	if v.row == r.row {
 		return v.value, nil
 	}
-	// What was wanted in one row will be wanted in the next. In the first, any cell may be.
+	// A column that was wanted in an earlier row will be wanted in this one. When a column is wanted for the first
+	// time, others are likely to follow, so all small cells are parsed with it.
 	for j := range r.values {
 		other := &r.values[j]
 		other.chosen = other.row != r.row && (other.wanted || isNew && len(r.cells[j]) <= smallCell)

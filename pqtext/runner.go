@@ -1,9 +1,8 @@
 package pqtext
 
 import (
-	"cmp"
 	"context"
-	"database/sql/driver"
+	"fmt"
 
 	"github.com/pgtext/pgtext/internal/backend"
 	"github.com/pgtext/pgtext/internal/session"
@@ -15,10 +14,16 @@ var _ source.Runner = runner{}
 // A runner runs the statements of one export.
 type runner struct{ session *pqSession }
 
+// maxArgs is the most arguments that the protocol can count.
+const maxArgs = 1<<16 - 1
+
 // Export implements backend.Session.
 func (s *pqSession) Export(ctx context.Context, call backend.Call, q source.Query) (source.DriverRows, error) {
 	if s.socket == nil {
 		return nil, errNoSocket
+	}
+	if len(call.Args) > maxArgs {
+		return nil, fmt.Errorf("pq: got %d parameters but PostgreSQL only supports %d parameters", len(call.Args), maxArgs)
 	}
 	q.Args = make([]any, len(call.Args))
 	for i, arg := range call.Args {
@@ -32,18 +37,6 @@ func (s *pqSession) Pipelines() bool { return true }
 
 // Exec implements source.Runner.
 func (run runner) Exec(ctx context.Context, statements []session.Statement) ([]string, error) {
-	values, _, err := run.exchange(ctx, statements)
-	return values, err
-}
-
-// InTransaction implements source.Runner. lib/pq does not tell, so it takes a round trip.
-func (run runner) InTransaction(ctx context.Context) (bool, error) {
-	_, status, err := run.exchange(ctx, nil)
-	return status != idle, err
-}
-
-// exchange runs the statements, and returns their values and the status of the transaction.
-func (run runner) exchange(ctx context.Context, statements []session.Statement) (values []string, status byte, _ error) {
 	request := newRequest()
 	for _, statement := range statements {
 		params := make([]param, len(statement.Args))
@@ -55,7 +48,21 @@ func (run runner) exchange(ctx context.Context, statements []session.Statement) 
 		request.execute()
 	}
 	request.sync()
+	values, _, err := run.exchange(ctx, request)
+	return values, err
+}
 
+// InTransaction implements source.Runner. lib/pq does not tell, so it takes a round trip.
+func (run runner) InTransaction(ctx context.Context) (bool, error) {
+	request := newRequest()
+	request.parse("", nil) // its answer shows that no other query's rows are open
+	request.sync()
+	_, status, err := run.exchange(ctx, request)
+	return status != idle, err
+}
+
+// exchange borrows the socket for one request, and returns its values and the status of the transaction.
+func (run runner) exchange(ctx context.Context, request *request) (values []string, status byte, _ error) {
 	w, err := openWire(ctx, run.session.socket)
 	if err != nil {
 		return nil, 0, err
@@ -63,11 +70,11 @@ func (run runner) exchange(ctx context.Context, statements []session.Statement) 
 	defer w.reader.Free()
 	defer w.close()
 	answer, err := w.exchange(request, "")
-	if w.broken != nil {
-		err = cmp.Or(ctx.Err(), driver.ErrBadConn)
-	}
-	return answer.values, w.status, err
+	return answer.values, w.status, w.retryIfLost(err)
 }
 
 // Drop implements source.Runner.
-func (run runner) Drop() { run.session.Cut() }
+func (run runner) Drop() {
+	run.session.Cut()
+	_ = run.session.conn.Close() // it fails, which has lib/pq report the connection as bad to any wrapper
+}

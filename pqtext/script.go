@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"io"
 	"net"
 	"slices"
 	"time"
@@ -18,17 +19,24 @@ import (
 
 // A script stands in for a socket. It gives lib/pq messages from memory, and discards what lib/pq sends.
 type script struct {
-	net.Conn // a pipe to nowhere, for the methods that move no bytes
+	net.Conn // for the methods that move no bytes
 	messages bytes.Reader
-	written  int // bytes in all
+	end      error // what Read returns after the messages
+	written  int   // bytes in all
 }
 
+// newScript returns a script that has no socket behind it.
 func newScript() *script {
 	pipe, _ := net.Pipe()
-	return &script{Conn: pipe}
+	return &script{Conn: pipe, end: io.EOF}
 }
 
-func (s *script) Read(p []byte) (int, error) { return s.messages.Read(p) }
+func (s *script) Read(p []byte) (int, error) {
+	if s.messages.Len() == 0 {
+		return 0, s.end
+	}
+	return s.messages.Read(p)
+}
 
 func (s *script) Write(p []byte) (int, error) {
 	s.written += len(p)
@@ -82,7 +90,8 @@ func dataRowOf(values ...string) []byte {
 // serverError returns the error that lib/pq makes of an ErrorResponse to sql. Only lib/pq can make one whose text has
 // the position in the SQL.
 func serverError(message []byte, sql string) error {
-	// For a fatal error lib/pq returns only driver.ErrBadConn. So it first gets the same fields as a notice.
+	// lib/pq returns only driver.ErrBadConn for a fatal error, and cannot read one of over 30,000 bytes.
+	// So it first gets the same fields as a notice.
 	notice := slices.Clone(message)
 	notice[0] = noticeResponse
 	conn, err := newScript().connect(notice, message, ready(idle))
@@ -92,7 +101,7 @@ func serverError(message []byte, sql string) error {
 	var noticed *pq.Error
 	pq.SetNoticeHandler(conn, func(e *pq.Error) { noticed = e })
 	_, err = backend.Query(context.Background(), conn, backend.Call{SQL: sql})
-	if errors.Is(err, driver.ErrBadConn) && noticed != nil {
+	if _, ok := errors.AsType[*pq.Error](err); !ok && noticed != nil {
 		return noticed
 	}
 	return err

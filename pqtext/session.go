@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"net"
 	"sync/atomic"
 	"time"
 
@@ -23,10 +22,9 @@ var errLostConnection = errors.New("pgtext: the connection was lost while the st
 
 // A pqSession is what pgtext keeps for one connection of lib/pq's.
 type pqSession struct {
-	conn    driver.Conn
-	socket  *socket     // nil if this version of lib/pq does not let an export use it
-	network net.Conn    // that of socket, which Cut may close while a script is in its place
-	cut     atomic.Bool // Cut has been called
+	conn   driver.Conn
+	socket *socket     // nil if this version of lib/pq does not let an export use it
+	cut    atomic.Bool // Cut has been called
 
 	zones      session.Zones
 	infinities map[time.Time]string // the text of each time that lib/pq gives for an infinity
@@ -36,9 +34,6 @@ func openSession(ctx context.Context, conn driver.Conn) (backend.Session, error)
 	s := &pqSession{conn: conn}
 	if socketWorks() {
 		s.socket = findSocket(conn)
-	}
-	if s.socket != nil {
-		s.network = *s.socket.network
 	}
 	if err := s.findInfinities(ctx); err != nil {
 		return nil, err
@@ -60,8 +55,8 @@ func (s *pqSession) firstRow(ctx context.Context, sql string) ([]driver.Value, e
 // Cut implements source.Stopper. The call that is waiting reports the error.
 func (s *pqSession) Cut() {
 	s.cut.Store(true)
-	if s.network != nil {
-		_ = s.network.Close()
+	if s.socket != nil {
+		_ = s.socket.realNetwork.Close()
 		return
 	}
 	_ = s.conn.Close() // it touches only the socket, so it is safe beside another call

@@ -21,12 +21,16 @@ import (
 // lib/pq parses the server's text into Go values, takes few types in binary, and waits for the answer to each message
 // that it sends. So an export talks to the server itself, on lib/pq's socket.
 //
-// Meanwhile lib/pq runs a stand-in query, whose messages come from a script. That makes it refuse other queries, and
-// cancel the export's statement when the context ends. It is also how lib/pq gets the messages that are its business:
-// notices, notifications, changes of settings, and the status of the transaction.
+// Meanwhile a script takes the socket's place in lib/pq, which runs a stand-in query on it. That makes lib/pq cancel
+// the export's statement when the context ends. It is also how lib/pq gets the messages that are its business:
+// notices, notifications, changes of settings, and the status of the transaction. Any other call that the application
+// makes meanwhile reaches only the script, and fails.
 
-var errNoSocket = errors.New("export: this version of lib/pq does not let pgtext read its socket: " +
-	"use lib/pq 1.12 or pgx, or export.Rows")
+var (
+	errNoSocket = errors.New("export: this version of lib/pq does not let pgtext read its socket: " +
+		"use lib/pq 1.12 or pgx, or export.Rows")
+	errBusy = errors.New("pq: there is already a query being processed on this connection") // lib/pq's own words
+)
 
 // A socket is the private fields through which a connection of lib/pq's reaches the server.
 type socket struct {
@@ -34,6 +38,10 @@ type socket struct {
 	network *net.Conn      // inside any TLS
 	input   **bufio.Reader // reads network
 	busy    *atomic.Bool   // a query is open
+
+	// These are what network and input point to while the socket is not borrowed.
+	realNetwork net.Conn
+	realInput   *bufio.Reader
 
 	script      *script // made when it is first needed
 	scriptInput *bufio.Reader
@@ -51,6 +59,8 @@ func findSocket(conn driver.Conn) *socket {
 	if s.network == nil || s.input == nil || s.busy == nil {
 		return nil
 	}
+	s.realNetwork = *s.network
+	s.realInput = *s.input
 	return s
 }
 
@@ -74,50 +84,46 @@ func onlyField[T any](conn driver.Conn) *T {
 	return found
 }
 
-// withScript makes a call of lib/pq's, which reads the messages in place of the server's and sends nothing.
-func (s *socket) withScript(messages []byte, call func()) {
-	if s.script == nil {
-		s.script = newScript()
-		s.scriptInput = bufio.NewReaderSize(s.script, 64)
-	}
-	s.script.messages.Reset(messages)
-	s.scriptInput.Reset(s.script)
-	network := *s.network
-	input := *s.input
-	defer func() { // the application's handler for notices may panic
-		*s.network = network
-		*s.input = input
-		s.script.messages.Reset(nil)
-	}()
-	*s.network = s.script
-	*s.input = s.scriptInput
-	call()
-}
-
 // The stand-in has no columns. lib/pq returns from a call when it has read a row.
 var (
 	emptyRow     = dataRowOf()
 	standInStart = append(describeRows(nil), emptyRow...)
 )
 
-// borrow starts the stand-in query. Until giveBack or giveUp, lib/pq leaves the socket to the caller.
+// borrow starts the stand-in query. Until giveBack or giveUp, only the caller uses realNetwork and realInput.
 func (s *socket) borrow(ctx context.Context) (err error) {
-	if s.busy.Load() { // during a COPY another goroutine is reading, so the fields must not be touched
-		return errors.New("pq: there is already a query being processed on this connection")
+	if validator, ok := s.conn.(driver.Validator); ok && !validator.IsValid() {
+		return driver.ErrBadConn
 	}
-	s.withScript(standInStart, func() {
-		s.standIn, err = backend.Query(ctx, s.conn, backend.Call{})
-		if err == nil {
-			_ = s.standIn.Next(nil) // it fails only if ctx has ended, which the caller sees too
-		}
-	})
-	return err
+	if s.busy.Load() { // during a COPY another goroutine is reading, so the fields must not be touched
+		return errBusy
+	}
+	if s.script == nil {
+		s.script = &script{Conn: s.realNetwork} // so that closing the connection closes the socket
+		s.scriptInput = bufio.NewReaderSize(s.script, 64)
+	}
+	s.script.end = errBusy
+	s.script.messages.Reset(standInStart)
+	s.scriptInput.Reset(s.script)
+	*s.network = s.script
+	*s.input = s.scriptInput
+	s.standIn, err = backend.Query(ctx, s.conn, backend.Call{})
+	if err != nil {
+		s.restore()
+		return err
+	}
+	s.advance()
+	return nil
 }
 
-// pass gives lib/pq a message that the server may send at any time.
+// advance has lib/pq read the script, up to a row or the stand-in's end. Its error tells the borrower nothing new:
+// the context has ended, or the stand-in has.
+func (s *socket) advance() { _ = s.standIn.Next(nil) }
+
+// pass gives lib/pq a message that the server may send at any time. It may call a handler of the application's.
 func (s *socket) pass(message []byte) {
-	messages := slices.Concat(message, emptyRow)
-	s.withScript(messages, func() { _ = s.standIn.Next(nil) }) // as in borrow
+	s.script.messages.Reset(slices.Concat(message, emptyRow))
+	s.advance()
 }
 
 // giveBack ends the stand-in query, and tells lib/pq the status of the transaction.
@@ -127,10 +133,18 @@ func (s *socket) giveBack(status byte) { s.endStandIn(ready(status)) }
 func (s *socket) giveUp() { s.endStandIn(nil) }
 
 func (s *socket) endStandIn(messages []byte) {
-	// The caller knows how its statement has ended. If the context has ended, Close closes the connection.
-	s.withScript(messages, func() { _ = s.standIn.Next(nil) })
-	_ = s.standIn.Close()
+	s.script.end = io.EOF
+	s.script.messages.Reset(messages)
+	s.scriptInput.Reset(s.script) // a handler that has panicked has left its row unread
+	s.advance()
+	s.restore()
+	_ = s.standIn.Close() // if the context has ended, this closes the connection
 	s.standIn = nil
+}
+
+func (s *socket) restore() {
+	*s.network = s.realNetwork
+	*s.input = s.realInput
 }
 
 // socketWorks tries on a scripted connection what borrowing the socket relies on, and lib/pq does not promise.
@@ -145,7 +159,7 @@ func proveSocket(find func(driver.Conn) *socket) (works bool) {
 		return false
 	}
 	s := find(conn)
-	if s == nil || *s.network != net.Conn(server) {
+	if s == nil || s.realNetwork != net.Conn(server) {
 		return false
 	}
 	notices := 0
@@ -158,7 +172,7 @@ func proveSocket(find func(driver.Conn) *socket) (works bool) {
 	}
 	s.pass(appendMessage(nil, noticeResponse, "Ma notice\x00\x00"))
 	first := make([]byte, len(ready(idle)))
-	if _, err := io.ReadFull(*s.input, first); err != nil || first[0] != readyForQuery {
+	if _, err := io.ReadFull(s.realInput, first); err != nil || first[0] != readyForQuery {
 		return false
 	}
 	s.giveBack(idle)

@@ -3,29 +3,32 @@ package pqtext
 import (
 	"cmp"
 	"context"
+	"database/sql/driver"
 	"errors"
 	"io"
-	"net"
 	"sync"
+	"time"
 
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/source/pgwire"
 )
 
-// A wire is one export's talk with the server, on a socket that it has borrowed from lib/pq.
+var errRowsOpen = errors.New("export: the rows of another query are still open on this connection: close them first")
+
+// A wire sends an export's requests and reads their answers, on a socket that it has borrowed from lib/pq.
 type wire struct {
 	socket  *socket
-	network net.Conn
 	reader  *pgwire.Reader
-	writing sync.WaitGroup
+	writing sync.WaitGroup // a large request, while it is being written
 
 	ctx         context.Context
 	cancel      context.CancelFunc // has lib/pq send a cancel request
-	stopCutting func()
+	stopCutting func()             // keeps the socket from being cut once ctx has ended
 
 	sql     string // the statement to which the position in an error refers
 	awaited int    // how many ReadyForQuery messages are still to come
-	status  byte   // of the transaction, as the last of those has told it
+	parsing bool   // the request starts with a Parse, which has not been answered yet
+	status  byte   // of the transaction, as the last ReadyForQuery has told it, or 0 before the first
 	broken  error  // why the socket cannot be used any more
 }
 
@@ -34,7 +37,7 @@ func openWire(ctx context.Context, s *socket) (*wire, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	w := &wire{socket: s, network: *s.network}
+	w := &wire{socket: s}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	if err := s.borrow(w.ctx); err != nil {
 		w.cancel()
@@ -42,12 +45,12 @@ func openWire(ctx context.Context, s *socket) (*wire, error) {
 	}
 	w.stopCutting = source.CutAfterGrace(w.ctx, w.cut)
 	// lib/pq's buffer may hold a notification. Once it is empty, large reads go past it.
-	w.reader = pgwire.NewReader(pgwire.Paced(*s.input, w.network))
+	w.reader = pgwire.NewReader(pgwire.Paced(s.realInput, s.realNetwork))
 	return w, nil
 }
 
 // cut ends any read or write. It may be called from any goroutine.
-func (w *wire) cut() { _ = w.network.Close() } // the waiting call reports the error
+func (w *wire) cut() { _ = w.socket.realNetwork.Close() } // the waiting call reports the error
 
 // smallWrite is what any socket takes without waiting for the other end.
 const smallWrite = 4 << 10
@@ -62,13 +65,26 @@ func (w *wire) send(r *request, sql string) error {
 	}
 	w.sql = sql
 	w.awaited += r.answers
-	if len(r.buf) > smallWrite {
-		// The server may send notices before it has read it all, and read no more until those are taken.
-		w.writing.Go(func() { _, _ = w.network.Write(r.buf) }) // a broken socket fails the read too
-		return nil
+	w.parsing = r.startsWithParse()
+	if len(r.buf) <= smallWrite {
+		_, err := w.socket.realNetwork.Write(r.buf)
+		return w.breaks(err)
 	}
-	_, err := w.network.Write(r.buf)
-	return w.breaks(err)
+	// The server may send notices before it has read it all, and read no more until those are taken.
+	w.writing.Go(func() {
+		if _, err := w.socket.realNetwork.Write(r.buf); err != nil {
+			w.cut() // or the read would wait for ever, after a write that has only timed out
+		}
+	})
+	return nil
+}
+
+// retryIfLost has database/sql try another connection if this one was dead. It is for requests that may run twice.
+func (w *wire) retryIfLost(err error) error {
+	if w.broken == nil || errors.Is(err, errRowsOpen) {
+		return err
+	}
+	return cmp.Or(w.ctx.Err(), driver.ErrBadConn)
 }
 
 // breaks notes an error after which the server's messages cannot be followed, and returns it. It may be given nil.
@@ -95,24 +111,46 @@ func (w *wire) skipAnswers() {
 	}
 }
 
+// nextAnswer is receive without the handling of the server's errors.
 func (w *wire) nextAnswer() ([]byte, error) {
-	for {
-		message, err := w.reader.Next()
-		switch {
-		case err != nil:
-			return nil, w.breaks(err)
-		case isUnprompted(message):
-			w.socket.pass(message)
-			continue
-		case message[0] != readyForQuery:
-			return message, nil
-		case len(message) != pgwire.HeaderSize+1:
+	message, err := w.reader.Next()
+	for err == nil && isUnprompted(message) {
+		w.pass(message)
+		message, err = w.reader.Next()
+	}
+	if err != nil {
+		return nil, w.breaks(err)
+	}
+	kind := message[0]
+	// lib/pq does not count a query with arguments as busy, so what is left of its result shows only here.
+	if w.parsing && kind != parseComplete && kind != errorResponse {
+		return nil, w.breaks(errRowsOpen)
+	}
+	w.parsing = false
+	if kind == readyForQuery {
+		if len(message) != pgwire.HeaderSize+1 {
 			return nil, w.breaks(pgwire.ErrMalformed)
 		}
 		w.awaited--
 		w.status = message[pgwire.HeaderSize]
-		return message, nil
 	}
+	return message, nil
+}
+
+// pass gives lib/pq a message that answers no request. If a handler of the application's panics, pass ends the
+// context, so that cleaning up calls no handler again.
+func (w *wire) pass(message []byte) {
+	if w.ctx.Err() != nil {
+		return
+	}
+	returned := false
+	defer func() {
+		if !returned {
+			w.cancel()
+		}
+	}()
+	w.socket.pass(message)
+	returned = true
 }
 
 // isUnprompted reports whether a message is one of those that the server may send at any time.
@@ -130,6 +168,16 @@ func (w *wire) Ask(_ context.Context, sql string) ([]string, error) {
 
 // Idle implements session.Conn.
 func (w *wire) Idle() bool { return w.broken == nil && w.status == idle }
+
+// rollBack ends the export's own transaction. If that fails or takes long, close ends the connection.
+func (w *wire) rollBack() {
+	limit := time.AfterFunc(source.Grace, w.cut)
+	_, err := w.Ask(w.ctx, "ROLLBACK")
+	if !limit.Stop() {
+		err = errLostConnection
+	}
+	_ = w.breaks(err)
+}
 
 // An answer is what the server has said to a request of pgtext's own.
 type answer struct {
@@ -167,32 +215,43 @@ func (a *answer) add(message []byte) (err error) {
 	return err
 }
 
-// close gives the socket back. If the server is still at work, it ends the statement and the connection.
+// close gives the socket back, or ends the connection if that cannot be used again.
 func (w *wire) close() {
 	defer w.cancel()
 	defer w.stopCutting()
+	finished := false
+	defer func() {
+		if !finished {
+			w.abandon()
+		}
+	}()
+	if w.awaited > 0 || w.status == 0 {
+		return
+	}
+	w.passTheRest()                            // a handler may panic here too
+	if w.broken != nil || w.ctx.Err() != nil { // a cancel request may be on its way
+		return
+	}
+	w.writing.Wait()
+	w.socket.giveBack(w.status)
+	finished = true
+}
+
+// abandon ends the connection, and first the statement if the server is still at work on one.
+func (w *wire) abandon() {
 	if w.awaited > 0 && w.broken == nil {
 		// Closing alone would leave the server at work until it next sends.
 		w.cancel()
 		w.reader.KeepBatch() // another goroutine may still be encoding it
 		w.skipAnswers()
-		w.socket.giveUp()
-		if w.broken == nil {
-			_ = w.socket.conn.Close() // it says goodbye, which spares the server's log a line
-		}
-		w.cut()
-		w.writing.Wait()
-		return
 	}
-	w.passTheRest()
-	if w.broken != nil {
-		w.cut()
-		w.writing.Wait()
-		w.socket.giveUp()
-		return
+	if w.broken == nil {
+		// A goodbye spares the server's log a line.
+		_, _ = w.socket.realNetwork.Write(appendMessage(nil, terminate))
 	}
+	w.cut()
 	w.writing.Wait()
-	w.socket.giveBack(w.status)
+	w.socket.giveUp()
 }
 
 // passTheRest gives lib/pq what has been read behind the last answer, such as a notification.
@@ -203,7 +262,7 @@ func (w *wire) passTheRest() {
 		case err != nil:
 			w.broken = err
 		case isUnprompted(message):
-			w.socket.pass(message)
+			w.pass(message)
 		default: // the error with which the server ends a session
 			w.broken = io.ErrUnexpectedEOF
 		}
