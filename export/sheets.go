@@ -14,13 +14,15 @@ import (
 // A file takes its sheets one after another, so one connection reads the tables, in their order.
 func (j *tableJob) planSheets(run *feedRun, specs []TableSpec) {
 	several := len(specs) > 1 || specs[0].Schema != ""
-	if run.sheets = several && j.traits.Sheets && !strings.Contains(run.files.Pattern, feed.TableMark); !run.sheets {
+	run.sheets = several && j.traits.Sheets && !strings.Contains(run.files.Pattern, feed.TableMark)
+	if !run.sheets {
 		return
 	}
 	if j.scanOpts.Jobs > 1 {
 		j.notice = "the sheets of a workbook are written one after another, so one connection read them"
 	}
-	j.scanOpts.Jobs, j.scanOpts.InOrder = 1, true
+	j.scanOpts.Jobs = 1
+	j.scanOpts.InOrder = true
 }
 
 // addSheets is addTables for tables that share one file.
@@ -42,7 +44,8 @@ var identifier = regexp.MustCompile(`"(?:[^"]|"")+"|[^."]+`)
 
 // sheetNames returns the tables' names without SQL's quotes, and with their schemas only where they need them to differ.
 func sheetNames(tables []string) []string {
-	parts, uses := make([][]string, len(tables)), map[string]int{}
+	parts := make([][]string, len(tables))
+	uses := map[string]int{}
 	for i, table := range tables {
 		for _, part := range identifier.FindAllString(table, -1) {
 			if part[0] == '"' {
@@ -54,7 +57,8 @@ func sheetNames(tables []string) []string {
 	}
 	names := make([]string, len(tables))
 	for i, p := range parts {
-		if names[i] = p[len(p)-1]; uses[names[i]] > 1 {
+		names[i] = p[len(p)-1]
+		if uses[names[i]] > 1 {
 			names[i] = strings.Join(p, ".")
 		}
 	}

@@ -3,8 +3,6 @@
 package main
 
 import (
-	"database/sql"
-	"encoding/csv"
 	"io"
 	"os"
 	"slices"
@@ -15,7 +13,7 @@ import (
 func (b *bench) peers() {
 	h, bare, arrow := b.newHeat("events"), b.open("pgx"), b.startADBC()
 	defer arrow.Close()
-	loop := enter("a Scan loop with encoding/csv", func() { scanLoop(bare, "SELECT * FROM events") })
+	loop := enter("a Scan loop with encoding/csv", func() { scanToCSV(io.Discard, bare, "SELECT * FROM events") })
 	peers, ours := []*contender{loop, arrow.export("csv", "events", os.DevNull), h.psql, h.copyTo}, []*contender{h.pqQuery, h.one, h.two}
 	b.race(*rounds, slices.Concat(peers, ours)...)
 	printHeader("Peers: how many times faster than the faster of \\copy and CopyTo", "tool", "events")
@@ -25,19 +23,4 @@ func (b *bench) peers() {
 	if *chart != "" {
 		check(os.WriteFile(*chart, drawChart(h.best(), peers, ours), 0o644))
 	}
-}
-
-// scanLoop is the usual way to make CSV with database/sql. Its output is not COPY's.
-func scanLoop(db *sql.DB, query string) {
-	w := csv.NewWriter(io.Discard)
-	var record []string
-	scanAll(db, query, func(_ []string, fields []sql.NullString) {
-		record = record[:0]
-		for _, field := range fields {
-			record = append(record, field.String)
-		}
-		check(w.Write(record))
-	})
-	w.Flush()
-	check(w.Error())
 }

@@ -19,7 +19,8 @@ func scanAll[T any](db *sql.DB, query string, each func(names []string, values [
 		dests[i] = &values[i]
 	}
 	for rows.Next() {
-		if check(rows.Scan(dests...)); each != nil {
+		check(rows.Scan(dests...))
+		if each != nil {
 			each(names, values)
 		}
 	}
