@@ -1,6 +1,7 @@
 package export
 
 import (
+	"context"
 	"slices"
 
 	"github.com/pgtext/pgtext/internal/tablescan"
@@ -14,10 +15,7 @@ type textRule struct {
 
 // textRules returns the rules for the columns that are written as text.
 func (o Options) textRules() ([]textRule, error) {
-	var rules []textRule
-	for _, name := range o.AsText {
-		rules = append(rules, textRule{name, func(_, column string) bool { return column == name }})
-	}
+	rules := nameRules(o.AsText)
 	for _, text := range o.AsTextPatterns {
 		pattern, err := tablescan.ParseColumnPattern(text)
 		if err != nil {
@@ -26,6 +24,49 @@ func (o Options) textRules() ([]textRule, error) {
 		rules = append(rules, textRule{text, pattern.Matches})
 	}
 	return rules, nil
+}
+
+func nameRules(names []string) (rules []textRule) {
+	for _, name := range names {
+		rules = append(rules, textRule{name, func(_, column string) bool { return column == name }})
+	}
+	return rules
+}
+
+// setTextRules comes before the first result.
+func (j *job) setTextRules(rules []textRule) {
+	j.textRules = rules
+	j.unseenAsText = slices.Clone(rules)
+}
+
+// matchTextPatterns has the server match the patterns, since only it knows the tables' partitions and parents.
+func (j *tableJob) matchTextPatterns(ctx context.Context) error {
+	if len(j.opts.AsTextPatterns) == 0 {
+		return nil
+	}
+	matches, err := j.scan.MatchColumns(ctx, j.opts.AsTextPatterns)
+	if err != nil {
+		return scanError(err)
+	}
+	rules := nameRules(j.opts.AsText)
+	for _, pattern := range j.opts.AsTextPatterns {
+		if len(matches[pattern]) == 0 {
+			return noTextColumn(pattern)
+		}
+		matched := map[tablescan.TableColumn]bool{}
+		for _, c := range matches[pattern] {
+			matched[c] = true
+		}
+		rules = append(rules, textRule{pattern, func(table, column string) bool {
+			return matched[tablescan.TableColumn{Table: table, Column: column}]
+		}})
+	}
+	j.setTextRules(rules)
+	return nil
+}
+
+func noTextColumn(rule string) error {
+	return refusef("column %q is to be written as text, but the export has no such column", rule)
 }
 
 // matchesAny reports whether the rule matches one of a table's columns.

@@ -31,13 +31,22 @@ func (j *job) takeColumns(table string, result *source.Result) error {
 
 // zoneName returns the name of the zone in which a result's instants are printed, or "" if it is not known.
 func (j *job) zoneName(result *source.Result) string {
-	switch j.opts.Location {
-	case nil:
+	switch location := j.opts.Location; {
+	case location == nil:
 		return j.sessionZone(result)
-	case time.Local: // whose name is Local
+	case location == time.UTC:
+		return "UTC"
+	case location == time.Local, isFixed(location): // the first is named Local, and a time.FixedZone can have any name
 		return ""
+	default:
+		return location.String()
 	}
-	return j.opts.Location.String()
+}
+
+// isFixed reports whether a location has one offset for all time.
+func isFixed(location *time.Location) bool {
+	start, end := time.Unix(0, 0).In(location).ZoneBounds()
+	return start.IsZero() && end.IsZero()
 }
 
 // sessionZone returns the TimeZone under which a result was made, or "" if that is not known.
@@ -91,7 +100,7 @@ func (j *job) headersOf(names []string) []string {
 // checkAllSeen comes after the last result's columns. An option for a misspelled name would do nothing without a word.
 func (j *job) checkAllSeen() error {
 	if len(j.unseenAsText) > 0 {
-		return refusef("column %q is to be written as text, but the export has no such column", j.unseenAsText[0].text)
+		return noTextColumn(j.unseenAsText[0].text)
 	}
 	if len(j.unseenHeaders) > 0 {
 		return refusef("column %q is given a header, but the export has no such column", j.unseenHeaders[0])

@@ -54,11 +54,11 @@ func newFormatJob(opts Options, w io.Writer) (*job, error) {
 		return nil, err
 	}
 	j := makeJob(opts, f, f.Traits())
-	j.textRules, err = opts.textRules()
+	rules, err := opts.textRules()
 	if err != nil {
 		return nil, err
 	}
-	j.unseenAsText = slices.Clone(j.textRules)
+	j.setTextRules(rules)
 	if declarer, ok := w.(format.Declarer); ok {
 		promised, err := declarer.Declare(j.traits, opts.AnyFileName)
 		if err != nil {

@@ -75,6 +75,10 @@ func (j *tableJob) open(ctx context.Context, db *sql.DB) (err error) {
 	if err != nil {
 		return scanError(err)
 	}
+	if err := j.matchTextPatterns(ctx); err != nil {
+		j.scan.Close()
+		return err
+	}
 	j.meter.ExpectRows(j.scan.ExpectedRows())
 	return nil
 }
@@ -86,15 +90,22 @@ func (j *tableJob) read(outputOf func(tablescan.Task) *format.Output, done func(
 			q := j.query(sql, args)
 			q.OwnSelect = !task.Table.IsQuery()
 			q.Settings = nil // the scan's transactions have them
-			// For a tiny table, choosing formats would take longer than printing. Such queries are sent together, and so
-			// cannot be described or stopped one by one.
-			q.ServerText = len(j.scan.Tables) > 1 && task.Table.IsTiny() && j.opts.Edit == nil && j.opts.Limit == 0
+			q.ServerText = j.takesServerText(task.Table)
 			_, err := j.run(ctx, outputOf(task), src, q)
 			return err
 		},
 		Done:     done,
 		Progress: j.meter.SetFraction,
 	})
+}
+
+// takesServerText reports whether to ask for all of a table's values as text. For a tiny table, choosing formats would
+// take longer than printing. Such queries are sent together, and so cannot be described or stopped one by one.
+func (j *tableJob) takesServerText(t *tablescan.Table) bool {
+	if j.traits.Typed { // it needs the values, and under some settings the text of a float or a date does not give them
+		return false
+	}
+	return len(j.scan.Tables) > 1 && t.IsTiny() && j.opts.Edit == nil && j.opts.Limit == 0
 }
 
 // describe adds what the scan knows to the manifest, and puts its tables in the order in which they can be loaded.

@@ -1,6 +1,7 @@
 package parquet_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -115,6 +116,40 @@ func TestPatternsChooseTheColumnsOfSomeTables(t *testing.T) {
 		f := open(t, exportedWith(t, db, export.Options{AsTextPatterns: []string{"*.*_at"}}, "TABLE a"))
 		pgtest.Equal(t, "a query without a name", fmt.Sprint(rowsOf(t, f)), `[[1 "0.5"]]`)
 	}
+}
+
+func TestPatternsCoverPartitionsAndParents(t *testing.T) {
+	t.Parallel()
+	for _, driver := range pgtest.Drivers {
+		db := pgtest.Open(t, driver, pgtest.DSN(t))
+		pgtest.Exec(t, db, `CREATE TABLE whole (id int, n int) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF whole DEFAULT;
+			INSERT INTO whole VALUES (1, 2); CREATE VIEW seen AS TABLE whole`)
+		for _, c := range []struct{ table, pattern string }{{"whole", "part.id"}, {"part", "whole.id"}, {"seen", "seen.i?"}} {
+			var out bytes.Buffer
+			opts := export.Options{Format: parquet.Format, AsTextPatterns: []string{c.pattern}}
+			_, err := export.Table(t.Context(), &out, db, opts, export.TableSpec{Name: c.table})
+			check(t, err)
+			pgtest.Equal(t, c.pattern, fmt.Sprint(rowsOf(t, open(t, out.Bytes()))), `[["1" 2]]`)
+		}
+		opts := export.Options{Format: parquet.Format, AsTextPatterns: []string{"seen.id"}}
+		_, err := export.Table(t.Context(), io.Discard, db, opts, export.TableSpec{Name: "whole"})
+		isRefusal(t, err)
+		pgtest.Equal(t, "connections in use", db.Stats().InUse, 0)
+	}
+}
+
+func TestSettingsDoNotChangeTheValuesOfTinyTables(t *testing.T) {
+	t.Parallel()
+	db := pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t))
+	pgtest.Exec(t, db, "CREATE TABLE a AS SELECT 0.1::float8 + 0.2 AS f, date '2020-03-04' AS d, now(); CREATE TABLE b AS TABLE a")
+	dir := t.TempDir()
+	opts := export.Options{Format: parquet.Format, Settings: map[string]string{"DateStyle": "German", "extra_float_digits": "0"}}
+	m, err := export.Tables(t.Context(), export.Files{Pattern: filepath.Join(dir, "{table}.parquet")}, db, opts,
+		export.TableSpec{Name: "a"}, export.TableSpec{Name: "b"})
+	check(t, err)
+	data, err := os.ReadFile(filepath.Join(dir, m.Tables[0].Files[0].Path))
+	check(t, err)
+	pgtest.Equal(t, "rows", fmt.Sprint(rowsOf(t, open(t, data))), fmt.Sprint(rowsOf(t, open(t, exported(t, db, "TABLE a")))))
 }
 
 func TestNamesMustDifferInMoreThanCase(t *testing.T) {

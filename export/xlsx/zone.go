@@ -98,14 +98,17 @@ func (z *zone) isFirstLabel(clock int64, label []byte) bool {
 func (z *zone) describe() string {
 	z.mu.Lock()
 	defer z.mu.Unlock()
-	if z.name != "" {
+	labels := z.labels
+	if z.rules != nil && z.rules.Fixed && z.rules.Periods[0].Offset != 0 {
+		labels = z.offsets // such a zone's name has the opposite sign: Etc/GMT+7 and <-07>+07 are both at -07
+	} else if z.name != "" {
 		return fmt.Sprintf("Times are in the time zone %.100s.", z.name)
 	}
-	if len(z.labels) == 0 {
+	if len(labels) == 0 {
 		return ""
 	}
 	var offsets []string
-	for _, label := range z.labels {
+	for _, label := range labels {
 		offsets = append(offsets, strings.TrimSpace(label))
 	}
 	return fmt.Sprintf("Times are at the UTC offset %s.", strings.Join(offsets, " or "))

@@ -89,6 +89,25 @@ func TestTimesOfNoKnownZoneAreTextUnlessTheirOffsetIsNamed(t *testing.T) {
 	pgtest.Equal(t, "the description", s.Description, "Times are at the UTC offset +01 or +02.")
 }
 
+func TestAFixedLocationGoesByItsOffsetWhateverItsName(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"UTC-8", "EST", "Europe/Paris", "mine", ""} {
+		opts := export.Options{Format: xlsx.Format, Location: time.FixedZone(name, -8*3600)}
+		s := values(t, opts, []export.Column{{Name: "at", Type: "timestamptz"}}, []any{time.Date(2024, 7, 1, 12, 0, 0, 0, time.UTC)})
+		pgtest.Same(t, name, s.Lines()[0]+s.Description, "[time 2024-07-01 04:00:00]Times are at the UTC offset -08.")
+	}
+}
+
+func TestAZoneWhoseNameHasTheOppositeSignIsToldByItsOffset(t *testing.T) {
+	t.Parallel()
+	conn := pgtest.Conn(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)))
+	for _, zone := range []string{"-7", "'Etc/GMT+7'", "'UTC+7'"} {
+		pgtest.Exec(t, conn, "SET TIME ZONE "+zone)
+		s := query(t, conn, plain, "SELECT timestamptz '2024-07-01 12:00Z'")[0]
+		pgtest.Same(t, zone, s.Lines()[0]+s.Description, "[time 2024-07-01 05:00:00]Times are at the UTC offset -07.")
+	}
+}
+
 func TestAStringThatIsSetIsATextCell(t *testing.T) {
 	t.Parallel()
 	opts := export.Options{Format: xlsx.Format, Header: true, Headers: map[string]string{"n": "Count"}}

@@ -1,14 +1,28 @@
 package tablescan
 
 import (
+	"context"
 	"regexp"
-	"strings"
-
-	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
-// A ColumnPattern is a pattern of the form [[schema.]table.]column that the client matches, and not the server. So it
-// also serves a query that belongs to no Scan.
+// A TableColumn is a column of the Table that has this Name.
+type TableColumn struct{ Table, Column string }
+
+// MatchColumns returns the columns that each pattern matches, by the rules of Options.ExcludeColumns.
+// It must be called before Run.
+func (s *Scan) MatchColumns(ctx context.Context, patterns []string) (map[string][]TableColumn, error) {
+	matches, err := s.leader.matchColumns(ctx, patterns, collect(s.Tables, (*Table).target))
+	columns := map[string][]TableColumn{}
+	for _, m := range matches {
+		if m.exact {
+			columns[m.pattern] = append(columns[m.pattern], TableColumn{s.Tables[m.target].Name, m.column})
+		}
+	}
+	return columns, err
+}
+
+// A ColumnPattern is a pattern of the form [[schema.]table.]column that the client matches, for a query that belongs
+// to no Scan.
 type ColumnPattern struct{ schema, table, column *regexp.Regexp }
 
 // ParseColumnPattern reads a pattern as those of Options.ExcludeColumns are read.
@@ -27,26 +41,8 @@ func ParseColumnPattern(text string) (ColumnPattern, error) {
 	return ColumnPattern{schema: parts[0], table: parts[1], column: parts[2]}, nil
 }
 
-// Matches reports whether the pattern matches a column. table is a Table's Name, or "" for a query that has none.
-func (p ColumnPattern) Matches(table, column string) bool {
-	if !p.column.MatchString(column) {
-		return false
-	}
-	name := parseName(table)
-	return p.table.MatchString(name.table) && p.schema.MatchString(name.schema)
-}
-
-// parseName takes the quotes off a name that the server has quoted and perhaps qualified.
-func parseName(sql string) (name qualifiedName) {
-	for token := range sqlscan.Tokens(sql) {
-		switch {
-		case token.Is("."):
-			name = qualifiedName{schema: name.table}
-		case token.Kind == sqlscan.Name:
-			name.table = strings.ReplaceAll(token.Text[1:len(token.Text)-1], `""`, `"`)
-		default:
-			name.table = token.Text
-		}
-	}
-	return name
+// Matches reports whether the pattern matches a column of the query with this name, which may be "".
+// A query is in no schema.
+func (p ColumnPattern) Matches(query, column string) bool {
+	return p.schema.MatchString("") && p.table.MatchString(query) && p.column.MatchString(column)
 }
