@@ -10,16 +10,26 @@ import (
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
-// Users have stored manifests like this one, so the sample must never change.
-const sampleManifest = "testdata/manifest-v1/manifest.json"
+// Users have stored feeds like these, so the samples must never change. The first has only the keys that every manifest
+// has. A released command wrote the second, with all the keys that it knew.
+const (
+	sampleManifest   = "testdata/manifest-v1/manifest.json"
+	releasedManifest = "testdata/feed-v1/manifest.json"
+)
 
 func TestVersion1ManifestStillOpens(t *testing.T) {
 	t.Parallel()
-	files, _, err := load.Verify(t.Context(), sampleManifest)
-	pgtest.Check(t, err)
-	pgtest.Equal(t, "files verified", files, 3)
+	checkOpens(t, sampleManifest, 3)
+	checkOpens(t, releasedManifest, 6)
+}
 
-	stored, err := os.ReadFile(sampleManifest)
+// checkOpens verifies a feed's files, and checks that a Manifest holds each key of its manifest.
+func checkOpens(t *testing.T, manifest string, wantFiles int) {
+	files, _, err := load.Verify(t.Context(), manifest)
+	pgtest.Check(t, err)
+	pgtest.Equal(t, "files verified", files, wantFiles)
+
+	stored, err := os.ReadFile(manifest)
 	pgtest.Check(t, err)
 	var m export.Manifest
 	pgtest.Check(t, json.Unmarshal(stored, &m))

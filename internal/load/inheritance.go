@@ -10,7 +10,8 @@ import (
 // omits reports whether a partitioned table was exported without the rows of one of its partitions.
 func (f *Feed) omits(parent, partition export.ManifestTable) bool {
 	if f.Database == nil {
-		// The manifest lacks omitted_partitions too. A query always takes the place of its partition.
+		// A manifest without the key "database" has no "omitted_partitions" either. But if a query is named after a
+		// partition, the export has left that partition's rows out of the parent, and marked the parent as filtered.
 		return parent.Filtered && !isQuery(parent) && isQuery(partition)
 	}
 	return slices.Contains(parent.OmittedPartitions, partition.Name)
@@ -50,10 +51,15 @@ func (l *loader) checkChildren() error {
 		if err != nil {
 			return err
 		}
-		if doubled != nil {
-			return fmt.Errorf("the feed's %s may have the rows of the tables that inherit from it, so those of %s would be there twice: "+
-				"export with --schema, which writes each table's own rows", t.Name, list(doubled))
+		if doubled == nil {
+			continue
 		}
+		advice := "export with --schema, which writes each table's own rows"
+		if isQuery(t.entry) {
+			advice = "empty those tables first, since a query in a parent's place stands for them too"
+		}
+		return fmt.Errorf("the feed's %s may have the rows of the tables that inherit from it, so those of %s would be there twice: %s",
+			t.Name, list(doubled), advice)
 	}
 	return nil
 }
@@ -89,8 +95,9 @@ func (l *loader) mayHoldRowsOf(t *table, c child) bool {
 	if l.Database != nil {
 		return c.IsListed
 	}
-	// The manifest lacks "children" too, but two signs show that the table was read alone. Only then is a column
-	// marked NOT NULL. And an export of a schema, which sets extra_float_digits to 3, never has a row in two entries.
+	// A manifest without the key "database" has no "children" either. Each of two signs shows that the table was read
+	// without its children. One is a column marked NOT NULL, which is never claimed of children's rows. The other is
+	// that both came from an export of a schema, which sets extra_float_digits to 3 and has no row in two entries.
 	hasNotNull := slices.ContainsFunc(t.entry.Columns, func(c export.ManifestColumn) bool { return c.Nullable != nil && !*c.Nullable })
 	bothInSchema := l.byMember[c.OID] != nil && l.Settings["extra_float_digits"] == "3"
 	return t.entry.Rows > 0 && !hasNotNull && !bothInSchema

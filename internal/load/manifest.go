@@ -2,6 +2,8 @@ package load
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -72,9 +74,9 @@ func startsAsOther(name string) bool {
 	return len(start) > 0 && start[0] != '{'
 }
 
-// decodeManifest is json.Unmarshal, but stops at the first column or sequence that has no name, as ReadManifest has
-// done for tables and files. Each is far larger in memory than the three bytes of "{},", so a damaged manifest could
-// otherwise take gigabytes.
+// decodeManifest is json.Unmarshal, but stops at the first column or sequence that has no name, and at the first file
+// that has no hash. Each is far larger in memory than the few bytes of its JSON, so a damaged manifest could otherwise
+// take gigabytes.
 func decodeManifest(data []byte) (export.Manifest, error) {
 	var stored struct {
 		export.Manifest
@@ -88,21 +90,9 @@ func decodeManifest(data []byte) (export.Manifest, error) {
 	m := stored.Manifest
 	m.Options = decodeOptions(stored.Options)
 
-	type storedTable struct {
-		export.ManifestTable
-		Columns json.RawMessage `json:"columns"`
-	}
-	err := feed.DecodeEach(stored.Tables, func(table storedTable) error {
-		err := feed.DecodeEach(table.Columns, func(column export.ManifestColumn) error {
-			table.ManifestTable.Columns = append(table.ManifestTable.Columns, column)
-			return needName("column", column.Name)
-		})
-		// A load checks each file's count of rows, so the table's is taken from those.
-		table.Rows = 0
-		for _, file := range table.Files {
-			table.Rows += file.Rows
-		}
-		m.Tables = append(m.Tables, table.ManifestTable)
+	err := feed.DecodeEach(stored.Tables, func(stored storedTable) error {
+		table, err := stored.decode()
+		m.Tables = append(m.Tables, table)
 		return err
 	})
 	if err != nil {
@@ -113,6 +103,35 @@ func decodeManifest(data []byte) (export.Manifest, error) {
 		return needName("sequence", sequence.Name)
 	})
 	return m, err
+}
+
+// A storedTable is a table's entry whose longest lists are still JSON.
+type storedTable struct {
+	export.ManifestTable
+	Columns json.RawMessage `json:"columns"`
+	Files   json.RawMessage `json:"files"`
+}
+
+func (stored storedTable) decode() (export.ManifestTable, error) {
+	table := stored.ManifestTable
+	err := feed.DecodeEach(stored.Columns, func(column export.ManifestColumn) error {
+		table.Columns = append(table.Columns, column)
+		return needName("column", column.Name)
+	})
+	if err != nil {
+		return table, err
+	}
+	// A load checks each file's count of rows, so the table's is taken from those.
+	table.Rows = 0
+	err = feed.DecodeEach(stored.Files, func(file export.ManifestFile) error {
+		if len(file.SHA256) != hex.EncodedLen(sha256.Size) {
+			return fmt.Errorf("it has no SHA-256 for the file %q", excerpt(file.Path))
+		}
+		table.Files = append(table.Files, file)
+		table.Rows += file.Rows
+		return nil
+	})
+	return table, err
 }
 
 // decodeOptions keeps the strings and bools, which are all that a load uses.

@@ -15,7 +15,7 @@ import (
 // The test is not parallel, since it counts the allocations of the whole process.
 func TestAFloodOfEmptyObjectsTakesLittleMemory(t *testing.T) {
 	flood := "[" + strings.Repeat("{},", 1<<18) + "{}]"
-	const table = `"name": "t", "files": [{"path": "t.csv"}]`
+	table := `"name": "t", "files": [{"path": "t.csv", "sha256": "` + strings.Repeat("0", 64) + `"}]`
 	name := filepath.Join(t.TempDir(), "m.json")
 	for _, keys := range []string{
 		`"tables": FLOOD`,
@@ -37,6 +37,15 @@ func TestAFloodOfEmptyObjectsTakesLittleMemory(t *testing.T) {
 			t.Errorf("%s: %d bytes were allocated for each of the manifest's", keys, perByte)
 		}
 	}
+}
+
+func TestAManifestIsRefusedAtTheFirstFileWithoutAHash(t *testing.T) {
+	t.Parallel()
+	const table = `{"name": "t", "files": [{"path": "t.csv"}]}`
+	name := filepath.Join(t.TempDir(), "m.json")
+	check(t, os.WriteFile(name, []byte(`{"version": 1, "tables": [`+table+`]}`), 0o666))
+	_, err := load.Open(name)
+	pgtest.Fails(t, err, `no SHA-256 for the file "t.csv"`)
 }
 
 func TestSelect(t *testing.T) {

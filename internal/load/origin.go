@@ -40,7 +40,7 @@ func (l *loader) refuseUnknownSource() error {
 // partialTables returns the names of the tables that would lose rows or values, if the target were the source.
 func (l *loader) partialTables() (names []string) {
 	for _, t := range l.tables {
-		masked := t.entry.Masked || t.entry.Edited || t.entry.Filtered && isQuery(t.entry)
+		masked := isMasked(t.entry)
 		filtered := t.entry.Filtered || t.entry.Truncated
 		lacksColumns := len(t.loaded)+len(t.Generated) < len(t.Columns)
 		// A merge leaves alone the rows and columns that the feed lacks.
@@ -49,6 +49,15 @@ func (l *loader) partialTables() (names []string) {
 		}
 	}
 	return names
+}
+
+// isMasked reports whether an entry's values may differ from those of the source's table of that name.
+func isMasked(entry export.ManifestTable) bool {
+	// Only a query's name can lack a schema. The export takes it for no table, but a load finds one on the search path.
+	lacksSchema := len(splitName(entry.Name)) == 1
+	// This is how a manifest without the key "masked" shows a query in a table's place.
+	replacesTable := entry.Filtered && isQuery(entry)
+	return entry.Masked || entry.Edited || lacksSchema || replacesTable
 }
 
 // isQuery reports whether a query made the entry's rows. Only of a table is it known which columns can be NULL.

@@ -41,6 +41,18 @@ func TestAPartialFeedDoesNotOverwriteItsSource(t *testing.T) {
 	}
 }
 
+func TestAQueryDoesNotOverwriteTheSourcesTableOfItsName(t *testing.T) {
+	w := newWorld(t, people, peopleRows)
+	w.exportSpecs(export.TableSpec{Name: "t", Query: "SELECT id, 'x' AS name FROM t"})
+	for _, want := range []string{"the feed came from this database", "does not say where it came from"} {
+		pgtest.Fails(t, w.load(load.Options{Truncate: true}), want)
+		pgtest.Fails(t, w.load(load.Options{Merge: true}), want)
+		w.dropOptionalKeys()
+	}
+	pgtest.Equal(t, "rows", w.value("TABLE t ORDER BY 1"), "1,Ada 2,Bo")
+	check(t, w.load(replace))
+}
+
 func TestWhichDatabaseCountsAsTheSource(t *testing.T) {
 	w := newWorld(t, people, peopleRows)
 	for name, c := range map[string]struct {

@@ -121,7 +121,7 @@ func (c *checkedFile) Read(p []byte) (int, error) {
 	c.hash.Write(p[:n])
 	if errors.Is(err, io.EOF) {
 		if sum := hex.EncodeToString(c.hash.Sum(nil)); !strings.EqualFold(sum, c.want) {
-			err = fmt.Errorf("its SHA-256 is %s, but the manifest says %q", sum, excerpt(c.want))
+			err = fmt.Errorf("its SHA-256 is %s, but the manifest says %q", sum, c.want)
 		}
 	}
 	return n, err
