@@ -16,15 +16,16 @@ func (l *loader) planEmptying() error {
 		return err
 	}
 	if full == nil {
-		l.opts.Truncate = false
+		l.planFreezing()
+		l.opts.Truncate = false // there is no row to remove
 		return nil
 	}
 	if !l.opts.Truncate {
 		return fmt.Errorf("there are rows in %s already: add --merge to insert and update by primary key, "+
 			"or --truncate to replace them all", list(full))
 	}
-	if err := l.refuseUnknownSource(); err != nil {
-		return err
+	if l.overwriteError != nil {
+		return l.overwriteError
 	}
 	if outside := l.referringTables(); outside != nil {
 		return fmt.Errorf("--truncate leaves alone the tables outside the feed, but these reference the feed's: %s", list(outside))
@@ -43,6 +44,17 @@ func (l *loader) planEmptying() error {
 	}
 	l.prepare = append(l.prepare, deletes...)
 	return nil
+}
+
+// planFreezing truncates tables that are empty already, because only then can COPY freeze their rows. It takes
+// --truncate, whose locks keep readers out anyway, and passes over each table for which TRUNCATE could fail or do more.
+func (l *loader) planFreezing() {
+	for _, t := range l.tables {
+		if l.opts.Truncate && t.TruncatesFreely && t.Condition == "" {
+			t.truncated = true
+			l.prepare = append(l.prepare, "TRUNCATE "+t.own())
+		}
+	}
 }
 
 // tablesWithRows returns the names of the feed's tables that have rows in the target.

@@ -63,3 +63,15 @@ func TestAQueryInAPartitionsPlace(t *testing.T) {
 		pgtest.Fails(w, w.load(replace), "same rows in twice")
 	})
 }
+
+func TestASelectedTableBringsTheQueryInItsPartitionsPlace(t *testing.T) {
+	const ddl = `CREATE TABLE t (n int, name text) PARTITION BY LIST (n); CREATE TABLE other (n int);
+		CREATE TABLE one PARTITION OF t FOR VALUES IN (1); CREATE TABLE rest PARTITION OF t DEFAULT`
+	const rows = "INSERT INTO t VALUES (1, 'Ada'), (2, 'Bo')"
+	withAndWithoutOptionalKeys(t, ddl, rows, func(w *world, exportSpecs func(...export.TableSpec)) {
+		exportSpecs(export.TableSpec{Schema: w.schema}, w.mask("one", "SELECT n, 'x' AS name FROM one"), w.mask("other", "SELECT 1 AS n"))
+		check(w, w.load(replace, "t"))
+		pgtest.Equal(w, "rows", w.value("TABLE t ORDER BY 1"), "1,x 2,Bo")
+		pgtest.Equal(w, "rows of the other table", w.value("TABLE other"), "")
+	})
+}

@@ -54,6 +54,8 @@ type loader struct {
 	unvalidated []unvalidatedConstraint
 	sequences   []*sequence
 	views       []materializedView // in the order of refreshing
+	// overwriteError is set if the target may be the feed's source, and so must lose no row.
+	overwriteError error
 
 	// locks has statements that each lock one object, as strongly as any later statement will.
 	locks []string
@@ -89,7 +91,8 @@ func (f *Feed) Load(ctx context.Context, conn *pgx.Conn, opts Options) (Result, 
 // They are given back, since two loads that both held one and then asked for a stronger one would deadlock.
 func (l *loader) plan() error {
 	err := l.thenUndo(func() error {
-		return inTurn(l.findTables, l.refuseSource, l.findKeys, l.findUnvalidated, l.planOrder, l.planTableLocks, l.planSequences, l.planRefresh)
+		return inTurn(l.selectPartitions, l.findTables, l.refuseSource, l.findKeys, l.findUnvalidated,
+			l.planOrder, l.planTableLocks, l.planSequences, l.planRefresh)
 	})
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ type Feed struct {
 	export.Manifest
 	folder      *os.Root
 	isSelection bool // Select has chosen some of the tables
+	unselected  []export.ManifestTable
 }
 
 // ErrNotJSON is wrapped by Open's error for a file that does not even start as a manifest, such as a CSV file.

@@ -39,9 +39,6 @@ func (l *loader) planMerge() error {
 	if !l.opts.Merge {
 		return nil
 	}
-	if err := l.refuseUnknownSource(); err != nil {
-		return err
-	}
 	plans, err := query[mergePlan](l, mergePlansSQL, l.tableOIDs())
 	if err != nil {
 		return err

@@ -8,33 +8,36 @@ import (
 )
 
 // refuseSource keeps a feed that lacks rows or values from overwriting the database that it came from.
-// It runs before any table is locked, since that database may be in use.
+// It runs before any table is locked, since that database may be in use. Empty tables have nothing to lose, so for
+// those it keeps the error, in case a row arrives before they are locked.
 func (l *loader) refuseSource() error {
 	partial := l.partialTables()
-	if l.Database == nil || l.opts.TargetIsCopy || partial == nil {
+	isOfTables := l.Database != nil || l.Snapshot != ""
+	if !isOfTables || l.opts.TargetIsCopy || partial == nil {
 		return nil
 	}
 	target, err := l.identify()
 	if err != nil {
 		return err
 	}
-	if !mayBeSame(*l.Database, target) {
+	switch {
+	case l.Database == nil:
+		l.overwriteError = fmt.Errorf("the feed would overwrite %s with masked or filtered rows, and its manifest does not say where it came from: "+
+			"if %q is not that database, add --target-is-copy", list(partial), target.Name)
+	case mayBeSame(*l.Database, target):
+		l.overwriteError = fmt.Errorf("the feed came from this database, %q, and would overwrite %s with masked or filtered rows: "+
+			"if this is a physical clone of the source, add --target-is-copy", target.Name, list(partial))
+	default:
 		return nil
 	}
-	return fmt.Errorf("the feed came from this database, %q, and would overwrite %s with masked or filtered rows: "+
-		"if this is a physical clone of the source, add --target-is-copy", target.Name, list(partial))
-}
-
-// refuseUnknownSource is refuseSource for a feed of tables whose manifest does not name its database.
-// It runs once it is known that rows would be overwritten.
-func (l *loader) refuseUnknownSource() error {
-	partial := l.partialTables()
-	isOfTables := l.Snapshot != ""
-	if l.Database != nil || !isOfTables || l.opts.TargetIsCopy || partial == nil {
-		return nil
+	if l.opts.Merge {
+		return l.overwriteError
 	}
-	return fmt.Errorf("the feed would overwrite %s with masked or filtered rows, and its manifest does not say where it came from: "+
-		"if %q is not that database, add --target-is-copy", list(partial), l.result.Database)
+	full, err := l.tablesWithRows()
+	if err != nil || full == nil {
+		return err
+	}
+	return l.overwriteError
 }
 
 // partialTables returns the names of the tables that would lose rows or values, if the target were the source.

@@ -86,3 +86,11 @@ func TestAManifestThatDoesNotNameItsSource(t *testing.T) {
 		check(t, w.load(load.Options{Truncate: true})) // there is nothing to lose
 	}
 }
+
+func TestEmptyTablesHaveNothingToLose(t *testing.T) {
+	w := newWorld(t, people, peopleRows)
+	w.exportSpecs(w.mask("t", "SELECT id, 'x' AS name FROM t"))
+	w.remake(w.ddl)
+	check(t, w.load(load.Options{Truncate: true}))
+	pgtest.Equal(t, "rows", w.value("TABLE t ORDER BY 1"), "1,x 2,x")
+}

@@ -29,6 +29,8 @@ type relation struct {
 	Generated   []string
 	MayLock     bool
 	MayAnalyze  bool
+	// TruncatesFreely says that the role may truncate it, and that it has no partition, trigger or foreign key.
+	TruncatesFreely bool
 	// EstimatedRows is the planner's figure, or negative if there is none.
 	EstimatedRows float64
 	// Condition selects the user's rows in a table that an extension has filled, with its WHERE.
@@ -67,7 +69,9 @@ SELECT COALESCE(c.oid, 0), COALESCE(pg_catalog.quote_ident(n.nspname) || '.' || 
 	ARRAY(SELECT attname::text FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
 	ARRAY(SELECT attname::text FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attgenerated <> ''),
 	COALESCE(pg_catalog.has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE'), false),
-	COALESCE(` + mayMaintain + ` OR pg_catalog.pg_has_role('pg_database_owner', 'USAGE'), false), COALESCE(c.reltuples, -1)::float8,
+	COALESCE(` + mayMaintain + ` OR pg_catalog.pg_has_role('pg_database_owner', 'USAGE'), false),
+	COALESCE(c.relkind = 'r' AND NOT c.relhastriggers AND pg_catalog.has_table_privilege(c.oid, 'TRUNCATE'), false),
+	COALESCE(c.reltuples, -1)::float8,
 	COALESCE((SELECT extcondition[pg_catalog.array_position(extconfig, c.oid)] FROM pg_catalog.pg_extension WHERE c.oid = ANY (extconfig)), '')
 FROM pg_catalog.unnest($1::text[]) WITH ORDINALITY AS given (name, position)
 LEFT JOIN pg_catalog.pg_class c ON c.oid = pg_catalog.to_regclass(given.name)
@@ -76,14 +80,11 @@ ORDER BY position`
 
 // findTables finds the target's table for each of the feed's. Its error names all the tables and columns that are missing.
 func (l *loader) findTables() error {
-	var names, missing []string
-	for _, entry := range l.Tables {
-		names = append(names, entry.Name)
-	}
-	relations, err := query[relation](l, relationsSQL, names)
+	relations, err := query[relation](l, relationsSQL, entryNames(l.Tables))
 	if err != nil {
 		return fmt.Errorf("cannot look up the feed's tables: %w", err)
 	}
+	var missing []string
 	for i, r := range relations {
 		t := &table{relation: r, entry: l.Tables[i]}
 		if r.Kind != ordinaryTable && r.Kind != partitionedTable {

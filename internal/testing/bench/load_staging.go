@@ -44,22 +44,23 @@ func (b *bench) staging() {
 		psql(target, "SET client_min_messages = warning; DROP SCHEMA IF EXISTS shop CASCADE")
 		check(os.RemoveAll(b.path("copy")))
 	}
-	copySchema := func(section string) {
-		check(b.shell(`"$1" -d "$2" --section="$3" --no-owner --no-privileges | "$4" -Xq -v ON_ERROR_STOP=1 -d "$5"`,
-			postgres("pg_dump"), source, section, postgres("psql"), target).Run())
+	restore := func(section string) {
+		check(b.program(postgres("pg_restore"), "-d", target, "--section="+section, "--single-transaction",
+			"--no-owner", "--no-privileges", "schema.dump").Run())
 	}
 	ours := enter("pgtext export and load", func() {
 		clean()
+		check(b.program(postgres("pg_dump"), "-d", source, "--section=pre-data", "--section=post-data", "-Fc", "-f", "schema.dump").Run())
 		check(b.pgtext("export", "-q", "-d", source, "--schema", "*", "--jobs", "1",
 			"--format", "text", "-o", "copy/{table}.txt.zst", "--manifest", "copy/manifest.json").Run())
-		copySchema("pre-data")
-		check(b.pgtext("load", "-q", "-d", target, "copy/manifest.json").Run())
-		copySchema("post-data")
+		restore("pre-data")
+		check(b.pgtext("load", "-q", "-d", target, "--truncate", "copy/manifest.json").Run())
+		restore("post-data")
 	})
 	theirs := enter("pg_dump -Fd -Z zstd, pg_restore and ANALYZE", func() {
 		clean()
 		check(b.program(postgres("pg_dump"), "-d", source, "-Fd", "-Z", "zstd", "-f", "copy").Run())
-		check(b.program(postgres("pg_restore"), "-d", target, "--no-owner", "--no-privileges", "--exit-on-error", "copy").Run())
+		check(b.program(postgres("pg_restore"), "-d", target, "--no-owner", "--no-privileges", "--single-transaction", "copy").Run())
 		psql(target, "ANALYZE shop.orders, shop.events")
 	})
 	b.race(*rounds, ours, theirs)
