@@ -136,7 +136,7 @@ func (r *floatRange) finish() bool {
 	if r.low == 0 {
 		r.low = math.Copysign(0, -1)
 	}
-	if r.high == 0 {
+	if r.high == 0 { // which -0 is too
 		r.high = 0
 	}
 	return !r.hasNaN

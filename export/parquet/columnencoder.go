@@ -96,8 +96,8 @@ func (c *columnEncoder) valueError(row int, cause error) error {
 	return &format.ValueError{Row: int64(row), Column: c.column.Name, Err: cause}
 }
 
-// makeRoom is for an array of so many bytes, which if it is large would be copied many times as the vector grows.
-// Few elements are larger than on the wire, and few take less than 8 bytes there.
+// makeRoom grows the vector once for a large array of so many bytes, since growing it step by step would copy it often.
+// It guesses that an element is no larger than on the wire, and takes at least 8 bytes there.
 func (c *columnEncoder) makeRoom(size int) {
 	if size > column.LargeRow {
 		if cap(c.values) < len(c.values)+size { // unlike slices.Grow, make does not touch the memory that stays unused

@@ -5,6 +5,8 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
+
+	metadata "github.com/parquet-go/parquet-go/format"
 )
 
 // A dictionary is the distinct values of a column chunk. The chunk's pages can then hold indexes in place of values.
@@ -36,7 +38,20 @@ var (
 func newDictionary(s storage, maxBytes int) *dictionary {
 	d := &dictionary{storage: s, maxBytes: maxBytes}
 	d.resize(256)
+	if s.physical == metadata.Float || s.physical == metadata.Double {
+		d.addZeros()
+	}
 	return d
+}
+
+// addZeros adds 0 and -0. Spark takes them for equal in a row, but not in a dictionary, so with only -0 there it would
+// skip the row group for x = 0.
+func (d *dictionary) addZeros() {
+	d.maxBytes = max(d.maxBytes, 2*d.size)
+	zero := make([]byte, d.size)
+	d.find(zero)
+	zero[d.size-1] = 0x80 // the sign
+	d.find(zero)
 }
 
 func (d *dictionary) len() int { return len(d.keys) }
@@ -196,7 +211,7 @@ func (d *dictionary) resize(slots int) {
 // approach n. The guess is the sum of the two estimates, each of which is small where the other holds.
 func (d *dictionary) willHoldColumn(seen int) bool {
 	distinct, repeats := float64(d.len()), float64(seen-d.len())
-	if repeats == 0 {
+	if repeats <= 0 { // the zeros of a float may not have been seen
 		return false
 	}
 	growth := 1 + distinct/(2*repeats)

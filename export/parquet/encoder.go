@@ -105,7 +105,8 @@ func (e *encoder) addRow(index int, row column.Row) error {
 	return e.endRow(size)
 }
 
-// booleanOf has 1 more than the value of a boolean's text. With a table the processor need not guess which it is.
+// booleanOf maps the text of a boolean to its value plus 1, and any other byte to 0. A table is quicker than a branch,
+// which the processor would often guess wrongly.
 var booleanOf = [256]byte{'f': 1, 't': 2}
 
 func (e *encoder) addLargeRow(index int, values [][]byte) error {

@@ -121,7 +121,8 @@ func (f *file) Write(next format.Block) error {
 		return errNoColumns
 	}
 	rows, _ := next.(*block)
-	if rows.Len() > 0 && int64(rows.sizes[rows.Len()-1]) >= f.pageBytes { // only a block's last row can be that large
+	// A large row starts new pages, so that it need not be copied to the open ones. It is always its block's last.
+	if rows.Len() > 0 && int64(rows.sizes[rows.Len()-1]) >= f.pageBytes {
 		if err := f.endPages(); err != nil {
 			return err
 		}

@@ -124,6 +124,27 @@ func TestColumnsHaveADictionaryWhereItPays(t *testing.T) {
 	pgtest.Same(t, "rows", strings.ReplaceAll(got.String(), `"`, ""), want)
 }
 
+func TestADictionaryOfFloatsHasBothZeros(t *testing.T) {
+	t.Parallel()
+	f := open(t, exported(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)), `
+		SELECT -n::float8 AS negative, n::real AS positive FROM (SELECT hashint4(i) & 15 AS n FROM generate_series(1, 10000) i) q`))
+	for i, c := range f.columns {
+		chunk := f.RowGroups[0].Columns[i].MetaData
+		var header metadata.PageHeader
+		compressed := decode(t, f.data[chunk.DictionaryPageOffset:chunk.DataPageOffset], &header)
+		body, err := unzstd.DecodeAll(compressed, nil)
+		check(t, err)
+		pgtest.Equal(t, c.name, fmt.Sprint(header.DictionaryPageHeader.V.NumValues, c.readPlain(body)[:2]), "17 [0 -0]")
+	}
+	zeros := map[string]bool{}
+	for _, row := range rowsOf(t, f) {
+		if row[1] == "0" {
+			zeros[row[0]] = true
+		}
+	}
+	pgtest.Equal(t, "the zeros in the rows", fmt.Sprint(zeros), "map[-0:true]")
+}
+
 func TestEvenlySpacedTimestampsTakeHalfTheirSize(t *testing.T) {
 	t.Parallel()
 	data := exported(t, pgtest.Open(t, "pgtext-pgx", pgtest.DSN(t)), "SELECT timestamp '2024-01-01' + generate_series(1, 100000) * interval '31 s'")

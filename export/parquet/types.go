@@ -163,7 +163,7 @@ func appendDate(dst, raw []byte) ([]byte, error) {
 		return dst, cannotHold("DATE", "infinity")
 	case days == math.MinInt32:
 		return dst, cannotHold("DATE", "-infinity")
-	case days > math.MaxInt32-column.DaysFrom1970To2000: // which is past the server's last date too
+	case days > math.MaxInt32-column.DaysFrom1970To2000: // only a Go value can be so late
 		return dst, cannotHold("DATE", "so late a date")
 	}
 	return le.AppendUint32(dst, uint32(days+column.DaysFrom1970To2000)), nil

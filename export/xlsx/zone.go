@@ -61,8 +61,8 @@ func (z *zone) isPlain(clock int64, label []byte) bool {
 	if z.rules == nil {
 		return z.isFirstLabel(clock, label)
 	}
-	// No offset is as large as a day, so this period is the one before any change of the clocks near that time.
-	// If the clock time is in it, it is the first pass. Otherwise it is after the change.
+	// Find the period in which the clock first shows this time. No offset is as large as a day, so the first lookup gives
+	// the offset before any change of the clocks near that time. The second tells which period that offset leads to.
 	period := z.rules.Lookup(clock - day)
 	period = z.rules.Lookup(clock - int64(z.rules.Periods[period].Offset))
 	if string(label) == z.offsets[period] {

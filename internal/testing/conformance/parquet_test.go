@@ -260,10 +260,14 @@ func filesWithBounds(t *testing.T, dsn string) []parquetFile {
 	path := writeFile(t, "out.parquet", pgtest.Open(t, "pgtext-pgx", dsn), export.Options{Format: parquet.Format}, `
 		SELECT n, CASE n WHEN 7 THEN 'NaN' ELSE n::float8 END AS f, CASE n WHEN 9 THEN repeat('z', 1000) ELSE 'a' END AS s,
 			(4000000000 * (n % 2))::oid AS o, (n - 5)::numeric(20) AS d, CASE WHEN n > 500000 THEN n ELSE hashint4(n) & 7 END AS filled,
-			CASE WHEN n > 1000000 THEN 'city ' || (hashint4(n) & 7) END AS city
+			CASE WHEN n > 1000000 THEN 'city ' || (hashint4(n) & 7) END AS city,
+			CASE WHEN n % 4 = 0 THEN '-0'::float8 ELSE 1 + (hashint4(n) & 63) END AS minus_zero
 		FROM (SELECT generate_series(1, 1200000) AS n) s`)
-	conditions := []string{"f = 'NaN'", "f > 1e300", "s > 'b'", "n > 1199990", "o > 3000000000", "d < 0", "filled = 900000", "filled < 8", "city > 'b'"}
-	want := []int{1, 1, 1, 10, 600000, 4, 1, 500000, 200000}
+	conditions := []string{
+		"f = 'NaN'", "f > 1e300", "s > 'b'", "n > 1199990", "o > 3000000000", "d < 0", "filled = 900000", "filled < 8", "city > 'b'",
+		"minus_zero = 0",
+	}
+	want := []int{1, 1, 1, 10, 600000, 4, 1, 500000, 200000, 300000}
 	compare := func(t *testing.T, reader string, got parquetReading) {
 		pgtest.Equal(t, fmt.Sprintf("%s: the counts for %q", reader, conditions), fmt.Sprint(got.Counts), fmt.Sprint(want))
 	}
