@@ -59,11 +59,10 @@ func (f *File) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-// Close ends a file that is whole, and returns its size. Its set syncs it, at the latest in Wait.
-func (f *File) Close() int64 {
+// Close ends a file that is whole. Its set syncs it, at the latest in Wait.
+func (f *File) Close() {
 	f.closed = true
 	f.set.syncAndClose(f)
-	return f.size
 }
 
 // Retarget changes the name that a file will get, to another on the same file system.

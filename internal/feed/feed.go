@@ -3,6 +3,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,12 +30,13 @@ type Feed struct {
 	manifest *atomicfile.File
 
 	closing errgroup.Group // the small parts that Table.Done finishes in the background
+	backlog *backlog       // those of them that have no file yet
 }
 
 const maxClosing = 16
 
 func newFeed(ctx context.Context, commit atomicfile.Commit) *Feed {
-	f := &Feed{ctx: ctx, set: atomicfile.NewSet(ctx, commit)}
+	f := &Feed{ctx: ctx, set: atomicfile.NewSet(ctx, commit), backlog: newBacklog()}
 	f.closing.SetLimit(maxClosing)
 	return f
 }
@@ -42,9 +44,15 @@ func newFeed(ctx context.Context, commit atomicfile.Commit) *Feed {
 // Wait returns once the Parts of all tables are known. Each table must be done.
 func (f *Feed) Wait() error { return f.closing.Wait() }
 
+// waitForFiles is Wait, and also waits until each part is in its file.
+func (f *Feed) waitForFiles() error {
+	err := f.Wait()
+	return cmp.Or(err, f.backlog.wait())
+}
+
 // Sync is Wait, and also waits until the parts are on the disk.
 func (f *Feed) Sync() error {
-	if err := f.Wait(); err != nil {
+	if err := f.waitForFiles(); err != nil {
 		return err
 	}
 	return f.set.Wait()
@@ -202,8 +210,8 @@ func (f *Feed) create(path string, limit *atomicfile.Access) (*atomicfile.File, 
 
 // Discard removes whatever has not been published, and the folders that were made for it.
 func (f *Feed) Discard() {
-	f.set.Discard() // first, to free a write that is waiting for a pipe
-	_ = f.Wait()    // another error has come first
+	f.set.Discard()      // first, to free a write that is waiting for a pipe
+	_ = f.waitForFiles() // another error has come first
 	for _, t := range f.tables {
 		if t.w != nil {
 			t.w.Discard()

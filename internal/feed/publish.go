@@ -23,7 +23,7 @@ const lockName = ".pgtext.lock"
 // is killed, a manifest is either right or missing. While it is missing, a hidden journal lists the files of both runs,
 // so that the next run can still tell which are its to remove.
 func (f *Feed) Publish(manifest []byte) error {
-	if err := f.Wait(); err != nil {
+	if err := f.waitForFiles(); err != nil {
 		return err
 	}
 	fresh := map[string]bool{}

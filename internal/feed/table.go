@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -27,8 +28,9 @@ type Table struct {
 	files []*atomicfile.File   // one for each part
 	w     *compress.Background // writes to the last part, while that is open
 	hash  hash.Hash
+	small *bytes.Buffer // takes the place of the file while a small part is being ended
 
-	closing sync.WaitGroup // the goroutine that Done may start
+	closing sync.WaitGroup // the work that Done may leave to the background
 	err     error          // its error
 }
 
@@ -43,7 +45,7 @@ type Part struct {
 // first bytes before it makes the file, so a small part does not touch the disk until Done.
 func (t *Table) Next() (io.Writer, error) {
 	t.closing.Wait()
-	if t.w != nil {
+	if t.w != nil || t.err != nil {
 		return t.w, t.err
 	}
 	n := len(t.Parts) + 1
@@ -84,38 +86,73 @@ func (t *Table) file() (*atomicfile.File, error) {
 type partWriter struct{ *Table }
 
 func (w partWriter) Write(p []byte) (int, error) {
-	file, err := w.file()
-	if err != nil {
-		return 0, err
-	}
 	if w.hash != nil {
 		w.hash.Write(p)
+	}
+	w.Parts[len(w.Parts)-1].Bytes += int64(len(p))
+	if w.small != nil {
+		return w.small.Write(p)
+	}
+	return w.writeFile(p)
+}
+
+func (t *Table) writeFile(p []byte) (int, error) {
+	file, err := t.file()
+	if err != nil {
+		return 0, err
 	}
 	return file.Write(p)
 }
 
 // Done ends the open part, which is whole and has this many rows. Making a small file takes longer than reading its
-// rows, so among several tables that goes on in the background, and the feed's Wait has its error.
+// rows, so among several tables that goes on in the background, and the feed's Sync or Publish has its error.
 func (t *Table) Done(rows int64) error {
-	if t.alone || !t.w.HoldsAll() {
-		return t.end(rows)
+	if !t.alone && t.w.HoldsAll() {
+		t.closing.Add(1)
+		t.feed.closing.Go(func() error { return t.endSmall(rows) })
+		return nil
 	}
-	t.closing.Add(1)
-	t.feed.closing.Go(func() error {
+	if err := t.end(rows); err != nil {
+		return err
+	}
+	t.files[len(t.files)-1].Close()
+	return nil
+}
+
+// endSmall ends the open part in memory, and leaves it to the feed's backlog.
+func (t *Table) endSmall(rows int64) error {
+	t.small = new(bytes.Buffer)
+	t.err = t.end(rows)
+	data := t.small.Bytes()
+	t.small = nil
+	if err := t.err; err != nil {
+		t.closing.Done()
+		return err
+	}
+	t.feed.backlog.add(len(data), func() error {
 		defer t.closing.Done()
-		t.err = t.end(rows)
+		t.err = t.store(data)
 		return t.err
 	})
 	return nil
 }
 
+// store writes the whole of the last part to its file.
+func (t *Table) store(data []byte) error {
+	if _, err := t.writeFile(data); err != nil {
+		return fmt.Errorf("export: %w", err)
+	}
+	t.files[len(t.files)-1].Close()
+	return nil
+}
+
+// end passes on the last bytes of the open part, and completes its Part.
 func (t *Table) end(rows int64) error {
 	if err := t.w.Close(); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
 	part := &t.Parts[len(t.Parts)-1]
 	part.Rows = rows
-	part.Bytes = t.files[len(t.files)-1].Close()
 	if t.hash != nil {
 		part.SHA256 = hex.EncodeToString(t.hash.Sum(nil))
 	}
