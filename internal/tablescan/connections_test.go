@@ -8,8 +8,12 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
@@ -80,6 +84,49 @@ func TestSlowHelperIsNoNews(t *testing.T) {
 			w.Run("SELECT pg_sleep(0.2)")
 		})
 		pgtest.Equal(t, "Notice", stats.Notice, "")
+	})
+}
+
+// beforeQuery is a tracer of pgx's that is called before each statement is sent.
+type beforeQuery func(sql string)
+
+func (f beforeQuery) TraceQueryStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
+	f(data.SQL)
+	return ctx
+}
+
+func (beforeQuery) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
+
+// A pooler whose pool is full keeps BEGIN waiting. So does a busy machine, but not for long.
+func TestOnlyALongWaitForBeginIsNews(t *testing.T) {
+	pgtest.Slow(t)
+	inWorld(t, func(w *world) {
+		w.Run("CREATE TABLE t AS " + rows)
+		want, watcher := w.rowsOf("TABLE t"), newWorld(t, w.driver, w.dsn)
+		noticeAfter := func(wait time.Duration) string {
+			var begins atomic.Int64
+			beginning := make(chan struct{})
+			config, err := pgx.ParseConfig(w.dsn)
+			check(t, err)
+			config.Tracer = beforeQuery(func(sql string) {
+				if strings.HasPrefix(sql, "begin") && begins.Add(1) == 2 {
+					close(beginning)
+					watcher.awaitReaders("t", 0)
+				}
+			})
+			w.db = pgtest.Keep(t, sql.OpenDB(pgtext.WrapConnector(stdlib.GetConnector(*config))))
+			return w.gives(want, export.TableSpec{Name: "t", Jobs: 2}, func() {
+				<-beginning
+				time.Sleep(wait)
+			}).Notice
+		}
+		w.says("Notice after a long wait", noticeAfter(time.Second), "behind a pooler")
+
+		started := time.Now()
+		notice := noticeAfter(50 * time.Millisecond)
+		if time.Since(started) < time.Second {
+			pgtest.Equal(t, "Notice after a short wait", notice, "")
+		}
 	})
 }
 

@@ -24,10 +24,9 @@ const (
 	// joinGrace is how long a connected helper may go on starting when it is no longer needed. To interrupt it costs
 	// the pool a connection.
 	joinGrace = 200 * time.Millisecond
-	// A helper that comes too late for a short export is no news. These waits, for a connection and then for the
-	// answer to BEGIN, are taken as signs of a limit.
-	longConnect = time.Second
-	longBegin   = 10 * time.Millisecond
+	// A helper that comes too late for a short export is no news, since a busy machine can hold it up too. Only a
+	// longWait, for a connection or for the answer to BEGIN, is taken as the sign of a limit.
+	longWait = time.Second
 )
 
 var (
@@ -64,7 +63,6 @@ func (h *helper) help() error {
 
 // join starts the helper's transaction, and reports whether it has. It gives up, by cancel, once it is not needed.
 func (h *helper) join(ctx context.Context, cancel context.CancelFunc) bool {
-	started := time.Now()
 	conn, ok := h.connect(ctx, cancel)
 	if !ok {
 		return false
@@ -72,11 +70,10 @@ func (h *helper) join(ctx context.Context, cancel context.CancelFunc) bool {
 
 	// A pooler accepts any number of clients, and makes them wait for their first statement.
 	connected := time.Now()
-	patience := max(longBegin, connected.Sub(started))
 	var begun atomic.Bool
 	heldByPooler := make(chan bool, 1)
 	stop := context.AfterFunc(h.drained, func() {
-		heldByPooler <- !begun.Load() && time.Since(connected) > patience
+		heldByPooler <- !begun.Load() && time.Since(connected) > longWait
 		time.AfterFunc(joinGrace, cancel)
 	})
 	inner, err := conn.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
@@ -113,7 +110,7 @@ func (h *helper) connect(ctx context.Context, cancel context.CancelFunc) (conn *
 	stillNeeded := stop()
 	if stillNeeded {
 		h.whyAbsent = err
-	} else if h.db.Stats().WaitCount > waits || time.Since(started) > longConnect {
+	} else if h.db.Stats().WaitCount > waits || time.Since(started) > longWait {
 		h.whyAbsent = errNoConnection
 	}
 	return conn, err == nil

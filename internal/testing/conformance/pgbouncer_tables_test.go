@@ -34,8 +34,8 @@ func TestMoreJobsThanPgBouncerHasConnections(t *testing.T) {
 				pgtest.Eventually(t, "both of the pooler's connections to be at work", func() bool {
 					return oracle.CSV("SELECT count(*) FROM pg_locks WHERE relation = 't'::regclass") == "2\n"
 				})
-				// The others' wait is reported only if it is longer than their connecting, which a busy machine slows.
-				time.Sleep(100*time.Millisecond + 3*time.Since(start))
+				// The others' wait is reported only if it lasts a second once they have connected, which a busy machine slows.
+				time.Sleep(1100*time.Millisecond + 3*time.Since(start))
 			})
 			for line := range strings.Lines(string(p)) {
 				got[line]++
