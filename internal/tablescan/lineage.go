@@ -182,15 +182,38 @@ func (l *lineage) addViews(ctx context.Context, tx *Tx, views []*Table) error {
 // A viewShape is what a view's definition shows of how it uses the columns that it reads.
 type viewShape struct {
 	columns       []string
-	mentions      map[string]int // how often each token occurs
+	mentions      map[string]int  // how often each token occurs
+	newNames      map[string]bool // the tokens that follow AS
 	usesWholeRows bool
+}
+
+// read fills in what a definition shows, as the server has printed it.
+func (v *viewShape) read(definition string) {
+	v.mentions = map[string]int{}
+	v.newNames = map[string]bool{}
+	var previous sqlscan.Token
+	for token := range sqlscan.Tokens(definition) {
+		if token.Kind == sqlscan.Blank {
+			continue
+		}
+		v.mentions[token.Text]++
+		if previous.Is("AS") {
+			v.newNames[token.Text] = true
+		}
+		if token.Is("*") && strings.HasSuffix(previous.Text, ".") { // a whole row is printed as name.*
+			v.usesWholeRows = true
+		}
+		previous = token
+	}
 }
 
 // onlyPassesOn reports whether a column that the view uses goes nowhere but into the view's column of the same name.
 // The server writes out every use of a column and every new name, so any other use would be a second mention.
 func (v viewShape) onlyPassesOn(column string) bool {
-	mentions := v.mentions[column] + v.mentions[sqlscan.QuoteName(column)]
-	return mentions == 1 && !v.usesWholeRows && slices.Contains(v.columns, column)
+	quoted := sqlscan.QuoteName(column)
+	mentions := v.mentions[column] + v.mentions[quoted]
+	isAnothersName := v.newNames[column] || v.newNames[quoted] // FROM t(a, b) renames a column without a mention
+	return mentions == 1 && !isAnothersName && !v.usesWholeRows && slices.Contains(v.columns, column)
 }
 
 func (tx *Tx) readViewShapes(ctx context.Context, oids []string) (map[string]viewShape, error) {
@@ -203,11 +226,7 @@ func (tx *Tx) readViewShapes(ctx context.Context, oids []string) (map[string]vie
 		shape := shapes[row[0]]
 		shape.columns = append(shape.columns, row[1])
 		if definition := row[2]; definition != "" {
-			shape.usesWholeRows = strings.Contains(definition, ".*") // as the server prints a whole row
-			shape.mentions = map[string]int{}
-			for token := range sqlscan.Tokens(definition) {
-				shape.mentions[token.Text]++
-			}
+			shape.read(definition)
 		}
 		shapes[row[0]] = shape
 	}

@@ -60,13 +60,13 @@ func TestViewOfWhatIsMasked(t *testing.T) {
 			CREATE VIEW plain AS SELECT id, email FROM c; CREATE VIEW nested AS TABLE plain; CREATE VIEW ids AS SELECT id FROM plain;
 			CREATE VIEW renamed AS SELECT email AS mail FROM c; CREATE MATERIALIZED VIEW stored AS TABLE renamed;
 			CREATE VIEW twice AS SELECT email, upper(email) FROM c; CREATE VIEW logins AS SELECT login FROM c;
-			CREATE VIEW whole AS SELECT id, to_json(c) FROM c;
+			CREATE VIEW whole AS SELECT id, to_json(c) FROM c; CREATE VIEW aliased AS SELECT mail, 1 AS email FROM c u(id, mail);
 			CREATE TABLE p (id int, ip text) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p DEFAULT; CREATE VIEW all_ips AS TABLE p`)
 		table := export.TableSpec{Name: "c", Columns: []string{"id"}, ExcludeColumns: []string{"*.email"}}
 		for _, view := range []string{"plain", "nested", "ids"} {
 			w.writes("c[id] [1] "+view+"[id] [1]", table, export.TableSpec{Name: view})
 		}
-		for view, column := range map[string]string{"renamed": "mail", "stored": "mail", "twice": "upper", "logins": "login", "whole": "id"} {
+		for view, column := range map[string]string{"renamed": "mail", "stored": "mail", "twice": "upper", "logins": "login", "whole": "id", "aliased": "mail"} {
 			w.refusesSpecs(fmt.Sprintf("%q of %s.%s", column, w.schema, view), table, export.TableSpec{Name: view})
 		}
 		w.refusesSpecs(`"email" of `+w.schema+".nested", without("c", "c.email", "login"), export.TableSpec{Name: "nested"})
@@ -82,6 +82,13 @@ func TestViewOfWhatIsMasked(t *testing.T) {
 		for _, view := range []string{"plain", "stored"} {
 			w.refusesSpecs(view+" is a view", export.TableSpec{Schema: w.schema}, mask(view))
 		}
+	})
+}
+
+func TestTextInAViewIsNoWholeRow(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Run(`CREATE TABLE c AS SELECT 1 AS id, 'ab' AS name, 'A' AS email; CREATE VIEW v AS SELECT id FROM c WHERE name ~ 'a.*'`)
+		w.writes("c[id name] [1,ab] v[id] [1]", without("c", "email"), export.TableSpec{Name: "v"})
 	})
 }
 
