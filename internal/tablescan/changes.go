@@ -89,8 +89,19 @@ const emptinessTest = `CASE
 		THEN pg_catalog.format('NOT EXISTS (SELECT FROM ONLY %I.%I)', schema, name)
 	END`
 
-// changesQuery returns the query that gives each suspect its verdict, if it has one. used is from usedRelations, and
-// the parameters are the fields of suspects.
+// suspectsOf returns WITH queries that list the suspects. used is from usedRelations, and the parameters are the fields
+// of suspects.
+func suspectsOf(used string) string {
+	return `used(oid) AS (` + used + `), ` + touchedSchemas + `,
+	suspects(oid, member) AS (
+		SELECT oid, false FROM used
+		EXCEPT SELECT pg_catalog.unnest($1::text::oid[]), false
+		UNION SELECT pg_catalog.unnest($2::text::oid[]), true
+		UNION SELECT pg_catalog.unnest($3::text::oid[]), true WHERE EXISTS (TABLE touched)
+	)`
+}
+
+// changesQuery returns the query that gives each suspect its verdict, if it has one.
 func changesQuery(used string) string {
 	var newcomers []string
 	for i, v := range verdicts {
@@ -98,13 +109,7 @@ func changesQuery(used string) string {
 			newcomers = append(newcomers, strconv.Itoa(i))
 		}
 	}
-	return `WITH used(oid) AS (` + used + `), ` + touchedSchemas + `, ` + possibleParents + `,
-	suspects(oid, member) AS (
-		SELECT oid, false FROM used
-		EXCEPT SELECT pg_catalog.unnest($1::text::oid[]), false
-		UNION SELECT pg_catalog.unnest($2::text::oid[]), true
-		UNION SELECT pg_catalog.unnest($3::text::oid[]), true WHERE EXISTS (TABLE touched)
-	), verdicts AS MATERIALIZED (
+	return `WITH ` + suspectsOf(used) + `, ` + possibleParents + `, verdicts AS MATERIALIZED (
 		SELECT s.oid, s.member, ` + firstVerdict() + ` AS verdict, ` + isIntact + ` AS intact,
 			coalesce(n.nspname::text, present.object_names[1]) AS schema, coalesce(c.relname::text, present.object_names[2]) AS name
 		FROM suspects s
@@ -123,7 +128,13 @@ func (tx *Tx) findChanges(ctx context.Context, s suspects) ([]*change, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := tx.ask(ctx, changesQuery(used), array(s.skipped), array(s.members), array(s.membersIfMoved))
+	args := []any{array(s.skipped), array(s.members), array(s.membersIfMoved)}
+	// The verdicts take the server longer to plan than a small table takes to read, and most often nothing has changed.
+	rows, err := tx.ask(ctx, "WITH "+suspectsOf(used)+" SELECT oid FROM suspects s WHERE "+mayHaveVerdict+" LIMIT 1", args...)
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	rows, err = tx.ask(ctx, changesQuery(used), args...)
 	if err != nil {
 		return nil, err
 	}

@@ -109,11 +109,20 @@ func (tx *Tx) readDefinitions(ctx context.Context, texts []string) (map[string][
 			asked = len(names)
 			clear(definitions)
 			for _, row := range rows {
-				definitions[row[0]] = append(definitions[row[0]], row[1])
+				definitions[row[0]] = append(definitions[row[0]], withoutSetClauses(row[1]))
 			}
 		}
 	})
 	return definitions, err
+}
+
+var setClause = regexp.MustCompile(`(?m)^ SET (\S+ TO )`)
+
+// withoutSetClauses drops the word SET from the head of a function's definition. The server undoes such a clause when
+// the function returns, so it is no reason to give a query a batch of its own.
+func withoutSetClauses(definition string) string {
+	head, _, _ := strings.Cut(definition, "\nAS $")
+	return setClause.ReplaceAllString(head, " $1") + definition[len(head):]
 }
 
 // mayDoWithoutDefinitions reports whether the Scan can go on, and assume the worst, after this error from

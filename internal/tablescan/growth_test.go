@@ -17,10 +17,10 @@ import (
 // A check for changes takes time with the number of relations in use, so there must not be one for each query.
 func TestManyQueriesShareTheirChecks(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.Run("CREATE TABLE t AS SELECT 1 AS n; CREATE FUNCTION mask(int) RETURNS int STABLE RETURN -$1")
+		w.Run("CREATE TABLE t AS SELECT 1 AS n; CREATE FUNCTION mask(int) RETURNS int STABLE SET search_path = '' LANGUAGE sql AS 'SELECT -$1'")
 		checks := 0
 		log := pgtest.WriterFunc(func(record []byte) (int, error) {
-			checks += strings.Count(string(record), "WITH used(oid)")
+			checks += strings.Count(string(record), "SELECT oid FROM suspects")
 			return len(record), nil
 		})
 		db, err := pgxtext.Open(w.dsn, pgtext.WithLogger(slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))))

@@ -26,6 +26,17 @@ type verdict struct {
 // relation exists both in the snapshot and now.
 var verdicts = []*verdict{&created, &dropped, &renamed, &swapped, &attached, &rewritten, &columnChanged, &lostChild, &replaced}
 
+// mayHaveVerdict is a quick test that is true of each relation s that has a verdict, and of few others. Each verdict
+// needs a relation that the snapshot lacks, or one of these catalog rows that has been updated or deleted since, which
+// sets its xmax. A new verdict that looks at another catalog must add it here.
+const mayHaveVerdict = `
+	NOT EXISTS (
+		SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+		WHERE c.oid = s.oid AND c.xmax = '0' AND n.xmax = '0' OFFSET 0)
+	OR EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = s.oid AND attnum > 0 AND xmax <> '0' OFFSET 0)
+	OR EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = s.oid AND xmax <> '0' OFFSET 0)
+	OR EXISTS (SELECT FROM pg_catalog.pg_rewrite WHERE ev_class = s.oid AND xmax <> '0' OFFSET 0)`
+
 // created is for a relation that the snapshot does not have.
 var created = verdict{what: "has been created", newcomer: true, condition: `c.oid IS NULL`}
 

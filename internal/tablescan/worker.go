@@ -20,6 +20,9 @@ type worker struct {
 // lead does all the Tasks that no helper has claimed, so it never waits for one. It holds its locks until then, and
 // a helper claims only what it has locked itself.
 func (w *worker) lead() error {
+	if len(w.batches) == 1 && w.helpers == 0 {
+		return w.work(w.ctx, w.batches[0]) // the end of the transaction gives up its locks
+	}
 	// The leader keeps the locks that it took while planning, among them those on all that the named queries read.
 	// To check all those relations after each batch would take time with the square of their number. One check
 	// after the last batch sees the same changes.

@@ -67,7 +67,8 @@ func (r *runner) Run(ctx context.Context, q source.Query) (source.DriverRows, er
 	p.ReadOnly = !q.Bare && c.Idle()
 
 	// Describing costs a round trip. It gains nothing for pgtext's own query if there is no type or format to choose.
-	if q.ServerText && len(q.Args) == 0 && (q.OwnSelect || q.Bare) && p.opts.Describes() {
+	// pgx sends a string as it is, whatever the parameter's type.
+	if q.ServerText && allStrings(q.Args) && (q.OwnSelect || q.Bare) && p.opts.Describes() {
 		p.opts.Mode = pgx.QueryExecModeExec
 	}
 	p.key = p.sizeKey()
@@ -92,6 +93,15 @@ func (r *runner) Run(ctx context.Context, q source.Query) (source.DriverRows, er
 		return p.readDirectly(ctx)
 	}
 	return p.readThroughPgx(ctx, r.route == inBatch)
+}
+
+func allStrings(args []any) bool {
+	for _, arg := range args {
+		if _, ok := arg.(string); !ok {
+			return false
+		}
+	}
+	return true
 }
 
 // release is the last step of a query. It ends the export's own transaction if a failure has left that open, and waits
