@@ -53,6 +53,7 @@ func (r *rows) StartExport(columns []column.Column, batch *column.Batch) (fillsB
 		}
 	}
 	r.batcher = b
+	r.row = rowStrings{} // the batch needs no strings
 	return true, stop
 }
 

@@ -33,18 +33,13 @@ func (m *stringMaker) make(cell []byte) string {
 	if len(cell) > backend.MaxShortText {
 		return string(cell)
 	}
-	return m.share(cell)
-}
-
-// share returns a copy of text in the shared block.
-func (m *stringMaker) share(text []byte) string {
-	if len(text) > m.text.Cap()-m.text.Len() {
+	if len(cell) > m.text.Cap()-m.text.Len() {
 		size := min(max(firstTextBlockSize, 2*m.text.Cap()), textBlockSize)
 		m.text.Reset()
-		m.text.Grow(max(size, len(text)))
+		m.text.Grow(size)
 	}
 	start := m.text.Len()
-	m.text.Write(text)
+	m.text.Write(cell)
 	return m.text.String()[start:]
 }
 

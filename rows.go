@@ -45,6 +45,9 @@ func (r *rows) converts(i int) bool { return r.untouched == 0 || !r.untouched.Ha
 
 func (r *rows) advance() error {
 	r.watcher.entry.Resume()
+	if r.row.printer != nil {
+		r.row.next()
+	}
 	err := r.source.Advance()
 	r.watcher.entry.Pause()
 	if err != nil {

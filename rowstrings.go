@@ -5,14 +5,17 @@ import (
 	"github.com/pgtext/pgtext/internal/column"
 )
 
-// rowStrings make the strings of a whole row at once, for a driver that can print a row in one call.
+// rowStrings make the strings of several rows at once, for a driver that can print the rows that have arrived.
 //
 // A loop scans each column in the same way in every row. So the first rows go cell by cell, and show which columns are
-// wanted as strings. Those are then printed as soon as the rows advance.
+// wanted as strings. Those are then printed ahead of Scan.
 type rowStrings struct {
 	printer backend.RowPrinter // nil until a column is wanted
 	printed backend.RowText
 	text    string // a copy of printed.Text
+
+	// The current row's cells are printed.Cells[first:end]. There are none if it has not been printed.
+	first, end int
 }
 
 // wantString notes that column i of the current row has been given as a string.
@@ -23,29 +26,27 @@ func (r *rows) wantString(i int) {
 			return
 		}
 		r.row.printer = printer
-		r.row.printed.Cells = make([]backend.Span, len(r.Columns()))
-		// Printing is quickest with room to spare, so the buffer is not left to grow.
-		r.row.printed.Text = make([]byte, 0, len(r.Columns())*backend.MaxShortText)
-		for n := range r.row.printed.Cells {
-			r.row.printed.Cells[n].Form = column.AsIs
-		}
+		r.row.printed.Wanted = make([]bool, len(r.Columns()))
 	}
-	r.row.printed.Cells[i].Wanted = true
+	r.row.printed.Wanted[i] = true
 }
 
-// printRow makes the strings of the row that the rows have just moved to.
-func (r *rows) printRow() {
-	if r.row.printer != nil {
-		r.row.printer.PrintRow(&r.row.printed)
-		r.row.text = r.strings.share(r.row.printed.Text)
+// next moves to the strings of the row that the driver is about to advance to.
+func (s *rowStrings) next() {
+	if s.end == len(s.printed.Cells) {
+		s.printer.PrintAhead(&s.printed)
+		s.text = string(s.printed.Text)
+		s.end = 0
 	}
+	s.first = s.end
+	s.end = min(s.first+len(s.printed.Wanted), len(s.printed.Cells))
 }
 
 // at returns the string of column i. The form is Text or Null, or else AsIs if the cell must be read by itself.
 func (s *rowStrings) at(i int) (column.Form, string) {
-	if uint(i) >= uint(len(s.printed.Cells)) {
+	if s.first+i >= s.end {
 		return column.AsIs, ""
 	}
-	cell := &s.printed.Cells[i]
+	cell := &s.printed.Cells[s.first+i]
 	return cell.Form, s.text[cell.Start:cell.End]
 }

@@ -21,11 +21,7 @@ func (r *rows) NextRow() error {
 	if r.batcher != nil {
 		return r.fillBatch()
 	}
-	if err := r.advance(); err != nil {
-		return err
-	}
-	r.printRow()
-	return nil
+	return r.advance()
 }
 
 // ScanColumn is how Go 1.27 reads a value. The scope and the kind of destination decide whether it gets text.
@@ -35,7 +31,8 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 	switch d := dest.(type) {
 	case *sql.NullString:
 		if d != nil && form != column.AsIs {
-			*d = sql.NullString{String: text, Valid: form == column.Text}
+			d.String = text
+			d.Valid = form == column.Text
 			return nil
 		}
 	case *string:

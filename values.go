@@ -11,7 +11,6 @@ import (
 
 // fillText fills dest with the text of the current row, except for the columns that WithTextFor leaves out.
 func (r *rows) fillText(dest []driver.Value) error {
-	r.printRow()
 	for i := range dest {
 		switch form, text := r.row.at(i); form {
 		case column.Text:

@@ -100,7 +100,8 @@ func widened[From int16 | int32 | float32, To int64 | float64](v From) (driver.V
 }
 
 func (r *rows) Value(i int) (driver.Value, error) {
-	if r.raw[i] == nil {
+	raw := r.wire(i)
+	if raw == nil {
 		return nil, nil
 	}
 	if r.decoders == nil {
@@ -109,7 +110,7 @@ func (r *rows) Value(i int) (driver.Value, error) {
 	if r.decoders[i] == nil {
 		r.decoders[i] = newDecoder(r.session.conn.TypeMap(), r.fields[i].DataTypeOID, r.fields[i].Format)
 	}
-	value, err := r.decoders[i](r.raw[i])
+	value, err := r.decoders[i](raw)
 	return value, r.explain(i, err)
 }
 

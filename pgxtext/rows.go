@@ -17,9 +17,8 @@ import (
 )
 
 var (
-	_ backend.Rows       = (*rows)(nil)
-	_ backend.WireRows   = (*rows)(nil)
-	_ backend.RowPrinter = (*rows)(nil)
+	_ backend.Rows     = (*rows)(nil)
+	_ backend.WireRows = (*rows)(nil)
 )
 
 var errColumnCount = errors.New("pgtext: a row does not have the columns that the statement was described with")
@@ -35,9 +34,12 @@ type rows struct {
 	printers []printer
 	decoders []decoder // made as they are needed
 
-	pending bool // the first row has been read, and not yet handed over
-	raw     [][]byte
+	pending bool     // the first row has been read, and not yet handed over
+	raw     [][]byte // the current row; see wire
+	unsplit int      // the size of the current row's message, if raw does not have its values yet
 	scratch column.Scratch
+	// ahead counts the rows that PrintAhead has printed, and that still wait in pgx's buffer.
+	ahead int
 
 	printed column.Setting // what the text that the application got of binary values depends on
 	err     error          // why the result is not to be trusted, once it has ended
@@ -77,6 +79,12 @@ func (r *rows) Type(i int) *column.Type { return r.printers[i].Type }
 
 func (r *rows) Advance() error {
 	r.scratch.Reset()
+	if r.ahead > 0 && !r.session.conn.IsClosed() {
+		r.ahead--
+		r.unsplit = r.session.buffer.skip()
+		return nil
+	}
+	r.unsplit = 0
 	if r.pending {
 		r.pending = false
 	} else if !r.result.Next() {
@@ -97,12 +105,12 @@ func (r *rows) Next(dest []driver.Value) error {
 }
 
 func (r *rows) Cell(i int) (column.Form, []byte, error) {
-	return r.printers[i].Cell(&r.scratch, r.raw[i])
+	return r.printers[i].Cell(&r.scratch, r.wire(i))
 }
 
 func (r *rows) Text(i int) (column.Form, []byte, error) {
 	p := &r.printers[i]
-	raw := r.raw[i]
+	raw := r.wire(i)
 	if p.appendText == nil || raw == nil {
 		return p.Cell(&r.scratch, raw)
 	}
@@ -111,38 +119,10 @@ func (r *rows) Text(i int) (column.Form, []byte, error) {
 	return column.Text, slices.Clip(text), err
 }
 
-func (r *rows) PrintRow(t *backend.RowText) {
-	text := t.Text[:0]
-	cells := t.Cells[:len(r.raw)]
-	printers := r.printers[:len(r.raw)]
-	for i, raw := range r.raw {
-		cell := &cells[i]
-		p := &printers[i]
-		cell.Form = column.AsIs
-		cell.Start = int32(len(text))
-		switch {
-		case !cell.Wanted || len(raw) > backend.MaxShortText:
-		case raw == nil:
-			cell.Form = column.Null
-		case p.appendText != nil:
-			if grown, err := p.appendText(&p.Encoder, text, raw); err == nil {
-				text = grown
-				cell.Form = column.Text
-				r.printed |= p.needs
-			}
-		case p.Type != column.Bytea:
-			text = append(text, raw...)
-			cell.Form = column.Text
-		}
-		cell.End = int32(len(text))
-	}
-	t.Text = text
-}
-
 func (r *rows) Encoder(i int) column.Encoder { return r.printers[i].Encoder }
 
 func (r *rows) Wire(i int) []byte {
-	raw := r.raw[i]
+	raw := r.wire(i)
 	if raw != nil {
 		r.printed |= r.printers[i].needs
 	}
@@ -159,6 +139,8 @@ func (r *rows) Close() error {
 	// The connection keeps this slice, and through it the buffer of the last row, however large.
 	clear(r.raw)
 	r.raw = nil
+	r.ahead = 0
+	r.unsplit = 0
 	r.scratch = nil
 	r.printed = 0
 	return r.err

@@ -30,7 +30,7 @@ func (r *rows) ScanColumn(scanCtx driver.ScanContext, i int, dest any) error {
 		}
 	}
 	if scandest.Of(dest).NeedsPgx {
-		return r.explain(i, types.Scan(field.DataTypeOID, field.Format, r.raw[i], dest))
+		return r.explain(i, types.Scan(field.DataTypeOID, field.Format, r.wire(i), dest))
 	}
 	value, err := r.Value(i)
 	if err != nil {

@@ -17,8 +17,9 @@ import (
 // A session runs statements on pgx's own connection, since stdlib hides the wire bytes and the tag.
 // It holds what has been learnt about the server behind that connection.
 type session struct {
-	conn *pgx.Conn
-	wire *pgxwire.Conn
+	conn   *pgx.Conn
+	wire   *pgxwire.Conn
+	buffer *readBuffer // nil if pgx must read every row
 
 	params params
 }
@@ -37,6 +38,7 @@ func openSession(_ context.Context, driverConn driver.Conn) (backend.Session, er
 		return s, nil
 	}
 	s := &session{conn: conn, wire: pgxwire.Of(conn), params: params{types: conn.TypeMap()}}
+	s.buffer = readBufferOf(conn.PgConn().Frontend())
 	if data != nil {
 		data[sessionKey] = s
 	}

@@ -14,23 +14,37 @@ type WireRows interface {
 
 // A RowPrinter is Rows that can print many cells in one call, for less than a call of Text for each costs.
 type RowPrinter interface {
-	// PrintRow fills t with the wanted cells of the current row, as Text would give them. It leaves out those that are
-	// longer than MaxShortText, are not text, or cannot be printed.
-	PrintRow(t *RowText)
+	// PrintAhead fills t with the wanted cells of the next rows, as Text would give them. It leaves out the cells that
+	// are longer than MaxShortText, are not text, or cannot be printed.
+	//
+	// It prints only rows that have arrived, which may be none, and stays on the current row.
+	PrintAhead(t *RowText)
 }
 
 // MaxShortText is the length of the longest text that shares its memory with others.
 const MaxShortText = 64
 
-// A RowText holds the short cells of one row, one after another.
+// A RowText holds the short cells of some rows, one after another.
 type RowText struct {
-	Text  []byte
-	Cells []Span // one for each column
+	Wanted []bool // for each column; set by the caller of PrintAhead
+	Text   []byte
+	Cells  []Span // one for each column of each row
+}
+
+// The strings of one RowText share their memory, so these limits bound what keeping one of them keeps alive.
+const (
+	// fullText is one of the allocator's sizes, and one for which it fetches more memory at a time than for 1 or 2 kB.
+	fullText  = 1792
+	fullCells = 512
+)
+
+// Full reports whether t should take no further row, if the text of that row is likely to have this length.
+func (t *RowText) Full(length int) bool {
+	return len(t.Text)+length > fullText || len(t.Cells) >= fullCells
 }
 
 // A Span is the place of a cell in a RowText.
 type Span struct {
-	Wanted bool // set by the caller of PrintRow
 	// Form is Text or Null for a cell that has been printed, and otherwise AsIs.
 	Form       column.Form
 	Start, End int32
