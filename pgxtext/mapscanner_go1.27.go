@@ -39,12 +39,12 @@ func unwrapMapScanner(scanner any) (*pgtype.Map, any, error) {
 
 // readMapScanner finds the two fields by their types, so that their names and their order do not matter.
 func readMapScanner(scanner any) (types *pgtype.Map, dest any) {
-	fields := reflect.Indirect(reflect.ValueOf(scanner))
-	if fields.Kind() != reflect.Struct || !fields.CanAddr() {
+	value := reflect.Indirect(reflect.ValueOf(scanner))
+	if value.Kind() != reflect.Struct || !value.CanAddr() {
 		return nil, nil
 	}
-	for i := range fields.NumField() {
-		switch field := fields.Field(i); field.Type() {
+	for _, field := range value.Fields() {
+		switch field.Type() {
 		case reflect.TypeFor[*pgtype.Map]():
 			types = *(**pgtype.Map)(field.Addr().UnsafePointer())
 		case reflect.TypeFor[any]():
