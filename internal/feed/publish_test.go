@@ -2,6 +2,7 @@ package feed_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -117,8 +118,9 @@ func TestVerify(t *testing.T) {
 	}
 }
 
+// listingOf returns a manifest that lists one empty file.
 func listingOf(path string) string {
-	return `{"version": 1, "tables": [{"files": [{"path": "` + path + `"}]}]}`
+	return fmt.Sprintf(`{"version": 1, "tables": [{"files": [{"path": "%s", "sha256": "%x"}]}]}`, path, sha256.Sum256(nil))
 }
 
 func TestWhatIsNoManifestIsNeitherTrustedNorReplaced(t *testing.T) {
