@@ -31,12 +31,13 @@ func (j *job) openFeed(ctx context.Context, files Files) (*feedRun, error) {
 	return &feedRun{Feed: f, job: j, files: files, startedAt: time.Now()}, err
 }
 
-func (r *feedRun) addTables(ctx context.Context, names []string) (err error) {
+// addTables gives each table its output. alone is as for feed.AddTables.
+func (r *feedRun) addTables(ctx context.Context, names []string, alone ...string) (err error) {
 	r.job.severalResults = len(names) > 1
 	if r.sheets {
 		return r.addSheets(ctx, names)
 	}
-	r.tables, err = r.AddTables(names)
+	r.tables, err = r.AddTables(names, alone...)
 	for _, t := range r.tables {
 		out := format.NewParts(ctx, r.job.format, r.job.meter, format.Limit{Rows: r.files.MaxRows, Bytes: r.files.MaxBytes}, t)
 		out.Table = t.Name

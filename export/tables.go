@@ -52,10 +52,14 @@ func Tables(ctx context.Context, files Files, db *sql.DB, opts Options, specs ..
 // readInto gives each table its files in the feed, and finishes them as soon as its last task is done.
 func (j *tableJob) readInto(ctx context.Context, run *feedRun) error {
 	names := make([]string, len(j.scan.Tables))
+	var alone []string
 	for i, t := range j.scan.Tables {
 		names[i] = t.Name
+		if t.IsLarge() && j.scan.UsesOneConnection() {
+			alone = append(alone, t.Name)
+		}
 	}
-	if err := run.addTables(ctx, names); err != nil {
+	if err := run.addTables(ctx, names, alone...); err != nil {
 		return err
 	}
 	tasksDone := make([]atomic.Int64, len(names))

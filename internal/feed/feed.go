@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -139,7 +140,10 @@ func realPath(name string) (string, error) {
 
 // AddTables returns the files of each table, whose name is spelled as in SQL. It is called once, with all of them.
 // It refuses at once what it can tell that Publish would refuse.
-func (f *Feed) AddTables(names []string) ([]*Table, error) {
+//
+// alone names the large tables that are written while no other is. Like a feed's only table, they may be compressed on
+// more than one core.
+func (f *Feed) AddTables(names []string, alone ...string) ([]*Table, error) {
 	if len(names) > 1 && !f.pattern.has(TableMark) {
 		return nil, fmt.Errorf("export: several tables need %s in the name, which %s lacks", TableMark, f.layout.Pattern)
 	}
@@ -148,7 +152,7 @@ func (f *Feed) AddTables(names []string) ([]*Table, error) {
 		return nil, err
 	}
 	for i, name := range names {
-		t := &Table{Name: name, feed: f, alone: len(names) == 1}
+		t := &Table{Name: name, feed: f, alone: len(names) == 1 || slices.Contains(alone, name)}
 		if f.pattern.has(TableMark) {
 			t.fileName = fileNames[i]
 		}

@@ -56,6 +56,9 @@ func (s *Scan) planHelpers(ctx context.Context, whyNoHelpers string) (err error)
 	return err
 }
 
+// UsesOneConnection reports whether the tables are read one after another.
+func (s *Scan) UsesOneConnection() bool { return s.helpers == 0 }
+
 // jobsThatLocksAllow returns how many connections can read the split tables at once, and how many locks each needs.
 //
 // All sessions share one table of locks, and each query through a table locks all its partitions and their indexes.

@@ -5,6 +5,9 @@ import "sync/atomic"
 // IsTiny reports whether the table is an ordinary one of a few hundred rows at most.
 func (t *Table) IsTiny() bool { return t.kind == ordinaryTable && !t.IsQuery() && t.pages <= 4 }
 
+// IsLarge reports whether the table has 16 MB or more.
+func (t *Table) IsLarge() bool { return t.pages >= 2048 }
+
 // weight returns the share of the work that one of the table's ranges stands for, in pages.
 func (t *Table) weight() int64 { return max(1, t.pages/t.ranges.total) }
 
