@@ -114,6 +114,10 @@ func (c *chunk) tryDictionary(m *pageMaker, sample []byte) (pays bool, _ error) 
 	if !c.findIndexes(m, sample) || !c.dictionary.willHoldColumn(len(m.indexes)) {
 		return false, nil
 	}
+	// A shorter stretch shows whether the values are in an order that suits zstd.
+	const trialValues = 2048
+	m.indexes = m.indexes[:min(len(m.indexes), trialValues)]
+	sample = sample[:c.sizeOfSome(sample, trialValues)]
 	if err := m.encodeIndexes(c.dictionary); err != nil {
 		return false, err
 	}

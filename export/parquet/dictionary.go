@@ -79,7 +79,7 @@ func (d *dictionary) appendIndexes(indexes []int32, values []byte) (_ []int32, o
 	}
 }
 
-// appendEasyIndexes is the quick way for values that are known, are their own keys, and are in their first slots.
+// appendEasyIndexes is the quick way for values that are known, and are their own keys.
 // It returns the values from the first that is not so.
 func (d *dictionary) appendEasyIndexes(indexes []int32, values []byte) (_ []int32, rest []byte) {
 	slots, keys, shift := d.slots, d.keys, d.shift
@@ -101,8 +101,12 @@ func (d *dictionary) appendEasyIndexes(indexes []int32, values []byte) (_ []int3
 		default:
 			return indexes, values
 		}
-		index := slots[slotOf(key, shift)] - 1
-		if index < 0 || keys[index] != key {
+		slot := slotOf(key, shift)
+		for slots[slot] != 0 && keys[slots[slot]-1] != key {
+			slot = (slot + 1) & (len(slots) - 1)
+		}
+		index := slots[slot] - 1
+		if index < 0 {
 			break
 		}
 		indexes = append(indexes, index)
