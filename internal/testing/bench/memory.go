@@ -37,18 +37,23 @@ func (b *bench) parquetMemory() {
 	}
 	const megabyte = "SELECT string_agg(md5(i::text), '') FROM generate_series(1, 32768) i"
 	printHeader("Parquet: the command's peak memory", "rows", "peak, MB", "file, MB")
-	for _, c := range []struct{ name, query string }{
-		{"5 million of events", "SELECT * FROM events" + strings.Repeat(" UNION ALL SELECT * FROM events", 4)},
-		{"50 million of events", "SELECT * FROM events" + strings.Repeat(" UNION ALL SELECT * FROM events", 49)},
-		{"1 million of orders", "SELECT * FROM orders"},
-		{"50,000 of 1,000 columns", "SELECT " + strings.Join(wide, ", ") + " FROM events LIMIT 50000"},
-		{"1,000 of 1 MB", "SELECT i || (" + megabyte + ") AS body FROM generate_series(1, 1000) i"},
-		{"One cell of 100 MB", "SELECT repeat((" + megabyte + "), 100)"},
-		{"One int[] of 10 million elements, 80 MB", "SELECT array_agg(i) FROM generate_series(1, 10000000) i"},
+	// The targets in MB: one for any number of ordinary rows, and a few times the size of a very large row.
+	const flat, largeRow = 150, 400
+	for _, c := range []struct {
+		name, query string
+		target      float64
+	}{
+		{"5 million of events", "SELECT * FROM events" + strings.Repeat(" UNION ALL SELECT * FROM events", 4), flat},
+		{"50 million of events", "SELECT * FROM events" + strings.Repeat(" UNION ALL SELECT * FROM events", 49), flat},
+		{"1 million of orders", "SELECT * FROM orders", flat},
+		{"50,000 of 1,000 columns", "SELECT " + strings.Join(wide, ", ") + " FROM events LIMIT 50000", flat},
+		{"1,000 of 1 MB", "SELECT i || (" + megabyte + ") AS body FROM generate_series(1, 1000) i", flat},
+		{"One cell of 100 MB", "SELECT repeat((" + megabyte + "), 100)", largeRow},
+		{"One int[] of 10 million elements, 80 MB", "SELECT array_agg(i) FROM generate_series(1, 10000000) i", largeRow},
 	} {
 		peak := b.peak("-o", "out.parquet", "-c", c.query)
 		printRow(c.name, peak, b.megabytes("out.parquet"))
-		checkPeak(peak, 150)
+		checkPeak(peak, c.target)
 	}
 }
 
