@@ -21,6 +21,9 @@ type callerFinder struct {
 	skipped []string
 	// Looking up a frame's function is slow, so the answer is cached. There is at most one entry for each call in the program.
 	isApplication map[uintptr]bool
+	// depth is the most frames that it has taken to reach the application. Walking the stack is the costliest part of a
+	// record, so the first try goes no further.
+	depth int
 }
 
 func newCallerFinder(opts *Options) *callerFinder {
@@ -29,33 +32,35 @@ func newCallerFinder(opts *Options) *callerFinder {
 
 // find returns the innermost application code on this goroutine's stack, or else on the one in ctx, or else 0.
 func (f *callerFinder) find(ctx context.Context) uintptr {
-	var pcs [16]uintptr // enough to get past database/sql, and each further frame would take time
-	for skip := 3; ; skip += len(pcs) {
-		n := runtime.Callers(skip, pcs[:])
-		if pc := f.firstOf(pcs[:n]); pc != 0 {
-			return pc
+	const ownFrames = 3 // runtime.Callers, find and its caller
+	var pcs [64]uintptr
+	walked := 0
+	for size := f.depth; ; size = len(pcs) {
+		n := runtime.Callers(ownFrames+walked, pcs[:size])
+		if i := slices.IndexFunc(pcs[:n], f.inApplication); i >= 0 {
+			f.depth = min(max(f.depth, walked+i+1), len(pcs))
+			return pcs[i]
 		}
-		if n < len(pcs) {
+		if n < size {
 			break
 		}
+		walked += n
 	}
 	stack, _ := ctx.Value(stackKey{}).([]uintptr)
-	return f.firstOf(stack)
-}
-
-func (f *callerFinder) firstOf(stack []uintptr) uintptr {
-	for _, pc := range stack {
-		is, known := f.isApplication[pc]
-		if !known {
-			frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
-			is = frame.Function != "" && !f.looksPast(frame)
-			f.isApplication[pc] = is
-		}
-		if is {
-			return pc
-		}
+	if i := slices.IndexFunc(stack, f.inApplication); i >= 0 {
+		return stack[i]
 	}
 	return 0
+}
+
+func (f *callerFinder) inApplication(pc uintptr) bool {
+	is, known := f.isApplication[pc]
+	if !known {
+		frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+		is = frame.Function != "" && !f.looksPast(frame)
+		f.isApplication[pc] = is
+	}
+	return is
 }
 
 func (f *callerFinder) looksPast(frame runtime.Frame) bool {
