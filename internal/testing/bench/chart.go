@@ -6,7 +6,7 @@ import "fmt"
 
 // drawChart draws each contender's speed as a multiple of that of the server's COPY.
 func drawChart(best *contender, peers, ours []*contender) []byte {
-	const left, unit, bar = 230, 110, 22
+	const left, unit, bar = 230, 90, 22
 	var bars []byte
 	y := 40
 	draw := func(prefix, color string, contenders []*contender) {
