@@ -5,15 +5,14 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
-	"net"
 	"reflect"
 	"slices"
 	"sync"
 	"unsafe"
 
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/pgtext/pgtext/internal/source/pgxwire"
 )
 
 // A readBuffer takes rows from the bytes that pgx has read from the socket and not yet looked at. That spares pgx's
@@ -102,7 +101,7 @@ var readBufferWorks = sync.OnceValue(func() bool {
 
 	frontend := pgproto3.NewFrontend(bytes.NewReader(slices.Concat(start, rest)), io.Discard)
 	b := findReadBuffer(frontend)
-	pg, err := connectToNowhere(frontend)
+	pg, err := pgxwire.ConnectToNowhere(func(io.Reader, io.Writer) *pgproto3.Frontend { return frontend })
 	if b == nil || err != nil {
 		return false
 	}
@@ -119,13 +118,3 @@ var readBufferWorks = sync.OnceValue(func() bool {
 	_, err = result.Close()
 	return err == nil && *b.maxBody == 99 && *b.tracer != nil
 })
-
-// connectToNowhere returns a connection that has no server, and gets its messages from frontend.
-func connectToNowhere(frontend *pgproto3.Frontend) (*pgconn.PgConn, error) {
-	socket, server := net.Pipe()
-	_ = server.Close() // so that any use of the socket fails at once
-	return pgconn.Construct(&pgconn.HijackedConn{Conn: socket, Config: &pgconn.Config{
-		BuildFrontend:              func(io.Reader, io.Writer) *pgproto3.Frontend { return frontend },
-		BuildContextWatcherHandler: func(*pgconn.PgConn) ctxwatch.Handler { return &pgconn.DeadlineContextWatcherHandler{Conn: socket} },
-	}})
-}

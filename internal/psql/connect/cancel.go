@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/pgtext/pgtext/internal/source/pgwire"
 )
 
 // cancelWait bounds the wait for a server that does not answer a cancel request.
@@ -17,8 +19,8 @@ func (c *connector) abort() {
 	var requests sync.WaitGroup
 	for _, conn := range c.sessions() {
 		requests.Go(func() {
-			_ = conn.CancelRequest(ctx)       // nothing more can be done for a server that is out of reach
-			_ = socketOf(conn.Conn()).Close() // TLS's own Close would wait to write
+			_ = conn.CancelRequest(ctx)              // nothing more can be done for a server that is out of reach
+			_ = pgwire.SocketOf(conn.Conn()).Close() // TLS's own Close would wait to write
 		})
 	}
 	requests.Wait()

@@ -43,14 +43,3 @@ func (c *startupConn) Write(p []byte) (int, error) {
 
 // NetConn returns the connection underneath, as the method of tls.Conn does.
 func (c *startupConn) NetConn() net.Conn { return c.Conn }
-
-// socketOf returns the connection that is under any TLS and any startupConn.
-func socketOf(conn net.Conn) net.Conn {
-	for {
-		wrapper, ok := conn.(interface{ NetConn() net.Conn })
-		if !ok {
-			return conn
-		}
-		conn = wrapper.NetConn()
-	}
-}

@@ -43,7 +43,7 @@ const (
 // Paced returns the reader for one result. input is conn, or a buffer that reads it. The result is input itself if a
 // dialer of the application's hides the socket.
 func Paced(input io.Reader, conn net.Conn) io.Reader {
-	conn = innermost(conn)
+	conn = SocketOf(conn)
 	system, ok := conn.(syscall.Conn)
 	if !ok {
 		return input
@@ -60,14 +60,6 @@ func Paced(input io.Reader, conn net.Conn) io.Reader {
 	p.measureWaiting = func(fd uintptr) { p.waiting = unreadBytes(fd) }
 	p.measureCapacity = func(fd uintptr) { p.capacity, _ = syscall.GetsockoptInt(int(fd), syscall.SOL_SOCKET, limit) }
 	return p
-}
-
-// innermost looks through tls.Conn, and through any other wrapper that gives its connection in the same way.
-func innermost(conn net.Conn) net.Conn {
-	if wrapper, ok := conn.(interface{ NetConn() net.Conn }); ok {
-		return innermost(wrapper.NetConn())
-	}
-	return conn
 }
 
 func (p *pacer) Read(b []byte) (int, error) {

@@ -45,12 +45,7 @@ func (r *relay) pass(pg *pgconn.PgConn, message []byte, use func(pgproto3.Backen
 // relayWorks tries on a connection to nowhere what reading past pgx relies on, and pgx does not promise: that pgconn
 // takes a message from the relay and notes it, and that an empty pipeline sends nothing and makes the connection busy.
 var relayWorks = sync.OnceValue(func() bool {
-	socket, server := net.Pipe()
-	_ = server.Close() // so that any use of the socket fails at once
-	pg, err := pgconn.Construct(&pgconn.HijackedConn{Conn: socket, Config: &pgconn.Config{
-		BuildFrontend:              pgproto3.NewFrontend,
-		BuildContextWatcherHandler: func(*pgconn.PgConn) ctxwatch.Handler { return &pgconn.DeadlineContextWatcherHandler{Conn: socket} },
-	}})
+	pg, err := ConnectToNowhere(pgproto3.NewFrontend)
 	if err != nil {
 		return false
 	}
@@ -61,3 +56,13 @@ var relayWorks = sync.OnceValue(func() bool {
 	pipeline := pg.StartPipeline(context.Background())
 	return pg.IsBusy() && pipeline.Close() == nil && !pg.IsBusy() && !pg.IsClosed()
 })
+
+// ConnectToNowhere returns a connection that has no server, on which to prove how pgx works inside.
+func ConnectToNowhere(buildFrontend pgconn.BuildFrontendFunc) (*pgconn.PgConn, error) {
+	socket, server := net.Pipe()
+	_ = server.Close() // so that any use of the socket fails at once
+	return pgconn.Construct(&pgconn.HijackedConn{Conn: socket, Config: &pgconn.Config{
+		BuildFrontend:              buildFrontend,
+		BuildContextWatcherHandler: func(*pgconn.PgConn) ctxwatch.Handler { return &pgconn.DeadlineContextWatcherHandler{Conn: socket} },
+	}})
+}
