@@ -2,12 +2,12 @@ package export
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pgtext/pgtext/internal/feed"
 	"github.com/pgtext/pgtext/internal/format"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // planSheets decides whether the tables become the sheets of one file. One named table stays a plain workbook.
@@ -39,20 +39,12 @@ func (r *feedRun) addSheets(ctx context.Context, tables []string) error {
 	return nil
 }
 
-// identifier matches one part of a name as the server spells it.
-var identifier = regexp.MustCompile(`"(?:[^"]|"")+"|[^."]+`)
-
 // sheetNames returns the tables' names without SQL's quotes, and with their schemas only where they need them to differ.
 func sheetNames(tables []string) []string {
 	parts := make([][]string, len(tables))
 	uses := map[string]int{}
 	for i, table := range tables {
-		for _, part := range identifier.FindAllString(table, -1) {
-			if part[0] == '"' {
-				part = strings.ReplaceAll(part[1:len(part)-1], `""`, `"`)
-			}
-			parts[i] = append(parts[i], part)
-		}
+		parts[i] = sqlscan.SplitName(table)
 		uses[parts[i][len(parts[i])-1]]++
 	}
 	names := make([]string, len(tables))

@@ -20,7 +20,7 @@ func parseNameLists(flag string, lists []string) (names []string, _ error) {
 			case wantName && t.Kind == sqlscan.Word:
 				names = append(names, sqlscan.Fold(t.Text))
 			case wantName && t.Kind == sqlscan.Name && isClosed && len(t.Text) > 2:
-				names = append(names, strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`))
+				names = append(names, sqlscan.UnquoteName(t.Text))
 			case wantName || !t.Is(","):
 				valid = false
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pgtext/pgtext/export"
+	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
 // refuseSource keeps a feed that lacks rows or values from overwriting the database that it came from.
@@ -57,7 +58,7 @@ func (l *loader) partialTables() (names []string) {
 // isMasked reports whether an entry's values may differ from those of the source's table of that name.
 func isMasked(entry export.ManifestTable) bool {
 	// Only a query's name can lack a schema. The export takes it for no table, but a load finds one on the search path.
-	lacksSchema := len(splitName(entry.Name)) == 1
+	lacksSchema := len(sqlscan.SplitName(entry.Name)) == 1
 	// This is how a manifest without the key "masked" shows a query in a table's place.
 	replacesTable := entry.Filtered && isQuery(entry)
 	return entry.Masked || entry.Edited || lacksSchema || replacesTable

@@ -3,7 +3,6 @@ package load
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pgtext/pgtext/export"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
@@ -72,12 +71,12 @@ func entryNames(entries []export.ManifestTable) (names []string) {
 
 // find returns the index of the one table that a name stands for.
 func (f *Feed) find(name string) (int, error) {
-	wanted := splitName(name)
+	wanted := sqlscan.SplitName(name)
 	var all, candidates []string
 	found := 0
 	for i, entry := range f.Tables {
 		all = append(all, entry.Name)
-		parts := splitName(entry.Name)
+		parts := sqlscan.SplitName(entry.Name)
 		if slices.Equal(parts, wanted) {
 			return i, nil
 		}
@@ -93,22 +92,4 @@ func (f *Feed) find(name string) (int, error) {
 		return found, nil
 	}
 	return 0, fmt.Errorf("%s could be any of %s: give its schema too", name, list(candidates))
-}
-
-// splitName returns the parts of a name such as sales."Odd t", as the catalog has them.
-func splitName(name string) []string {
-	parts := []string{""}
-	for token := range sqlscan.Tokens(name) {
-		last := &parts[len(parts)-1]
-		switch {
-		case token.Is("."):
-			parts = append(parts, "")
-		case token.Kind == sqlscan.Name:
-			unquoted := strings.TrimSuffix(strings.TrimPrefix(token.Text, `"`), `"`)
-			*last += strings.ReplaceAll(unquoted, `""`, `"`)
-		default:
-			*last += sqlscan.Fold(token.Text)
-		}
-	}
-	return parts
 }

@@ -11,6 +11,29 @@ func QuoteName(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
+// UnquoteName undoes [QuoteName], for the text of a Name token.
+func UnquoteName(quoted string) string {
+	inside := strings.TrimSuffix(strings.TrimPrefix(quoted, `"`), `"`)
+	return strings.ReplaceAll(inside, `""`, `"`)
+}
+
+// SplitName returns the parts of a name such as sales."Odd t", as the catalog has them.
+func SplitName(name string) []string {
+	parts := []string{""}
+	for token := range Tokens(name) {
+		last := &parts[len(parts)-1]
+		switch {
+		case token.Is("."):
+			parts = append(parts, "")
+		case token.Kind == Name:
+			*last += UnquoteName(token.Text)
+		default:
+			*last += Fold(token.Text)
+		}
+	}
+	return parts
+}
+
 // QuoteLiteral returns text as a literal on one line, which means the same under any standard_conforming_strings.
 // The text must be UTF-8 without a zero byte.
 func QuoteLiteral(text string) string { return string(AppendLiteral(nil, text)) }
