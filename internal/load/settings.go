@@ -56,14 +56,9 @@ func (l *loader) restoreSettings() error { return l.set(l.ownSettings) }
 
 // set changes settings until the end of the transaction.
 func (l *loader) set(settings session.Settings) error {
-	var names, values []string
-	for name, value := range settings {
-		names = append(names, name)
-		values = append(values, value)
-	}
-	_, err := ask[int](l, `SELECT pg_catalog.count(pg_catalog.set_config(name, value, true))
-		FROM ROWS FROM (pg_catalog.unnest($1::text[]), pg_catalog.unnest($2::text[])) AS setting (name, value)`, names, values)
-	return err
+	set := settings.Set()
+	_, err := l.conn.Exec(l.ctx, set.SQL, unprepared(set.QueryArgs())...)
+	return shorten(err)
 }
 
 // hasMoneySQL looks for money in the tables' columns, and in all the types that these are made of.

@@ -26,16 +26,19 @@ func (l *loader) execAll(statements []string) ([]*pgconn.Result, error) {
 	return results, shorten(err)
 }
 
-// query returns the rows as structs. It leaves no prepared statement behind, which a pooler would pass on.
+// unprepared adds to a query's arguments the mode that leaves no prepared statement behind, which a pooler would pass on.
+func unprepared(args []any) []any { return append([]any{pgx.QueryExecModeDescribeExec}, args...) }
+
+// query returns the rows as structs.
 func query[Row any](l *loader, sql string, args ...any) ([]Row, error) {
-	rows, _ := l.conn.Query(l.ctx, sql, append([]any{pgx.QueryExecModeDescribeExec}, args...)...) // the rows have the error
+	rows, _ := l.conn.Query(l.ctx, sql, unprepared(args)...) // the rows have the error
 	collected, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
 	return collected, shorten(err)
 }
 
 // ask returns the one value of a query.
 func ask[T any](l *loader, sql string, args ...any) (value T, err error) {
-	err = l.conn.QueryRow(l.ctx, sql, append([]any{pgx.QueryExecModeDescribeExec}, args...)...).Scan(&value)
+	err = l.conn.QueryRow(l.ctx, sql, unprepared(args)...).Scan(&value)
 	return value, shorten(err)
 }
 

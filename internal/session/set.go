@@ -15,6 +15,15 @@ type Statement struct {
 	Args []string
 }
 
+// QueryArgs returns the arguments as database/sql and pgx take them.
+func (s Statement) QueryArgs() []any {
+	args := make([]any, len(s.Args))
+	for i, arg := range s.Args {
+		args[i] = arg
+	}
+	return args
+}
+
 // parameter adds an argument, and returns its placeholder.
 func (s *Statement) parameter(value string) string {
 	s.Args = append(s.Args, value)

@@ -35,11 +35,7 @@ func (tx *Tx) set(ctx context.Context, settings map[string]string) error {
 		return nil
 	}
 	set := session.Settings(settings).Set()
-	args := make([]any, len(set.Args))
-	for i, arg := range set.Args {
-		args[i] = arg
-	}
-	if _, err := tx.ask(ctx, set.SQL, args...); err != nil {
+	if _, err := tx.ask(ctx, set.SQL, set.QueryArgs()...); err != nil {
 		return source.SettingsFailed(err)
 	}
 	return nil
