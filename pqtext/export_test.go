@@ -17,7 +17,7 @@ import (
 
 	"github.com/pgtext/pgtext"
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
@@ -141,7 +141,7 @@ func TestLibPqFollowsWhatAnExportHasDone(t *testing.T) {
 	pgtest.Equal(t, "the zone", now.Location().String(), "Asia/Tokyo")
 
 	_, err = export.Query(ctx, io.Discard, tx, export.Options{}, "SELECT 1 / 0")
-	pgtest.Equal(t, "the error", source.SQLState(err), "22012")
+	pgtest.Equal(t, "the error", servererror.Code(err), "22012")
 	pgtest.Equal(t, "Commit", tx.Commit(), pq.ErrInFailedTransaction)
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/source/pgwire"
 )
@@ -127,7 +128,7 @@ func (r *exportRows) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case source.SQLState(err) != "":
+	case servererror.Code(err) != "":
 		return r.Failed(err)
 	case r.wire.ctx.Err() != nil:
 		return r.wire.ctx.Err()

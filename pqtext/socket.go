@@ -15,7 +15,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/pgtext/pgtext/internal/backend"
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // lib/pq parses the server's text into Go values, takes few types in binary, and waits for the answer to each message
@@ -184,7 +184,7 @@ func proveSocket(find func(driver.Conn) *socket) (works bool) {
 	if _, err := backend.Exec(ctx, conn, backend.Call{SQL: "SET"}); err != nil {
 		return false
 	}
-	if source.SQLState(serverError(appendMessage(nil, errorResponse, "SERROR\x00C22012\x00\x00"), "")) != "22012" {
+	if servererror.Code(serverError(appendMessage(nil, errorResponse, "SERROR\x00C22012\x00\x00"), "")) != "22012" {
 		return false
 	}
 

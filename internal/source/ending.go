@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/session"
 	"github.com/pgtext/pgtext/internal/sqltext/nest"
 )
@@ -76,7 +77,7 @@ func (p *Plan) Failed(err error) error {
 	)
 	// The server has accepted the statement by itself, so what it refuses before the columns is the SELECT around it.
 	nestingRefused := p.nested != nil && p.result.Columns == nil
-	switch state := SQLState(err); {
+	switch state := servererror.Code(err); {
 	case p.inOwnTransaction() && state == readOnlyTransaction:
 		return fmt.Errorf("%w: %w", errWrites, err)
 	case nestingRefused && (state == syntaxError || state == undefinedColumn):

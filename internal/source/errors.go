@@ -37,7 +37,7 @@ func Refuse(err error) error {
 func SettingsFailed(err error) error {
 	const undefinedObject, invalidName, invalidValue, cannotChange, notText = "42704", "42602", "22023", "55P02", "22021"
 	err = fmt.Errorf("export: cannot apply the settings: %w", err)
-	switch SQLState(err) {
+	switch servererror.Code(err) {
 	case undefinedObject, invalidName, invalidValue, cannotChange, notText:
 		return Refuse(err)
 	}
@@ -46,9 +46,6 @@ func SettingsFailed(err error) error {
 
 // AtEnd reports whether err is the proper end of the rows.
 func AtEnd(err error) bool { return err == io.EOF } //nolint:errorlint // an error that wraps io.EOF is a lost connection
-
-// SQLState returns the code of a server's error from any driver, or "" for another error.
-func SQLState(err error) string { return servererror.Code(err) }
 
 // WithContextError adds the context's error to err, since lib/pq leaves it out of the error for a cancelled query.
 func WithContextError(ctx context.Context, err error) error {

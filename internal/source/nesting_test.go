@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/pgtext/pgtext/export"
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
 )
 
@@ -42,10 +42,10 @@ func TestWrongStatementStaysWrong(t *testing.T) {
 			for _, opts := range plainAndNested {
 				pgtest.Exec(t, w, "BEGIN; SAVEPOINT s")
 				_, err := w.export(opts, c.sql, c.args...)
-				if err == nil || c.state != "" && source.SQLState(err) != c.state {
+				if err == nil || c.state != "" && servererror.Code(err) != c.state {
 					t.Errorf("%s as %v: got error %v, want one with the code %q", c.sql, opts.Format, err, c.state)
 				}
-				if source.SQLState(err) != "" {
+				if servererror.Code(err) != "" {
 					pgtest.Exec(t, w, "ROLLBACK TO s")
 				}
 				pgtest.Equal(t, "users after "+c.sql, pgtest.Value[int](t, w, "SELECT count(*) FROM users"), 2)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/session"
 )
 
@@ -105,8 +106,8 @@ func (s *scope) begin() error {
 
 	values, err := s.runner.Exec(s.ctx, statements)
 	const inFailedTransaction = "25P02"
-	s.begun = SQLState(err) != inFailedTransaction
-	if s.begun && SQLState(err) != "" && len(s.settings) > 0 {
+	s.begun = servererror.Code(err) != inFailedTransaction
+	if s.begun && servererror.Code(err) != "" && len(s.settings) > 0 {
 		return SettingsFailed(err)
 	}
 	if err != nil || !s.hasSavepoint() {
@@ -137,7 +138,7 @@ func (s *scope) start(q Query) (DriverRows, error) {
 
 // ending returns the statements that undo the scope. failure is the query's error, or nil.
 func (s *scope) ending(failure error) []session.Statement {
-	aborted := SQLState(failure) != ""
+	aborted := servererror.Code(failure) != ""
 	switch {
 	case s.ownTransaction:
 		return []session.Statement{{SQL: "ROLLBACK"}}
@@ -168,7 +169,7 @@ func (s *scope) end(ctx context.Context, failure error) error {
 	}
 	_, err := s.runner.Exec(ctx, statements)
 	const noTransaction = "25P01" // the query has ended the caller's transaction, and the settings with it
-	if err == nil || SQLState(err) == noTransaction {
+	if err == nil || servererror.Code(err) == noTransaction {
 		return nil
 	}
 	s.runner.Drop()

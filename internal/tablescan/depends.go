@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
@@ -129,7 +129,7 @@ func withoutSetClauses(definition string) string {
 // readDefinitions. A hardened server may hide pg_proc, or a view may just have been dropped. Shards must all get the
 // same answer, so for them only the first will do.
 func (s *Scan) mayDoWithoutDefinitions(err error) bool {
-	state := source.SQLState(err)
+	state := servererror.Code(err)
 	sharded := slices.ContainsFunc(s.Tables, func(t *Table) bool { return t.spec.Shards > 1 && t.ownSQL() != "" })
 	return state == insufficientPrivilege || state != "" && !sharded
 }

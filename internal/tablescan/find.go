@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // findTables returns the tables that the specs select, in their order and each once. It takes no lock.
@@ -131,7 +131,7 @@ func (tx *Tx) findNamed(ctx context.Context, specs []*Spec, found map[*Spec][]*T
 			LEFT JOIN pg_catalog.pg_class c ON c.oid = pg_catalog.to_regclass(name)
 			LEFT JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 		ORDER BY place`, array(names))
-	if slices.Contains([]string{invalidName, syntaxError, featureNotSupported}, source.SQLState(err)) {
+	if slices.Contains([]string{invalidName, syntaxError, featureNotSupported}, servererror.Code(err)) {
 		if len(names) == 1 {
 			return refusef("%s is not a table's name: %w", names[0], err)
 		}

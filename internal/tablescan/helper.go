@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
@@ -130,7 +131,7 @@ func (h *helper) tryLock(ctx context.Context, tables []*Table) error {
 	if err == nil {
 		return h.tx.exec(ctx, "SET LOCAL lock_timeout = "+sqlscan.QuoteLiteral(h.settings["lock_timeout"]))
 	}
-	if source.SQLState(err) == lockNotAvailable {
+	if servererror.Code(err) == lockNotAvailable {
 		return fmt.Errorf("a statement such as ALTER TABLE is waiting for a table, and keeps new readers out: %w", err)
 	}
 	return err

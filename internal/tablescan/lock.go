@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // isLockable reports whether LOCK TABLE is sure to accept the table.
@@ -39,7 +39,7 @@ func lockStatements(tables []*Table) string {
 // lock locks the tables by name. Only a check for changes can tell that the names still meant these tables.
 func (tx *Tx) lock(ctx context.Context, tables []*Table) error {
 	err := tx.exec(ctx, lockStatements(tables))
-	if state := source.SQLState(err); state == undefinedTable || state == invalidSchemaName {
+	if state := servererror.Code(err); state == undefinedTable || state == invalidSchemaName {
 		return fmt.Errorf("export: a table has been dropped or renamed since the snapshot: %w", err)
 	}
 	return err
@@ -51,7 +51,7 @@ func (tx *Tx) briefly(ctx context.Context, do func() error) error {
 	if err == nil {
 		err = do()
 	}
-	if err != nil && source.SQLState(err) == "" {
+	if err != nil && servererror.Code(err) == "" {
 		return err
 	}
 	return cmp.Or(err, tx.exec(ctx, "ROLLBACK TO brief; RELEASE brief"))
@@ -70,7 +70,7 @@ func (tx *Tx) askBriefly(ctx context.Context, query string, args ...any) (rows [
 // the server refuses the query.
 func (tx *Tx) askIfAllowed(ctx context.Context, query string) (string, error) {
 	rows, err := tx.askBriefly(ctx, query)
-	if err != nil && (source.SQLState(err) == "" || ctx.Err() != nil) {
+	if err != nil && (servererror.Code(err) == "" || ctx.Err() != nil) {
 		return "", err
 	}
 	if len(rows) == 0 {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 )
 
 // A target is a relation or a named query, in whose columns patterns are looked for.
@@ -100,7 +100,7 @@ func (tx *Tx) matchColumns(ctx context.Context, patterns []string, targets []tar
 // patternError is the error for a query that has failed to match patterns.
 func patternError(patterns []string, err error) error {
 	err = fmt.Errorf("export: cannot match the patterns %q: %w", patterns, err)
-	if source.SQLState(err) == invalidRegularExpression {
+	if servererror.Code(err) == invalidRegularExpression {
 		return &SpecError{err}
 	}
 	return err

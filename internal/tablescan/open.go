@@ -124,7 +124,7 @@ func (s *Scan) try(ctx context.Context, conn *source.Conn, a *attempt, finish fu
 	locks := a.locks
 	a.locks = ""
 	s.leader, err = begin(ctx, conn, level, TxOptions{Snapshot: s.opts.Snapshot, Settings: s.opts.Settings}, s.preamble()+locks)
-	if locks != "" && source.SQLState(err) == insufficientPrivilege {
+	if locks != "" && servererror.Code(err) == insufficientPrivilege {
 		a.skipsViews = true
 		return errStartOver
 	}
@@ -151,7 +151,7 @@ func isWorthRetrying(err error) bool {
 	if _, inFilter := errors.AsType[*servererror.WhereError](err); inFilter {
 		return false
 	}
-	return slices.Contains([]string{undefinedTable, invalidSchemaName, deadlockDetected}, source.SQLState(err))
+	return slices.Contains([]string{undefinedTable, invalidSchemaName, deadlockDetected}, servererror.Code(err))
 }
 
 // find looks the tables up with their columns, locks them, and finds their members. It leaves in the attempt the

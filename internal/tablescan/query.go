@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pgtext/pgtext/internal/source"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
 
@@ -120,7 +120,7 @@ func (t *Table) checksNameInBounds() bool {
 
 // explainRename returns the cause of an error from ifSameTable, and any other error as it is.
 func (t *Table) explainRename(err error) error {
-	if source.SQLState(err) == invalidText && strings.Contains(err.Error(), anotherTable) {
+	if servererror.Code(err) == invalidText && strings.Contains(err.Error(), anotherTable) {
 		return fmt.Errorf("export: %s has been renamed since the snapshot, and another table has its name", t.Name)
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/source"
 	"github.com/pgtext/pgtext/internal/sqltext/sqlscan"
 )
@@ -120,7 +121,7 @@ func (tx *Tx) importSnapshot(ctx context.Context, id string) error {
 	// An ALTER TABLE that waits for the snapshot's holder blocks us, while the holder waits for us to finish.
 	// The server cannot see that deadlock, so our wait has a limit.
 	err := tx.exec(ctx, "SET TRANSACTION SNAPSHOT "+sqlscan.QuoteLiteral(id)+"; SET LOCAL lock_timeout = '2s'")
-	if state := source.SQLState(err); state == invalidParameterValue || state == undefinedObject {
+	if state := servererror.Code(err); state == invalidParameterValue || state == undefinedObject {
 		return fmt.Errorf("export: snapshot %s is not held on this server, or no longer: %w", id, err)
 	}
 	if err != nil {
@@ -166,7 +167,7 @@ func (tx *Tx) exportSnapshot(ctx context.Context) (id string, err error) {
 
 // explainLockWait adds the cause to the error for a lock that a transaction with an imported snapshot did not get.
 func explainLockWait(err error, imported bool) error {
-	if imported && source.SQLState(err) == lockNotAvailable {
+	if imported && servererror.Code(err) == lockNotAvailable {
 		return fmt.Errorf("export: a statement such as ALTER TABLE is waiting for the table, and keeps new readers out: %w", err)
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgtext/pgtext/internal/column"
+	"github.com/pgtext/pgtext/internal/servererror"
 	"github.com/pgtext/pgtext/internal/source"
 )
 
@@ -149,7 +150,7 @@ func (r *pgxRows) Release() {
 	if r.cancel == nil {
 		return
 	}
-	if source.SQLState(r.err) == "" {
+	if servererror.Code(r.err) == "" {
 		r.cancel() // first, or pgx would read all that is left
 	}
 	if r.rows != nil {
