@@ -2,7 +2,6 @@ package httpout_test
 
 import (
 	"context"
-	"database/sql"
 	"testing"
 
 	"github.com/pgtext/pgtext/internal/testing/pgtest"
@@ -13,17 +12,7 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 var (
-	ctx   = context.Background()
-	check = pgtest.Check
+	ctx        = context.Background()
+	check      = pgtest.Check
+	eachDriver = pgtest.EachDriver
 )
-
-func eachDriver(t *testing.T, test func(t *testing.T, db *sql.DB, oracle pgtest.Oracle)) {
-	t.Parallel()
-	for _, driver := range pgtest.Drivers {
-		t.Run(driver, func(t *testing.T) {
-			t.Parallel()
-			dsn := pgtest.DSN(t, "timezone=America/New_York")
-			test(t, pgtest.Open(t, driver, dsn), pgtest.NewOracle(t, dsn))
-		})
-	}
-}

@@ -2,7 +2,6 @@ package copytext_test
 
 import (
 	"context"
-	"database/sql"
 	"strings"
 	"testing"
 
@@ -15,20 +14,10 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 var (
-	ctx   = context.Background()
-	check = pgtest.Check
+	ctx        = context.Background()
+	check      = pgtest.Check
+	eachDriver = pgtest.EachDriver
 )
-
-func eachDriver(t *testing.T, test func(t *testing.T, db *sql.DB, oracle pgtest.Oracle)) {
-	t.Parallel()
-	for _, driver := range pgtest.Drivers {
-		t.Run(driver, func(t *testing.T) {
-			t.Parallel()
-			dsn := pgtest.DSN(t, "timezone=America/New_York")
-			test(t, pgtest.Open(t, driver, dsn), pgtest.NewOracle(t, dsn))
-		})
-	}
-}
 
 func query(db export.Queryer, opts export.Options, sql string) (string, error) {
 	var out strings.Builder

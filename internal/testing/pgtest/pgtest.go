@@ -237,3 +237,15 @@ func Slow(t testing.TB) {
 		t.Skip("too slow for -short")
 	}
 }
+
+// EachDriver runs a test in parallel over each of the Drivers, each time in a schema of its own and in New York.
+func EachDriver(t *testing.T, test func(t *testing.T, db *sql.DB, oracle Oracle)) {
+	t.Parallel()
+	for _, driver := range Drivers {
+		t.Run(driver, func(t *testing.T) {
+			t.Parallel()
+			dsn := DSN(t, "timezone=America/New_York")
+			test(t, Open(t, driver, dsn), NewOracle(t, dsn))
+		})
+	}
+}
