@@ -64,7 +64,7 @@ func (b *bench) staging() {
 		psql(target, "ANALYZE shop.orders, shop.events")
 	})
 	b.race(*rounds, ours, theirs)
-	printHeader(fmt.Sprintf("A staging copy of two tables of %d rows, with five indexes and a foreign key", stagingRows), "", timesHeader, "time over pg_dump's")
+	printHeader(fmt.Sprintf("A staging copy of two tables of %d rows, with five indexes and a foreign key", stagingRows), "", timesHeader, "time over pg_dump's (target: under 1)")
 	for _, c := range []*contender{theirs, ours} {
 		printRow(c.name, c.times(), over(c, theirs))
 	}

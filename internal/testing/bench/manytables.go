@@ -33,7 +33,7 @@ INSERT INTO %[1]s.t%%1$s SELECT g, to_timestamp(1.7e9 + g), md5(g::text) FROM ge
 	oneFile, folder := dump("pg_dump, one file"), dump("pg_dump, a file for each table", "--format=directory", "--compress=0")
 	all := []*contender{oneFile, folder, ours("pgtext", 1), ours("pgtext", 2), ours("pgtext-pq", 1)}
 	b.race(*rounds, all...)
-	printHeader(fmt.Sprintf("%d tables of %d rows", count, rows), "", timesHeader, "time over pg_dump's to one file", "to a file for each table")
+	printHeader(fmt.Sprintf("%d tables of %d rows", count, rows), "", timesHeader, "time over pg_dump's to one file", "to a file for each table (target: 0.8)")
 	for _, c := range all {
 		printRow(c.name, c.times(), over(c, oneFile), over(c, folder))
 	}

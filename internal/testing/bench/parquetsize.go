@@ -28,7 +28,7 @@ const purchases = `SELECT i::int8 AS id, abs(hashint4(i)::int8) % 50000 AS custo
 func (b *bench) parquetSize() {
 	b.makeShapes()
 	db := b.open("pgtext")
-	printHeader("Parquet: size in MB, all with zstd", "rows", "pgtext", "DuckDB", "pyarrow", "pgtext over the smaller")
+	printHeader("Parquet: size in MB, all with zstd", "rows", "pgtext", "DuckDB", "pyarrow", "pgtext over the smaller (target: 1.05)")
 	for _, name := range append([]string{"purchases", "orders", "events"}, shapeTables...) {
 		query := "TABLE " + name
 		if name == "purchases" {

@@ -30,7 +30,7 @@ func (b *bench) makeShapes() {
 func (b *bench) shapes() {
 	b.makeShapes()
 	overPgx, overPq := b.open("pgtext"), b.open("pgtext-pq")
-	printHeader("Tables of other shapes: how many times faster than the server's COPY as CSV", "table", "tool", "speed", timesHeader)
+	printHeader("Tables of other shapes: how many times faster than the server's COPY as CSV (target: 1)", "table", "tool", "speed", timesHeader)
 	for _, table := range chosen(shapeTables...) {
 		copyTo := func(w io.Writer) { must(b.conn.PgConn().CopyTo(ctx, w, "COPY "+table+" TO STDOUT (FORMAT csv)")) }
 		want := outputOf(copyTo)

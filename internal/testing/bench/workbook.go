@@ -8,7 +8,7 @@ import (
 
 // workbook races the command's workbook against its own .csv.gz of the same rows, and measures its peak resident memory.
 func (b *bench) workbook() {
-	printHeader("Workbooks: the command, beside its own .csv.gz", "table", "times as long", timesHeader, "workbook, MB", "peak memory, MB")
+	printHeader("Workbooks: the command, beside its own .csv.gz", "table", "times as long (target: 2.5)", timesHeader, "workbook, MB", "peak memory, MB")
 	for _, flags := range []string{"-t events", "-t orders", "-t orders -j 8"} {
 		var peak float64
 		book := enter("workbook", func() { peak = max(peak, b.peak(strings.Fields(flags+" -o out.xlsx")...)) })
